@@ -1,0 +1,1 @@
+"""Paths, errors and atomic writes."""

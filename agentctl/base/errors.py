@@ -1,0 +1,23 @@
+"""The errors that reach a user: what failed, why, and what to do next."""
+
+
+class AgentctlError(Exception):
+    """A failure with a known cause. The command line prints it without a traceback."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, *, cause: str = "", next_step: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.cause = cause
+        self.next_step = next_step
+
+    def __str__(self) -> str:
+        details = (("cause", self.cause), ("next", self.next_step))
+        return "\n".join([self.message, *(f"  {name}: {text}" for name, text in details if text)])
+
+
+class UsageError(AgentctlError):
+    """The command itself was wrong, whatever the state of the ledger or the host."""
+
+    exit_code = 2

@@ -1,0 +1,103 @@
+"""Where everything lives, on a real host or under `--root`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Paths:
+    root: Path = Path("/")
+    ledger_override: Path | None = None
+    cache: Path | None = None
+    """A folder of compiled weights that several roots share."""
+
+    @property
+    def rooted(self) -> bool:
+        """Under `--root` no privilege is needed, no user is made and systemd is not called."""
+        return self.root != Path("/")
+
+    def under(self, path: str | Path) -> Path:
+        """An absolute path of a real host, moved under the root."""
+        return self.root / Path(path).relative_to("/")
+
+    @property
+    def ledger(self) -> Path:
+        return self.ledger_override or self.under("/opt/agentctl")
+
+    @property
+    def ledger_file(self) -> Path:
+        return self.ledger / "agents.yaml"
+
+    @property
+    def entities_source(self) -> Path:
+        return self.ledger / "pii-filter/custom-entities.yaml"
+
+    @property
+    def etc(self) -> Path:
+        return self.under("/etc/agentctl")
+
+    @property
+    def state(self) -> Path:
+        return self.under("/var/lib/agentctl")
+
+    @property
+    def units(self) -> Path:
+        return self.under("/etc/systemd/system")
+
+    @property
+    def secrets(self) -> Path:
+        return self.etc / "secrets"
+
+    @property
+    def shared_env(self) -> Path:
+        return self.etc / "env/mcp-shared.env"
+
+    @property
+    def detector_env(self) -> Path:
+        return self.etc / "env/pii-filter-local.env"
+
+    @property
+    def applied_policy(self) -> Path:
+        """The filter and guard settings of the last `apply`, which every user may read."""
+        return self.etc / "policy.json"
+
+    @property
+    def local_weights(self) -> Path:
+        return self.state / "pii-filter-local"
+
+    @property
+    def local_js_weights(self) -> Path:
+        return self.state / "pii-filter-local-js"
+
+    @property
+    def automaton(self) -> Path:
+        return self.state / "pii-filter-custom-entities/automaton.bin"
+
+    @property
+    def agent_specs(self) -> Path:
+        return self.etc / "agents"
+
+    def agent_env(self, name: str) -> Path:
+        return self.etc / f"env/agent-{name}.env"
+
+    def agent_spec(self, name: str) -> Path:
+        return self.agent_specs / name / "spec.json"
+
+    def agent_files(self, name: str) -> Path:
+        """The applied copy of the agent's ledger folder: instructions and runtime settings."""
+        return self.agent_specs / name / "files"
+
+    def agent_home(self, name: str) -> Path:
+        return self.state / "homes" / name
+
+    def agent_records(self, name: str) -> Path:
+        """The agent's maps, withheld records, verdict cache and side-log."""
+        return self.agent_home(name) / ".cache/agentctl"
+
+    def agent_socket(self, name: str) -> Path:
+        return self.under(f"/run/agentctl/{name}/control.sock")
+
+    @property
+    def user_records(self) -> Path:
+        """The same records for the calling user, as `wrap` keeps them."""
+        return self.under(Path.home()) / ".cache/agentctl"

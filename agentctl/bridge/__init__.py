@@ -1,0 +1,1 @@
+"""Run one agent: its runtime, its sessions, its control socket and the pi extension."""

@@ -1,0 +1,1 @@
+"""Text to spans: the layers, their merge, and the models behind them."""

@@ -1,0 +1,1 @@
+"""Run `host` on many machines over SSH."""

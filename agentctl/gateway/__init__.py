@@ -1,0 +1,1 @@
+"""The loopback proxy, and one small codec per provider wire format."""

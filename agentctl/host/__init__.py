@@ -1,0 +1,1 @@
+"""Check, render, plan and apply one machine's files, users, units, secrets and weights."""

@@ -1,0 +1,1 @@
+"""The schema of `agents.yaml`, comment-preserving edits and commits."""

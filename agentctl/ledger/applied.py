@@ -1,0 +1,59 @@
+"""The ledger as `apply` resolves it for the programs that run on a host. It holds no secret."""
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.ledger.fields import Runtime, Section, Tier
+from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.guards import Guards
+from agentctl.ledger.providers import Provider
+
+
+class Policy(Section):
+    """What is fleet-wide, for agents and for `scan`, `wrap` and `guard check`."""
+
+    pii_filter: PiiFilter = PiiFilter()
+    guards: Guards = Guards()
+    providers: dict[str, Provider] = {}
+    """The ledger's providers, and the built-in ones that this host's agents use."""
+    fleet_names: tuple[str, ...] = ()
+    """Names of agents and hosts, which are not people."""
+
+    @property
+    def guarded(self) -> bool:
+        return self.pii_filter.mode != "off" if self.guards.enabled is None else self.guards.enabled
+
+
+class AgentSpec(Section):
+    """One agent, with the fleet's defaults filled in."""
+
+    name: str
+    user: str
+    runtime: Runtime
+    provider: str
+    """A key of `Policy.providers`. Its `key_secret` names a variable of the agent's env file."""
+    model: str
+    workdir: str
+    """The real path of the working folder, `--root` included."""
+    tool_env: tuple[str, ...] = ()
+    """The variables of the env files that the runtime and its tools get. The rest stay in the bridge."""
+    egress_allow: tuple[str, ...] = ()
+    """Hosts and tools, beyond the fleet's, to which a restored value may go."""
+    min_tier: Tier | None = None
+
+
+def load_policy(paths: Paths) -> Policy:
+    """The applied policy; on a machine with none, the defaults, in which the filter is off."""
+    try:
+        return Policy.model_validate_json(paths.applied_policy.read_bytes())
+    except FileNotFoundError:
+        return Policy()
+
+
+def load_agent(paths: Paths, name: str) -> AgentSpec:
+    try:
+        return AgentSpec.model_validate_json(paths.agent_spec(name).read_bytes())
+    except FileNotFoundError:
+        raise AgentctlError(
+            f"no agent {name!r} is applied on this host",
+            next_step="see `agentctl agent list`, then run `agentctl apply`",
+        ) from None

@@ -1,0 +1,1 @@
+"""Privacy tiers, attestation and zero-retention routing."""

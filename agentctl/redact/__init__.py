@@ -1,0 +1,1 @@
+"""The identity map, substitution, stream restoring, withholding and the side-log."""

@@ -1,0 +1,1 @@
+"""The KServe v2 server: admission, batching and deadlines."""

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+pytest_plugins = [
+    "tests.support.netns",
+]
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    """The developer's own ledger, keys and endpoints stay out of every test."""
+    prefixes = ("AGENTCTL_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "CLAUDE_", "PI_", "PII_")
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
+        monkeypatch.delenv(name)

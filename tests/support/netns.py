@@ -1,0 +1,41 @@
+"""A network namespace that has only loopback, so that real clients can reach nothing else."""
+
+import ctypes
+import fcntl
+import os
+import socket
+import struct
+from contextlib import contextmanager
+
+import pytest
+
+CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _check(result):
+    if result:
+        raise OSError(ctypes.get_errno(), "cannot switch network namespace; run the tests with scripts/test")
+
+
+@contextmanager
+def loopback_only():
+    """Moves this thread, and the threads and processes that it starts, into a new namespace."""
+    outer = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
+    try:
+        _check(_libc.unshare(CLONE_NEWNET))
+        try:
+            with socket.socket() as handle:
+                fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+            yield
+        finally:
+            _check(_libc.setns(outer, CLONE_NEWNET))
+    finally:
+        os.close(outer)
+
+
+@pytest.fixture
+def netns():
+    """Name it before any fixture that listens. Port 8737 is then the test's own."""
+    with loopback_only():
+        yield

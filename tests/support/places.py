@@ -1,0 +1,22 @@
+"""Where the tests find the checkout, their tools and outside data."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+AGENTCTL = str(Path(sys.executable).with_name("agentctl"))
+
+# What `scripts/setup` installs, kept between runs.
+TOOLS = Path.home() / ".cache/agentctl-dev"
+CACHE = TOOLS / "weights"  # for AGENTCTL_CACHE
+PATH = f"{TOOLS}/npm/node_modules/.bin:{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def shared(relative):
+    """A path in the data folder beside the checkout. The test is skipped where it is absent."""
+    path = CHECKOUT.parent / "shared" / relative
+    if not path.exists():
+        pytest.skip(f"needs ../shared/{relative}")
+    return path
