@@ -1,4 +1,4 @@
-"""The `agentctl` command: global options, the table of commands, and errors as plain messages."""
+"""The `agentctl` command: its global options, and errors as plain messages."""
 
 import os
 import sys
@@ -10,10 +10,11 @@ import typer
 from agentctl import __version__
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
+from agentctl.cli.commands import LazyGroup
 from agentctl.cli.context import Options
 
 # Plain help and tracebacks: rich's cost more to import than the rest of start-up, and print locals.
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(cls=LazyGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
 def _print_version(wanted: bool) -> None:
