@@ -1,0 +1,136 @@
+"""The one way to a provider: its posture, and requests that are held to that posture."""
+
+import asyncio
+import importlib
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import aiohttp
+from yarl import URL
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.network import is_loopback
+from agentctl.ledger.providers import Provider
+from agentctl.posture import ollama
+from agentctl.posture.claims import static_posture, vendor_of
+from agentctl.posture.connection import inspecting, open_session, tls_key_of
+from agentctl.posture.retention import explain_refusal, pin_retention
+from agentctl.posture.tiers import Posture
+
+PROOF_SECONDS = 15 * 60
+RECHECK_SECONDS = 30
+"""How long anything but a proof is remembered: a failure, or Ollama's word on a model."""
+
+
+class ChannelChanged(AgentctlError):
+    """The connection is not the one that the posture describes. Nothing was sent on it."""
+
+
+class _Finding(NamedTuple):
+    posture: Posture
+    expires: float
+
+
+def _now() -> float:
+    # Unlike the monotonic clock, this one runs on while a laptop sleeps.
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+class Channel:
+    def __init__(self, provider: Provider, key: str | None, env: Mapping[str, str]) -> None:
+        """`key` is used only to fetch an attestation. `env` names the proxy."""
+        self.provider = provider
+        self._key = key
+        self._env = env
+        self._vendor = vendor_of(provider)
+        self._findings: dict[str, _Finding] = {}
+        self._running: dict[str, asyncio.Task[Posture]] = {}
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return open_session(self.provider.base_url, self._env)
+
+    async def posture(self, model: str) -> Posture:
+        """The posture to send under now. A failed proof is `tee-unverified`, never an exception."""
+        subject = self._subject(model)
+        if subject is None:
+            return static_posture(self.provider, model)
+        if (finding := self._findings.get(subject)) and _now() < finding.expires:
+            return finding.posture
+        if subject not in self._running:
+            self._running[subject] = asyncio.create_task(self._renew(subject))
+        # Callers share one proof, so one that gives up must not cancel it.
+        return await asyncio.shield(self._running[subject])
+
+    def peek(self, model: str) -> Posture | None:
+        """The last posture, for a badge and never for a request. None until a check has ended."""
+        subject = self._subject(model)
+        if subject is None:
+            return static_posture(self.provider, model)
+        finding = self._findings.get(subject)
+        return finding.posture if finding else None
+
+    def prepare(self, body: dict[str, Any]) -> None:
+        """Add to a request's body what the provider's tier depends on."""
+        pin_retention(self.provider, body)
+
+    def explain(self, status: int, body: bytes) -> str | None:
+        """Our words for a reply that refuses zero retention; None for any other reply."""
+        return explain_refusal(self.provider, status, body)
+
+    @asynccontextmanager
+    async def request(
+        self, method: str, url: str | URL, *, headers: Mapping[str, str], data: bytes | None, posture: Posture
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Send on a connection that bears `posture` out, or raise `ChannelChanged`."""
+        check = inspecting(partial(self._hold_to, posture))
+        async with self._session.request(
+            method, url, headers=headers, data=data, allow_redirects=False, middlewares=check
+        ) as response:
+            yield response
+
+    async def aclose(self) -> None:
+        for task in self._running.values():
+            task.cancel()
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
+        await self._session.close()
+
+    def _subject(self, model: str) -> str | None:
+        """What a check for `model` is remembered under; None where the URL and the name say it all."""
+        if self._vendor == "tinfoil":
+            return ""  # One router enclave stands before every model.
+        if self._vendor == "ollama" and model and static_posture(self.provider, model).tier == "local":
+            return model
+        return model if self._vendor == "nearai" else None
+
+    async def _renew(self, subject: str) -> Posture:
+        self._findings = {name: kept for name, kept in self._findings.items() if _now() < kept.expires}
+        try:
+            posture = await self._examine(subject)
+        finally:
+            del self._running[subject]
+        lifetime = PROOF_SECONDS if posture.tier == "tee-verified" else RECHECK_SECONDS
+        self._findings[subject] = _Finding(posture, _now() + lifetime)
+        return posture
+
+    async def _examine(self, model: str) -> Posture:
+        if self._vendor == "ollama":
+            return await ollama.locate(self._session, self.provider, model)
+        # The verifiers' libraries take long enough to import that open streams would stall.
+        await asyncio.to_thread(importlib.import_module, "agentctl.posture.attest.prove")
+        from agentctl.posture.attest.prove import prove
+
+        return await prove(self._session, self.provider, model, self._key, self._env)
+
+    def _hold_to(self, posture: Posture, transport: asyncio.Transport) -> None:
+        if posture.tier == "tee-verified":
+            key = tls_key_of(transport)
+            if key is None or key != posture.tls_key:
+                self._findings = {n: f for n, f in self._findings.items() if f.posture is not posture}
+                raise ChannelChanged("the provider's TLS key is not the attested one; nothing was sent")
+        # A resolver is free to send `name.localhost` to another machine.
+        elif posture.tier == "local" and not is_loopback(transport.get_extra_info("peername")[0]):
+            raise ChannelChanged("the provider's address is not on this machine; nothing was sent")
