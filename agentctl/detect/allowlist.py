@@ -1,0 +1,65 @@
+"""Values that are not sensitive here: exact ones, globs, domains and CIDR blocks."""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+
+DEFAULTS = (
+    *("example.com", "example.org", "example.net", "@example", "@test", "@invalid", "@local", "@localhost"),
+    *("noreply@*", "no-reply@*", "@users.noreply.github.com"),
+    *("127.0.0.0/8", "0.0.0.0/32", "255.255.255.255/32", "169.254.0.0/16", "::1/128", "::/128", "fe80::/10"),
+)
+
+_DOMAIN = re.compile(r"@[\w.-]+|[\w-]+(?:\.[\w-]+)+")
+_HOST = re.compile(
+    r"(?:[a-z][a-z0-9+.-]*+://)?+(?:[^\s/@]*+@)?+(\[[0-9a-f:]+\]|[\w.-]++)(?::\d+)?(?:[/?#]\S*)?"
+)
+
+
+class Allowlist:
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
+        self._domains: set[str] = set()
+        self._exact: set[str] = set()
+        self._globs: list[re.Pattern[str]] = []
+        for entry in entries:
+            self._add(entry.lower())
+
+    def _add(self, entry: str) -> None:
+        if "*" in entry:
+            # `translate` makes atomic groups, so a glob with many stars cannot backtrack.
+            self._globs.append(re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", entry))))
+            return
+        self._exact.add(entry)
+        try:
+            self._networks.append(ipaddress.ip_network(entry, strict=False))
+        except ValueError:
+            if _DOMAIN.fullmatch(entry):
+                self._domains.add(entry.removeprefix("@"))
+
+    def names(self, value: str) -> bool:
+        """Whether an exact entry or a glob matches. Nothing else can allow a credential."""
+        value = value.lower()
+        return value in self._exact or any(glob.match(value) for glob in self._globs)
+
+    def allows(self, value: str) -> bool:
+        """Also an address, an email or a URL whose host is in an allowed block or domain."""
+        if self.names(value) or self._in_block(value):
+            return True
+        found = _HOST.fullmatch(value.lower())
+        if found is None:
+            return False
+        labels = found[1].split(".")[-16:]
+        is_host = len(labels) > 1 or found[1] == "localhost"
+        suffixes = (".".join(labels[index:]) for index in range(len(labels)))
+        return (is_host and not self._domains.isdisjoint(suffixes)) or self._in_block(found[1].strip("[]"))
+
+    def _in_block(self, value: str) -> bool:
+        if not (value[-1:].isdigit() or ":" in value):
+            return False
+        try:
+            address = ipaddress.ip_address(value)
+        except ValueError:
+            return False
+        return any(address in network for network in self._networks)

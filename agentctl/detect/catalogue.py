@@ -1,0 +1,71 @@
+"""Every built-in rule, and which of them a ledger turns on."""
+
+import difflib
+from collections.abc import Iterator
+
+from agentctl.detect.rules import (
+    credentials,
+    finance,
+    identifiers,
+    national,
+    network,
+    phones,
+    private_keys,
+    tokens,
+)
+from agentctl.detect.rules.assignments import field_rule
+from agentctl.detect.rules.rule import Rule
+from agentctl.ledger.filtering import PiiFilter
+
+MODEL = "model"
+"""Stands for the model where an exception names a rule."""
+
+_FORMS = [
+    *tokens.RULES,
+    *private_keys.RULES,
+    *credentials.RULES,
+    field_rule(),
+    *network.RULES,
+    *phones.RULES,
+    *finance.RULES,
+    *national.RULES,
+    *identifiers.RULES,
+]
+RULES = {rule.id: rule for rule in _FORMS if rule.about}
+RANK = {id_: rank for rank, id_ in enumerate(RULES)}
+"""Of two rules that find the same text, the earlier names it."""
+
+
+def is_on(rule: Rule, settings: PiiFilter) -> bool:
+    return (rule.default or rule.id in settings.enable_rules) and rule.id not in settings.disable_rules
+
+
+def active_rules(settings: PiiFilter, *, in_config: bool = False) -> list[Rule]:
+    """`in_config`: for a file in which a value runs to the end of its line."""
+    forms = [rule for rule in _FORMS if rule.id != "field.sensitive"] + [field_rule(in_config=in_config)]
+    if settings.sensitive_fields:
+        forms.append(field_rule(settings.sensitive_fields, in_config=in_config))
+    return [rule for rule in forms if is_on(rule, settings)]
+
+
+def unknown_rules(settings: PiiFilter) -> list[tuple[tuple[str | int, ...], str]]:
+    """Each mention of a rule that does not exist: its keys below `pii_filter`, and a message."""
+    known = [*RULES, *(pattern.id for pattern in settings.patterns)]
+    return [
+        (keys, f"there is no rule {id_}; {_hint(id_, known)}")
+        for keys, id_ in _mentions(settings)
+        if id_ not in known and (id_, keys[0]) != (MODEL, "exceptions")
+    ]
+
+
+def _mentions(settings: PiiFilter) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    for key, ids in (("enable_rules", settings.enable_rules), ("disable_rules", settings.disable_rules)):
+        yield from (((key, index), id_) for index, id_ in enumerate(ids))
+    yield from (
+        (("exceptions", index, "rule"), entry.rule) for index, entry in enumerate(settings.exceptions)
+    )
+
+
+def _hint(id_: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(id_, known, n=1)
+    return f"did you mean {close[0]}?" if close else "see `agentctl pii-filter rules`"

@@ -1,0 +1,1 @@
+"""The built-in rules, by family. `agentctl.detect.catalogue` lists them all."""

@@ -1,0 +1,62 @@
+"""Telephone numbers: international ones by libphonenumber's plans, national ones by their context."""
+
+import re
+from collections.abc import Iterator
+
+from agentctl.detect.rules.rule import Extent, Rule, digits, standing_alone
+
+_GROUPS = r"(?:(?:[ .\x{A0}/-]| ?[/-] ?)?(?:\d+|\(\d{1,5}\)))+"
+_EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
+PHONE_WORDS = (
+    r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|cell|fax|call(?:ed)?|dial|whatsapp|sms|msisdn"
+    r"|(?:reach|text|ring|contact) (?:me|him|her|us|them)|telefon(?:nummer|o|e|isch)?|handy(?:nummer)?|rufnummer"
+    r"|anrufen|erreichbar|durchwahl|téléphone|tél|portable|joignable|appele[rz]|teléfono|móvil|celular|llamar?"
+    r"|cellulare|chiama(?:re)?|telemóvel|telemovel|ligue|telefoon(?:nummer)?|mobiel|bel(?:len)?|bereikbaar"
+)
+_NOT_A_PHONE = re.compile(
+    r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
+)
+
+
+def _international(text: str, start: int, end: int) -> Iterator[Extent]:
+    """The longest run of groups that is a number, so that a figure after it stays."""
+    import phonenumbers  # slow to import, and most texts never need it
+
+    value = text[start:end][:32]
+    # Without separators it may be a signed integer, or a line that a diff adds.
+    plain = value[1:].isdigit() or re.fullmatch(r"\+\d+\.\d+", value)
+    tests = [phonenumbers.is_valid_number] + ([] if plain else [phonenumbers.is_possible_number])
+    ends = [group.end() for group in re.finditer(r"\d+", value) if len(digits(value[: group.end()])) >= 8]
+    for test in tests:
+        for length in reversed(ends):
+            try:
+                number = phonenumbers.parse(re.sub(r"^00", "+", value[:length]))
+            except phonenumbers.NumberParseException:
+                continue
+            if test(number):
+                yield from standing_alone(text, start, start + length)
+                return
+
+
+def _plausible(value: str) -> bool:
+    return 7 <= len(digits(value.partition("x")[0])) <= 15 and not _NOT_A_PHONE.fullmatch(value)
+
+
+def _rule(pattern: str, context: str = "") -> Rule:
+    return Rule("PHONE_NUMBER", "private_phone", "", pattern, context, standing_alone, _plausible)
+
+
+RULES = [
+    Rule(
+        "PHONE_NUMBER",
+        "private_phone",
+        "telephone number",
+        rf"(?:\+[1-9]|\b00[1-9]\d{{0,2}} )(?:[ .()\x{{A0}}/-]{{0,3}}\d){{7,}}{_EXTENSION}",
+        locate=_international,
+    ),
+    _rule(
+        rf"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|\b[2-9]\d\d(?:-\d{{3}}-|\.\d{{3}}\.))\d{{4}}{_EXTENSION}"
+    ),
+    _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b", context=""),
+    _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", PHONE_WORDS),
+]

@@ -1,0 +1,79 @@
+"""A rule is a loose pattern, context words and a strict check."""
+
+import importlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from agentctl.base import linear
+from agentctl.detect.spans import Span
+
+Extent = tuple[int, int]
+Locate = Callable[[str, int, int], Iterable[Extent]]
+
+CONTEXT_REACH = 56
+ESCAPED_BREAK = "\f"
+"""What rules see in place of each character of a line break that is written `\\n` or `\\r`."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    """Several entries may share an id, one for each form of the value."""
+    label: str
+    about: str
+    pattern: str
+    """RE2. Where it has a group `secret`, that group is the match."""
+    context: str = ""
+    """Alternative words, one of which must come shortly before the match."""
+    locate: Locate | None = None
+    """Reads the text around a match, and gives the values that it stands for."""
+    check: Callable[[str], bool] | None = None
+    default: bool = True
+    layer: str = "rule"
+
+    @property
+    def trigger(self) -> str:
+        """A text without this holds no match."""
+        return any_word(self.context) if self.context else self.pattern
+
+    def confirm(self, text: str, start: int, end: int) -> Iterator[Span]:
+        """The spans for a match of the pattern."""
+        if self.context and not preceded_by(self.context, text, start):
+            return
+        for first, last in self.locate(text, start, end) if self.locate else [(start, end)]:
+            if self.check is None or self.check(text[first:last]):
+                yield Span(first, last, self.label, self.layer, self.id)
+
+
+def any_word(words: str) -> str:
+    """A pattern for one of the alternatives `words`, in any case. `_` parts words, as in field names."""
+    return rf"(?i)(?:^|[^a-z])(?:{words.replace(' ', '[ _.-]?')})(?:[^a-z]|$)"
+
+
+def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH) -> bool:
+    before = text[max(0, position - reach) : position]
+    return linear.compiled(any_word(words)).search(linear.encoded(before)) is not None
+
+
+_JOINED_BEFORE = re.compile(r"(?<=\w)|(?<=[0-9][.-])|(?<=[0-9a-f]{4}-)")
+_JOINED_AFTER = re.compile(r"\w|[.-][0-9]")
+
+
+def standing_alone(text: str, start: int, end: int) -> Iterator[Extent]:
+    """The match, unless it is part of a longer number or word."""
+    if not _JOINED_BEFORE.match(text, start) and not _JOINED_AFTER.match(text, end):
+        yield start, end
+
+
+def line_before(text: str, position: int, reach: int = 200) -> str:
+    return text[max(0, position - reach) : position].rpartition("\n")[2]
+
+
+def digits(value: str) -> str:
+    return re.sub(r"[^0-9]", "", value)
+
+
+def valid_as(*kinds: str) -> Callable[[str], bool]:
+    """A check by python-stdnum's modules, which are imported when first needed."""
+    return lambda value: any(importlib.import_module(f"stdnum.{kind}").is_valid(value) for kind in kinds)
