@@ -2,50 +2,77 @@
 
 import difflib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from agentctl.detect.rules import (
     credentials,
+    dates,
     finance,
     identifiers,
     national,
     network,
+    people,
     phones,
+    places,
     private_keys,
+    records,
     tokens,
 )
 from agentctl.detect.rules.assignments import field_rule
 from agentctl.detect.rules.rule import Rule
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.filtering import Pattern, PiiFilter
 
 MODEL = "model"
 """Stands for the model where an exception names a rule."""
 
-_FORMS = [
-    *tokens.RULES,
-    *private_keys.RULES,
-    *credentials.RULES,
-    field_rule(),
-    *network.RULES,
-    *phones.RULES,
-    *finance.RULES,
-    *national.RULES,
-    *identifiers.RULES,
+_FAMILIES = [
+    [*tokens.RULES, *private_keys.RULES],
+    credentials.RULES,
+    [field_rule()],
+    [*network.RULES, *finance.RULES, *phones.RULES],
+    national.RULES,
+    identifiers.RULES,
+    [*people.RULES, *places.RULES, *dates.RULES],
+    records.RULES,
 ]
-RULES = {rule.id: rule for rule in _FORMS if rule.about}
+"""Each family gets one automaton. One for all would need a state for each mix of their partial matches."""
+
+RULES = {rule.id: rule for family in _FAMILIES for rule in family if rule.about}
 RANK = {id_: rank for rank, id_ in enumerate(RULES)}
 """Of two rules that find the same text, the earlier names it."""
 
 
-def is_on(rule: Rule, settings: PiiFilter) -> bool:
+class Entry(NamedTuple):
+    id: str
+    on: bool
+    layer: str
+    label: str
+    finds: str
+
+
+def layer_of(pattern: Pattern) -> str:
+    return "credential" if pattern.label == "secret" else "rule"
+
+
+def listing(settings: PiiFilter) -> list[Entry]:
+    built_in = [Entry(r.id, _is_on(r, settings), r.layer, r.label, r.about) for r in RULES.values()]
+    off = settings.disable_rules
+    return built_in + [
+        Entry(p.id, p.id not in off, layer_of(p), p.label, "your pattern") for p in settings.patterns
+    ]
+
+
+def _is_on(rule: Rule, settings: PiiFilter) -> bool:
     return (rule.default or rule.id in settings.enable_rules) and rule.id not in settings.disable_rules
 
 
-def active_rules(settings: PiiFilter, *, in_config: bool = False) -> list[Rule]:
+def active_families(settings: PiiFilter, *, in_config: bool = False) -> list[list[Rule]]:
     """`in_config`: for a file in which a value runs to the end of its line."""
-    forms = [rule for rule in _FORMS if rule.id != "field.sensitive"] + [field_rule(in_config=in_config)]
+    fields = [field_rule(in_config=in_config)]
     if settings.sensitive_fields:
-        forms.append(field_rule(settings.sensitive_fields, in_config=in_config))
-    return [rule for rule in forms if is_on(rule, settings)]
+        fields.append(field_rule(settings.sensitive_fields, in_config=in_config))
+    families = (fields if family[0].id == fields[0].id else family for family in _FAMILIES)
+    return [[rule for rule in family if _is_on(rule, settings)] for family in families]
 
 
 def unknown_rules(settings: PiiFilter) -> list[tuple[tuple[str | int, ...], str]]:

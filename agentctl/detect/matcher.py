@@ -1,7 +1,9 @@
-"""Runs many rules over a text in about one pass."""
+"""Runs many rules over a text in a few passes."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import re2
 
@@ -17,31 +19,36 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _CUT = re.compile(r'[\s"]')
 
 
-class Matcher:
-    """One automaton says which rules a block of text may hold; only those then run on it."""
+class Family:
+    """One automaton says which of its rules a block of text may hold; only those then run on the block."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
-        self._triggers = re2.Set.SearchSet(linear.options(megabytes=24))
-        for rule in rules:
-            self._triggers.Add(rule.trigger)
-        # A set that fails answers as if nothing matched, so one pattern always matches.
-        self._witness = self._triggers.Add("^")
-        self._triggers.Compile()
+        self.rules = rules
 
-    def find(self, text: str) -> set[Span]:
-        text = unescaped(text)
-        found: set[Span] = set()
-        for offset, end in blocks(text):
-            data = linear.encoded(text[offset:end])
-            for rule in self._triggered(data):
+    @cached_property
+    def _triggers(self) -> Any:
+        triggers = re2.Set.SearchSet(linear.options())
+        for rule in self.rules:
+            triggers.Add(rule.trigger)
+        triggers.Add("^")  # a set that fails answers as if nothing matched, so one pattern always matches
+        triggers.Compile()
+        return triggers
+
+    def triggered(self, data: bytes) -> Sequence[Rule]:
+        hits = self._triggers.Match(data)
+        return [self.rules[hit] for hit in hits if hit < len(self.rules)] if hits else self.rules
+
+
+def find(text: str, families: Sequence[Family]) -> set[Span]:
+    text = unescaped(text)
+    found: set[Span] = set()
+    for offset, end in blocks(text):
+        data = linear.encoded(text[offset:end])
+        for family in families:
+            for rule in family.triggered(data):
                 for first, last in linear.extents(rule.pattern, data):
                     found.update(rule.confirm(text, offset + first, offset + last))
-        return found
-
-    def _triggered(self, data: bytes) -> Sequence[Rule]:
-        hits = self._triggers.Match(data)
-        return [self._rules[hit] for hit in hits if hit != self._witness] if hits else self._rules
+    return found
 
 
 def unescaped(text: str) -> str:

@@ -22,7 +22,12 @@ _INLINE = 4096
 
 class Pipeline:
     def __init__(
-        self, policy: Policy, model: Detector, *, entities: bytes | None = None, own_paths: Sequence[str] = ()
+        self,
+        policy: Policy,
+        model: Detector | None,
+        *,
+        entities: bytes | None = None,
+        own_paths: Sequence[str] = (),
     ) -> None:
         """`entities` is the content of `automaton.bin`."""
         self.scanner = Scanner(policy.pii_filter)
@@ -45,7 +50,9 @@ class Pipeline:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(f"{self._own_fingerprint} {self._model.fingerprint}".encode()).hexdigest()
+        return hashlib.sha256(
+            f"{self._own_fingerprint} {self._model and self._model.fingerprint}".encode()
+        ).hexdigest()
 
     async def detect(self, text: str) -> list[Span]:
         return (await self.inspect(text)).spans
@@ -54,7 +61,7 @@ class Pipeline:
         """What is hidden, and what would be but for the allowlist. Raises `Unchecked`."""
         if not text.strip():
             return Findings([], [])
-        guesses = await self._model.detect(text)
+        guesses = await self._model.detect(text) if self._model else []
         if len(text) <= _INLINE:
             return self.combine(text, guesses)
         return await asyncio.to_thread(self.combine, text, guesses)
@@ -67,7 +74,15 @@ class Pipeline:
         return Findings(spans, [span for span in merge(text, allowed) if not any(overlapping(span, spans))])
 
     async def aclose(self) -> None:
-        await self._model.aclose()
+        if self._model:
+            await self._model.aclose()
+
+
+def installed_entities(paths: Paths) -> bytes | None:
+    try:
+        return paths.automaton.read_bytes()
+    except FileNotFoundError:
+        return None
 
 
 def model_parameters(settings: PiiFilter) -> dict[str, int]:
@@ -84,13 +99,15 @@ def open_pipeline(
     own_paths: Sequence[str] = (),
 ) -> Pipeline:
     """The pipeline of the applied mode. Closing it closes `model` too. `own_paths` stay readable."""
-    entities = paths.automaton.read_bytes() if paths.automaton.exists() else None
     return Pipeline(
-        policy, model or _model(policy.pii_filter, paths, env), entities=entities, own_paths=own_paths
+        policy,
+        model or model_for(policy.pii_filter, paths, env),
+        entities=installed_entities(paths),
+        own_paths=own_paths,
     )
 
 
-def _model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
+def model_for(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """Imported here, so that each mode loads only its own libraries."""
     if settings.mode == "local-js":
         from agentctl.detect.rampart import RampartDetector

@@ -46,3 +46,8 @@ def strength_of(name: str) -> Strength | None:
     if _NOT_SECRET.search(folded(name)) and name != "pwd":
         return None
     return "key" if _KEY.search(folded(name)) else "weak"
+
+
+def is_sensitive(name: str) -> bool:
+    """Whether a variable or field of this name may hold a credential."""
+    return re.search(rf"(?:{ENDINGS}){QUALIFIER}$", name) is not None and strength_of(name) is not None

@@ -1,0 +1,55 @@
+"""`pii-filter scan` and `pii-filter rules`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentctl.base.errors import UsageError
+from agentctl.cli.context import options
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def scan(
+    ctx: typer.Context,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Default: standard input.")] = None,
+    as_json: AsJson = False,
+    jsonl: Annotated[
+        bool,
+        typer.Option("--jsonl", help='Read {"text": ...} lines, and print a {"spans": [...]} line for each.'),
+    ] = False,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Use the ledger as it is on disk, committed or not, unapplied.")
+    ] = False,
+    no_model: Annotated[
+        bool, typer.Option("--no-model", help="Run only rules, credentials and entities, in any mode.")
+    ] = False,
+) -> None:
+    """Show what a provider would see of a text, and which layer and rule hid each part."""
+    import asyncio
+
+    from agentctl.cli import scanning
+
+    if as_json and jsonl:
+        raise UsageError("--json and --jsonl exclude each other")
+    report = scanning.each_line if jsonl else scanning.as_json if as_json else scanning.annotated
+    with sys.stdin.buffer if file is None or file == Path("-") else file.open("rb") as source:
+        asyncio.run(scanning.run(options(ctx).paths, source, report, draft=draft, use_model=not no_model))
+
+
+def rules(ctx: typer.Context, as_json: AsJson = False) -> None:
+    """List the rules, and whether the applied settings turn each on."""
+    from agentctl.detect.catalogue import listing
+    from agentctl.ledger.applied import load_policy
+
+    entries = listing(load_policy(options(ctx).paths).pii_filter)
+    if as_json:
+        print(json.dumps([entry._asdict() for entry in entries], indent=2))
+        return
+    width = max(len(entry.id) for entry in entries)
+    print(f"{'RULE':{width}}  ON   {'LABEL':15}  FINDS")
+    for entry in entries:
+        print(f"{entry.id:{width}}  {'yes' if entry.on else 'no':3}  {entry.label:15}  {entry.finds}")

@@ -1,0 +1,155 @@
+"""What `pii-filter scan` runs and prints. It is imported only when the command runs."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from itertools import accumulate
+from typing import Any, BinaryIO
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.detect.entity_list import compile_source
+from agentctl.detect.pipeline import Pipeline, installed_entities, model_for, model_parameters
+from agentctl.detect.spans import Detector, Span, Unchecked
+from agentctl.ledger.applied import Policy, load_policy
+from agentctl.redact.preview import Preview, preview
+
+LARGEST_INPUT = 64 << 20
+_LINES_AT_ONCE = 4
+
+Check = Callable[[str], Awaitable[Preview]]
+Report = Callable[[BinaryIO, Check], Awaitable[None]]
+
+
+async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, use_model: bool) -> None:
+    policy, entities = _drafted(paths) if draft else (load_policy(paths), installed_entities(paths))
+    if use_model and policy.pii_filter.mode == "off":
+        turn_on = "run `agentctl pii-filter set --local`, then `agentctl apply`"
+        print(
+            f"The filter is off: a provider sees this text unchanged. To turn it on, {turn_on}.",
+            file=sys.stderr,
+        )
+        return await report(source, _unfiltered)
+    model = await _model(policy, paths) if use_model else None
+    async with aclosing(Pipeline(policy, model, entities=entities)) as pipeline:
+
+        async def check(text: str) -> Preview:
+            try:
+                return preview(text, await pipeline.inspect(text))
+            except Unchecked as error:
+                raise AgentctlError(
+                    "this text could not be checked, so an agent would withhold it",
+                    cause=str(error),
+                    next_step="see `agentctl pii-filter status`",
+                ) from None
+
+        return await report(source, check)
+
+
+def _drafted(paths: Paths) -> tuple[Policy, bytes | None]:
+    from agentctl.ledger.load import load
+
+    ledger = load(paths.ledger)
+    entities = compile_source(paths.entities_source.read_bytes()) if paths.entities_source.exists() else None
+    return Policy(pii_filter=ledger.pii_filter, fleet_names=(*ledger.agents, *ledger.hosts)), entities
+
+
+async def _model(policy: Policy, paths: Paths) -> Detector:
+    if policy.pii_filter.mode != "local":
+        return model_for(policy.pii_filter, paths, os.environ)
+    from agentctl.service.local import local_detector
+
+    return await local_detector(paths, policy.pii_filter, parameters=model_parameters(policy.pii_filter))
+
+
+async def _unfiltered(text: str) -> Preview:
+    return Preview(text, [], [], [])
+
+
+def _text_of(source: BinaryIO) -> str:
+    data = source.read(LARGEST_INPUT + 1)
+    if len(data) > LARGEST_INPUT:
+        raise AgentctlError(
+            f"the input is larger than {LARGEST_INPUT >> 20} MB", next_step="scan it in parts"
+        )
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise AgentctlError(f"the input is not UTF-8 text, at byte {error.start}") from None
+
+
+def _record(found: Preview) -> dict[str, Any]:
+    spans = [s._asdict() | {"placeholder": p} for s, p in zip(found.spans, found.placeholders, strict=True)]
+    return {"spans": spans, "allowed": [span._asdict() for span in found.allowed]}
+
+
+async def as_json(source: BinaryIO, check: Check) -> None:
+    found = await check(_text_of(source))
+    print(json.dumps({"redacted": found.redacted, **_record(found)}, indent=2))
+
+
+async def annotated(source: BinaryIO, check: Check) -> None:
+    """The text as it would be sent, with a note under each line for each finding in it."""
+    text = _text_of(source)
+    found = await check(text)
+    notes = _notes(text, found)
+    for number, line in enumerate(found.redacted.removesuffix("\n").split("\n")):
+        print(line, *notes[number], sep="\n")
+    if found.spans or found.allowed:
+        print(f"{len(found.spans)} hidden, {len(found.allowed)} allowed", file=sys.stderr)
+
+
+def _notes(text: str, found: Preview) -> dict[int, list[str]]:
+    """By line of the redacted text, which is shorter where a span covers several lines."""
+    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    named = [*zip(found.spans, found.placeholders, strict=True), *((span, "") for span in found.allowed)]
+    notes, swallowed = defaultdict(list), 0
+    for span, placeholder in sorted(named):
+        line = bisect_right(starts, span.start) - 1
+        place = f"{line + 1}:{span.start - starts[line] + 1}"
+        notes[line - swallowed].append(f"  ↳ {place} {placeholder or 'allowed'}  {_origin(span)}")
+        swallowed += text.count("\n", span.start, span.end) if placeholder else 0
+    return notes
+
+
+def _origin(span: Span) -> str:
+    return f"{span.layer} {span.rule or span.label}"
+
+
+async def each_line(source: BinaryIO, check: Check) -> None:
+    """Several lines are checked at once, yet each answer is flushed without waiting for more input."""
+    loop = asyncio.get_running_loop()
+    pending: asyncio.Queue[asyncio.Future[Preview] | None] = asyncio.Queue()
+    room = threading.Semaphore(_LINES_AT_ONCE)
+
+    def start(number: int, line: bytes) -> None:
+        pending.put_nowait(loop.create_task(_check_line(number, line, check)))
+
+    def read(lines: BinaryIO) -> None:
+        for number, line in enumerate(iter(lambda: lines.readline(LARGEST_INPUT), b""), 1):
+            if line.strip():
+                room.acquire()
+                loop.call_soon_threadsafe(start, number, line)
+        loop.call_soon_threadsafe(pending.put_nowait, None)
+
+    # A daemon on a descriptor of its own: after an error it may wait on the pipe for ever.
+    threading.Thread(target=read, args=[os.fdopen(os.dup(source.fileno()), "rb")], daemon=True).start()
+    while answer := await pending.get():
+        print(json.dumps(_record(await answer)), flush=True)
+        room.release()
+
+
+async def _check_line(number: int, line: bytes, check: Check) -> Preview:
+    try:
+        text = json.loads(line)["text"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        text = None
+    if not isinstance(text, str):
+        raise AgentctlError(f'line {number} is not a JSON object with a string "text"')
+    return await check(text)

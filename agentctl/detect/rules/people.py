@@ -1,0 +1,63 @@
+"""Names that a title, a greeting, a header or an email address beside them gives away."""
+
+import re
+from collections.abc import Iterator
+
+from agentctl.detect.rules.names import TITLES, name_end, name_start
+from agentctl.detect.rules.rule import Extent, Locate, Rule
+
+_GREETINGS = (
+    "Dear|Hi|Hello|Hey|Thanks|Hallo|Lieber?|Moin|Bonjour|Salut|Cher|Chère|Hola|Estimad[oa]|Querid[oa]|Ciao|Car[oa]"
+    "|Gentile|Olá|Prezad[oa]|Beste|Hoi|Hej|Cześć"
+)
+_CLOSINGS = (
+    "regards|sincerely|cheers|best wishes|grüße|grüsse|gruß|cordialement|saludos|atentamente|saluti|cumprimentos"
+    "|atenciosamente|groet(?:en)?"
+)
+_INTRODUCTIONS = (
+    "my name is|my name's|mein name ist|ich hei(?:ß|ss)e|je m'appelle|me llamo|mi nombre es|mi chiamo|meu nome é"
+    "|mijn naam is|ik heet"
+)
+_HEADERS = r"(?:[A-Z][a-z]+(?:-[a-z]+)?-[Bb]y|Author|Committer|Maintainer|Attn):|@author"
+
+
+def _following(text: str, _start: int, end: int) -> Iterator[Extent]:
+    if (last := name_end(text, end)) > end:
+        yield end, last
+
+
+def _set_apart(text: str, start: int, end: int) -> Iterator[Extent]:
+    """A name, and then a comma or the line's end, as after a greeting."""
+    yield from (
+        name
+        for name in _following(text, start, end)
+        if re.match(r"[,!:\r\n\f]|$", text[name[1] : name[1] + 1])
+    )
+
+
+def _whole(text: str, start: int, end: int) -> Iterator[Extent]:
+    yield from (name for name in _following(text, start, end) if " " in text[name[0] : name[1]])
+
+
+def _before_address(text: str, start: int, _end: int) -> Iterator[Extent]:
+    first = name_start(text, start)
+    if " " in text[first:start]:
+        yield first, start
+
+
+def _rule(pattern: str, locate: Locate, about: str = "") -> Rule:
+    return Rule("PERSON", "private_person", about, pattern, locate=locate)
+
+
+RULES = [
+    _rule(
+        rf"\b(?:(?:{TITLES})\.? |(?:sig|sra?|dott|dhr|mevr|mrs?|dr)\. |(?:meneer|mevrouw|heer|señora?) )+",
+        _following,
+        "name after a title, a greeting or a header, or before an email address",
+    ),
+    _rule(rf"\b(?i:{_INTRODUCTIONS}) ", _following),
+    _rule(rf"\b(?:{_GREETINGS}),? ", _set_apart),
+    _rule(rf"(?i:{_CLOSINGS}),?[ \r]*[\n\f]\s*", _set_apart),
+    _rule(rf"(?:{_HEADERS})[ \t]+", _whole),
+    _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address),
+]
