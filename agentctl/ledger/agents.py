@@ -16,6 +16,7 @@ from agentctl.ledger.fields import (
     Variable,
     Word,
 )
+from agentctl.ledger.guards import EgressEntry
 
 Quota = Annotated[str, Shape(r"[1-9][0-9]{0,5}%", "this is not a CPU quota", "write 200% for two cores")]
 Size = Annotated[
@@ -61,7 +62,7 @@ class Settings(Section):
     """Resource limits of the agent's unit."""
     folder: LedgerFolder | None = None
     """A folder of the ledger with instructions and runtime settings."""
-    egress_allow: tuple[Word, ...] = ()
+    egress_allow: tuple[EgressEntry, ...] = ()
     """Hosts and tools, beyond the fleet's, to which a restored value may go."""
     min_tier: Tier | None = None
     """The least privacy tier that the agent's provider must have."""

@@ -1,14 +1,14 @@
 """`agents.yaml` as a whole, and the questions that other packages ask of it."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, PositiveInt
 
 from agentctl.base.errors import AgentctlError
 from agentctl.ledger.agents import Agent, Settings, resolve
 from agentctl.ledger.cockpit import Cockpit
-from agentctl.ledger.fields import AgentName, Name, Section, Shape
+from agentctl.ledger.fields import AgentName, Name, Section, Shape, refusal
 from agentctl.ledger.filtering import PiiFilter
 from agentctl.ledger.guards import Guards
 from agentctl.ledger.hosts import Host, Proxy
@@ -19,6 +19,13 @@ VERSION = 1
 Release = Annotated[
     str, Shape(r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+)?", "this is not one exact release", "write it as 1.2.3")
 ]
+
+
+def _check_version(version: int) -> int:
+    if version > VERSION:
+        cause = f"the file is of version {version}, newer than this agentctl, which reads version {VERSION}"
+        raise refusal(cause, "upgrade agentctl")
+    return version
 
 
 class Versions(Section):
@@ -33,7 +40,7 @@ class Versions(Section):
 class Ledger(Section):
     """A fleet of coding agents."""
 
-    version: int = Field(ge=1, le=VERSION)
+    version: Annotated[PositiveInt, AfterValidator(_check_version)]
     """The version of this file's format."""
     hosts: dict[Name, Host] = {}
     """The machines, by name."""
@@ -63,7 +70,7 @@ class Ledger(Section):
         if name not in self.hosts:
             raise AgentctlError(
                 f"{name!r} is no host of the ledger",
-                next_step="see `agentctl host list`; name this machine with --host, or use --all for the fleet",
+                next_step="see `agentctl host list`; name this machine with --host, or use --all",
             )
         return self.hosts[name]
 
@@ -90,3 +97,15 @@ class Ledger(Section):
     def agents_on(self, host: str) -> list[Agent]:
         self.host(host)
         return [self.agent(name) for name in self.placement[host]]
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Ledger.model_json_schema()
+    # An entry for a built-in provider gives only the keys that it changes.
+    required = schema["$defs"]["Provider"].pop("required")
+    schema["properties"]["providers"] |= {
+        "allOf": [
+            {"properties": dict.fromkeys(BUILT_IN, True), "additionalProperties": {"required": required}}
+        ]
+    }
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

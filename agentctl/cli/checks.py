@@ -1,0 +1,60 @@
+"""Every check of a ledger, those included that need the packages above `ledger`."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.ledger import overlay
+from agentctl.ledger.faults import Fault, LedgerError
+from agentctl.ledger.load import examine, read_text
+from agentctl.ledger.schema import Ledger
+from agentctl.posture.claims import exemption_fault, tier_fault
+
+
+def _posture_faults(ledger: Ledger) -> Iterator[Fault]:
+    for name, provider in ledger.providers.items():
+        if cause := exemption_fault(provider):
+            yield Fault(("providers", name, "exempt"), cause, "take `exempt` out")
+    judge = cache(tier_fault)
+    for name, own in ledger.agents.items():
+        if own.min_tier or ledger.defaults.min_tier:
+            agent = ledger.agent(name)
+            if cause := judge(ledger.all_providers[agent.provider], agent.model, agent.min_tier):
+                yield Fault(("agents", name, "min_tier"), cause, "choose another provider, or a lower tier")
+
+
+def _rule_faults(ledger: Ledger) -> Iterator[Fault]:
+    section = ledger.pii_filter
+    if section.enable_rules or section.disable_rules or section.exceptions:
+        from agentctl.detect.catalogue import unknown_rules  # Slow to import, and seldom needed.
+
+        for key, cause in unknown_rules(section):
+            yield Fault(("pii_filter", *key), cause, "use an id from `agentctl pii-filter rules`")
+
+
+def further_faults(paths: Paths, ledger: Ledger) -> list[Fault]:
+    return [*overlay.check(paths.ledger, ledger), *_posture_faults(ledger), *_rule_faults(ledger)]
+
+
+def _entity_faults(paths: Paths) -> list[str]:
+    if not paths.entities_source.exists():
+        return []
+    from agentctl.detect.entity_list import check_source
+
+    file = paths.entities_source.relative_to(paths.ledger)
+    return [f"{file}:{line}: {message}" for line, message in check_source(paths.entities_source.read_bytes())]
+
+
+def checked(paths: Paths) -> Ledger:
+    """The ledger, if neither it nor the files beside it have a fault."""
+    text, in_entities = read_text(paths.ledger), _entity_faults(paths)
+    try:
+        source = examine(text)
+        if faults := further_faults(paths, source.ledger):
+            raise LedgerError(source.located(faults))
+    except LedgerError as error:
+        raise AgentctlError("\n".join([error.message, *in_entities])) from None
+    if in_entities:
+        raise AgentctlError("\n".join(["the list of entities is wrong; nothing has changed", *in_entities]))
+    return source.ledger

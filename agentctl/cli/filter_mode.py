@@ -1,0 +1,54 @@
+"""`pii-filter set` and `clear`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from agentctl.base.errors import UsageError
+from agentctl.cli.editing import commit
+
+FORMS = "give one of `URL [MODEL]`, `--local [MODEL]` and `--local-js`"
+
+
+def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
+    """The keys of `pii_filter` that the command line asks for."""
+    names = () if local_js else ("model",) if local else ("base_url", "model")
+    if (local and (local_js or any("://" in word for word in words))) or len(words) > len(names):
+        raise UsageError("the modes exclude each other, and --local-js takes no model", next_step=FORMS)
+    flag = {"local": True} if local else {"local_js": True} if local_js else {}
+    return {**flag, **dict(zip(names, words, strict=False))}
+
+
+def set_mode(
+    ctx: typer.Context,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL] [MODEL]", help="Your KServe v2 detector, and its model's name."),
+    ] = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="Run the detector as a service on each host.")
+    ] = False,
+    local_js: Annotated[
+        bool, typer.Option("--local-js", help="Run a small model inside each agent.")
+    ] = False,
+    attachments: Annotated[
+        Literal["withhold", "pass"] | None,
+        typer.Option(help="Whether images and audio, which cannot be checked, are sent."),
+    ] = None,
+) -> None:
+    """Turn the filter on for the fleet. Setting one mode clears the others."""
+    from agentctl.ledger import changes
+
+    mode = _mode(words or [], local, local_js)
+    if not mode and not attachments:
+        raise UsageError("no mode is named", next_step=FORMS)
+    done = commit(ctx, changes.set_filter, mode, attachments)
+    if done.after.pii_filter.attachments == "pass":
+        print("Images and audio are sent unchecked; `--attachments withhold` stops that.")
+
+
+def clear(ctx: typer.Context) -> None:
+    """Turn the filter off. Providers then see real values."""
+    from agentctl.ledger import changes
+
+    commit(ctx, changes.clear_filter)
