@@ -1,0 +1,18 @@
+"""One small codec for each wire format. Codecs take values and return values."""
+
+from agentctl.gateway.codecs.anthropic import Anthropic
+from agentctl.gateway.codecs.codec import Codec
+from agentctl.gateway.codecs.completions import Completions
+from agentctl.gateway.codecs.google import Google
+from agentctl.gateway.codecs.responses import Responses
+from agentctl.ledger.fields import Api
+
+_OPENAI = (Completions(), Responses())
+
+CODECS: dict[Api, tuple[Codec, ...]] = {
+    "anthropic-messages": (Anthropic(),),
+    # One base URL and one SDK serve both of OpenAI's formats.
+    "openai-completions": _OPENAI,
+    "openai-responses": _OPENAI,
+    "google-generative-ai": (Google(),),
+}

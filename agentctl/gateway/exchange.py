@@ -1,0 +1,105 @@
+"""One request's way to its provider and back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import aiohttp
+import msgspec
+from aiohttp import web
+from yarl import URL
+
+from agentctl.gateway.lanes import Lanes
+from agentctl.gateway.redactor import Redactor
+from agentctl.gateway.refusal import Refusal
+from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
+from agentctl.gateway.request import Request
+from agentctl.gateway.upstream import Route
+from agentctl.ledger.fields import Tier
+from agentctl.posture.channel import ChannelChanged
+from agentctl.posture.claims import exempt
+from agentctl.posture.tiers import Posture, meets
+from agentctl.redact.inbound import Restoration
+from agentctl.redact.session import SHORTEST_KEY, Session
+
+
+@dataclass
+class Exchange:
+    client: web.BaseRequest
+    route: Route
+    query: Mapping[str, str]
+    login: Mapping[str, str]
+    session: Session
+    redactor: Redactor | None
+    """None with the filter off."""
+    min_tier: Tier | None
+
+    async def run(self, raw: bytes | None) -> web.StreamResponse:
+        """`raw` is None for a listing."""
+        try:
+            try:
+                return await self._attempt(raw)
+            except ChannelChanged:  # the proof lapsed, so what may be sent is decided afresh
+                return await self._attempt(raw)
+        except ChannelChanged as error:
+            raise Refusal(503, error.message) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            name = self.route.upstream.name
+            raise Refusal(502, f"provider {name} could not be reached ({type(error).__name__})") from None
+
+    async def _attempt(self, raw: bytes | None) -> web.StreamResponse:
+        upstream, codec, path = self.route
+        url, query = self.route.url(self.query)
+        headers = upstream.headers(codec, self.client.headers, self.login)
+        request = None if raw is None else Request.parse(codec, path, raw)
+        posture = await upstream.channel.posture(request.model if request else "")
+        data = lanes = None
+        if request:
+            data, lanes = await self._outgoing(request, posture)
+            headers["content-type"] = "application/json"
+        sending = upstream.channel.request(
+            self.client.method, URL(url).with_query(query), headers=headers, data=data, posture=posture
+        )
+        async with sending as reply:
+            return await self._answer(reply, lanes)
+
+    async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, Lanes | None]:
+        upstream = self.route.upstream
+        if not meets(posture.tier, self.min_tier):
+            # An enclave's proof can come back; any other tier is fixed.
+            raise Refusal(
+                503 if posture.tier == "tee-unverified" else 403,
+                f"this agent needs tier {self.min_tier}, and {upstream.name} is {posture.tier}: "
+                f"{posture.reason}; nothing was sent",
+            )
+        lanes = None
+        if (
+            self.redactor
+            and self.redactor.hooks.filters(self.session)
+            and not exempt(upstream.provider, posture)
+        ):
+            lanes = Lanes(
+                Restoration(self.session, len(request.messages)), request.codec.wants_json(request.body)
+            )
+            body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
+        else:
+            body = request.with_messages(request.messages)
+        upstream.channel.prepare(body)
+        return msgspec.json.encode(body), lanes
+
+    async def _answer(self, reply: aiohttp.ClientResponse, lanes: Lanes | None) -> web.StreamResponse:
+        upstream, codec, _ = self.route
+        if 300 <= reply.status < 400:
+            # A client would follow it with the real values.
+            raise Refusal(502, f"provider {upstream.name} answered with a redirect; correct its base URL")
+        if reply.ok and reply.content_type == "text/event-stream":
+            return await relay_stream(self.client, reply, StreamRestorer(codec, lanes) if lanes else None)
+        body = await read_reply(reply)
+        if explanation := upstream.channel.explain(reply.status, body):
+            raise Refusal(reply.status, explanation)
+        if reply.ok and lanes:
+            body = restore_whole(codec, lanes, body)
+        elif (
+            upstream.key and len(upstream.key) >= SHORTEST_KEY
+        ):  # some servers quote the key that they refuse
+            body = body.replace(upstream.key.encode(), b"[the provider's key]")
+        return web.Response(status=reply.status, headers=headers_of(reply), body=body)

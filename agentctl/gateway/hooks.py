@@ -1,0 +1,26 @@
+"""Where the bridge takes part in the gateway's work. The defaults filter everything and ask nobody."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from agentctl.redact.outbound import Finding
+from agentctl.redact.session import Session
+from agentctl.redact.tokens import GUIDANCE
+
+Progress = Literal["start", "done", "withheld"]
+
+
+class Hooks:
+    guidance = GUIDANCE
+    """Told to the model in every filtered request. It must not change during a run."""
+
+    def filters(self, session: Session) -> bool:
+        """False sends this session's requests as they are."""
+        return True
+
+    async def review(self, session: Session, provider: str, findings: list[Finding]) -> Collection[str]:
+        """Called before new text with findings is sent. Returns the values to leave in clear."""
+        return ()
+
+    def progress(self, session: Session, state: Progress) -> None:
+        """`start` when a request first needs the detector, then one of the others when it is through."""

@@ -1,0 +1,42 @@
+"""The last request of each conversation, so that the next pays only for the messages that are new."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from msgspec import Raw
+
+BUDGET = 24 * 1024 * 1024
+"""Bytes of request kept, beyond the latest one. A conversation that drops out is walked again."""
+_OVERHEAD = 64 * 1024
+
+
+class Done(NamedTuple):
+    received: Raw
+    sent: Raw | None
+    """None where the message went out as it came."""
+    head: str
+    """The history's name for all up to here."""
+
+
+class Recent:
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Hashable, tuple[list[Done], int]] = OrderedDict()
+        self._size = 0
+
+    def prefix(self, conversation: Hashable, messages: list[Raw]) -> list[Done]:
+        """The leading `messages` that the last request also began with."""
+        same = []
+        for message, done in zip(messages, self._kept.get(conversation, ([], 0))[0], strict=False):
+            if message != done.received:
+                break
+            same.append(Done(message, done.sent, done.head))  # a `Raw` keeps its whole body alive
+        return same
+
+    def keep(self, conversation: Hashable, messages: list[Done], body_size: int) -> None:
+        self._size -= self._kept.pop(conversation, ([], 0))[1]
+        while self._size > BUDGET:
+            self._size -= self._kept.popitem(last=False)[1][1]
+        size = _OVERHEAD + body_size + sum(len(done.sent) for done in messages if done.sent)
+        self._kept[conversation] = messages, size
+        self._size += size

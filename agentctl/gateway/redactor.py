@@ -1,0 +1,133 @@
+"""Turns a client's request into the one that its provider may see."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import msgspec
+from msgspec import Raw
+
+from agentctl.detect.spans import Detector, Unchecked
+from agentctl.gateway.attachments import StandIn, stand_in
+from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.recent import Done, Recent
+from agentctl.gateway.refusal import Refusal
+from agentctl.gateway.request import Request, parsing
+from agentctl.gateway.walk import Attachment, Node, Walk
+from agentctl.ledger.filtering import Attachments
+from agentctl.redact.checking import Phase
+from agentctl.redact.outbound import History, Pass, Text
+from agentctl.redact.session import Session, digest
+from agentctl.redact.verdicts import Verdicts
+
+_SUMMARY_REQUESTS = (
+    "You are a context summarization assistant.",  # pi
+    "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools.",  # Claude Code
+)
+"""How the runtimes' own compaction prompts begin. They use the ordinary route."""
+
+
+def _asks_for_summary(texts: Sequence[Text], last: int) -> bool:
+    """Only a system prompt or the closing messages count: history can quote such a prompt."""
+    prompts = (t for t in texts if t.role == "system" or (t.role == "user" and t.index >= last - 1))
+    return any(text.value.startswith(_SUMMARY_REQUESTS) for text in prompts)
+
+
+@dataclass
+class Redactor:
+    detector: Detector
+    verdicts: Verdicts
+    attachments: Attachments
+    hooks: Hooks
+    _recent: Recent = field(default_factory=Recent)
+
+    async def redact(self, request: Request, session: Session, provider: str) -> Node:
+        """The body to send. `request.body` is changed on the way."""
+        view = f"{self.detector.fingerprint} {provider}"
+        history = History(view)
+        if request.codec.continues_thread(request.body):
+            history.head = secrets.token_hex(16)
+        # Delegated tasks share a session, and differ in their first message.
+        conversation = (
+            session,
+            history.head,
+            request.model,
+            hash(bytes(request.messages[0])) if request.messages else 0,
+        )
+        done = self._recent.prefix(conversation, request.messages)
+        history.head = done[-1].head if done else history.head
+
+        walk, fresh, starts = self._walk(request, len(done))
+        files = [(attachment, await stand_in(attachment)) for attachment in walk.attachments]
+        for attachment, file in files:
+            attachment.text.value, attachment.text.detect = file.text, not file.withheld
+        heads = _name_copies(history, walk.texts, starts)
+        await self._pass(request, walk, session, provider)
+        _log_files(session, files)
+
+        walk.write_back()
+        for received, message, head in zip(request.messages[len(done) :], fresh, heads, strict=True):
+            sent = Raw(msgspec.json.encode(message))
+            done.append(Done(received, None if sent == received else sent, head))
+        self._recent.keep(conversation, done, len(request.raw))
+        body = request.with_messages([message.sent or message.received for message in done])
+        request.codec.guide(body, self.hooks.guidance)
+        return body
+
+    def _walk(self, request: Request, known: int) -> tuple[Walk, list[object], list[int]]:
+        """The walk, the messages after the first `known`, and where each one's texts start."""
+        walk, starts = Walk(request.codec.grammar, self.attachments), []
+        with parsing():
+            fresh = [msgspec.json.decode(message) for message in request.messages[known:]]
+            walk.protocol([request.body], 0)
+            for at in range(len(fresh)):
+                walk.role, walk.index = "user", known + at
+                starts.append(len(walk.texts))
+                walk.protocol(fresh, at)
+        return walk, fresh, starts
+
+    async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> None:
+        compaction = request.codec.compacts(request.path, request.body)
+        compaction = compaction or _asks_for_summary(walk.texts, len(request.messages) - 1)
+        phase = Phase(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
+        run = Pass(session, phase, request.model, compaction, partial(self.hooks.review, session, provider))
+        try:
+            await run.run(walk.texts, walk.unread)
+        except Unchecked as failure:
+            run.withheld = True
+            what = (
+                "the conversation to be summarised"
+                if compaction
+                else "the system prompt or a tool definition"
+            )
+            raise Refusal(
+                503, f"the privacy filter could not check {what} ({failure}); nothing was sent"
+            ) from None
+        finally:
+            if phase.ms:
+                self.hooks.progress(session, "withheld" if run.withheld else "done")
+
+
+def _name_copies(history: History, texts: list[Text], starts: list[int]) -> list[str]:
+    """Name every text, and return the history's head after each message."""
+    heads = []
+    for start, end in zip([0, *starts], [*starts, len(texts)], strict=True):
+        for text in texts[start:end]:
+            history.name(text)
+        heads.append(history.head)
+    return heads[1:]
+
+
+def _log_files(session: Session, files: list[tuple[Attachment, StandIn]]) -> None:
+    if not files:
+        return
+    with session.editing():
+        for attachment, file in files:
+            text = attachment.text
+            if session.first_mention(digest(f"file {text.copy}")):
+                note = (
+                    file.text if file.withheld else f"[pii-filter: a {file.kind} file went as redacted text]"
+                )
+                withheld = "attachment" if file.withheld else None
+                session.log(text.role, text.index, note, attachment=file.kind, withheld=withheld)

@@ -1,0 +1,28 @@
+"""Why the gateway answers a request by itself, and the limits that it holds requests to."""
+
+MAX_BODY = 64 * 1024 * 1024
+"""Bytes, before and after decompression. It also bounds a whole reply, and one event of a stream."""
+MAX_DEPTH = 100
+MAX_TEXTS = 100_000
+"""Strings in the new part of one request."""
+MAX_CONNECTIONS = 256
+
+
+class Refusal(Exception):
+    """Goes to the client in its provider's error shape. The message never quotes the request."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"agentctl: {message}")
+        self.status = status
+
+
+def not_understood(what: str) -> Refusal:
+    return Refusal(400, f"{what}; nothing was sent")
+
+
+def too_large(what: str) -> Refusal:
+    return Refusal(413, f"{what}; nothing was sent")
+
+
+def too_deep() -> Refusal:
+    return not_understood(f"the body is nested more than {MAX_DEPTH} deep")

@@ -1,0 +1,62 @@
+"""A request's body, parsed only as far as is needed: its messages stay encoded until they are read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from agentctl.gateway.codecs.codec import Codec
+from agentctl.gateway.refusal import not_understood, too_deep
+from agentctl.gateway.walk import Node
+
+_object = msgspec.json.Decoder(dict[str, Raw])
+_array = msgspec.json.Decoder(list[Raw])
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise too_deep() from None
+    except msgspec.ValidationError:
+        raise not_understood("the body is not a JSON object, or holds a number out of range") from None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise not_understood("the body is not valid JSON in UTF-8") from None
+
+
+@dataclass
+class Request:
+    codec: Codec
+    path: str
+    raw: bytes
+    body: Node
+    """Every field but the conversation."""
+    messages: list[Raw]
+    listed: bool
+    """False where the format allows one message, or none, in place of a list."""
+
+    @classmethod
+    def parse(cls, codec: Codec, path: str, raw: bytes) -> "Request":
+        with parsing():
+            fields = _object.decode(raw.removeprefix(b"\xef\xbb\xbf"))
+            conversation = fields.pop(codec.messages, None)
+            body = {name: msgspec.json.decode(value) for name, value in fields.items()}
+            if conversation is not None and memoryview(conversation)[0] == ord("["):
+                return cls(codec, path, raw, body, _array.decode(conversation), listed=True)
+        if codec.needs_list:
+            raise not_understood(f"`{codec.messages}` must be a list")
+        return cls(codec, path, raw, body, [] if conversation is None else [conversation], listed=False)
+
+    @property
+    def model(self) -> str:
+        return self.codec.model(self.path, self.body)
+
+    def with_messages(self, messages: list[Any]) -> Node:
+        """The whole body. The conversation goes last, so that each request begins as the one before."""
+        if not self.listed and not messages:
+            return dict(self.body)
+        return self.body | {self.codec.messages: messages if self.listed else messages[0]}

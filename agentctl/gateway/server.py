@@ -1,0 +1,206 @@
+"""The gateway's socket: who may call, which route they mean, and errors in their provider's shape."""
+
+import asyncio
+import logging
+import secrets
+import traceback
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from yarl import URL
+
+from agentctl.gateway.codecs import CODECS
+from agentctl.gateway.codecs.codec import Codec
+from agentctl.gateway.exchange import Exchange
+from agentctl.gateway.redactor import Redactor
+from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
+from agentctl.gateway.reply import read_capped
+from agentctl.gateway.request import parsing
+from agentctl.gateway.upstream import CREDENTIAL_HEADERS, Route, Upstream, Upstreams, codec_for, unknown_route
+from agentctl.gateway.walk import Node
+from agentctl.ledger.fields import Tier
+from agentctl.redact.folder import session_for_client
+from agentctl.redact.session import Session
+from agentctl.redact.sessions import Sessions
+
+TOKEN_HEADER = "x-agentctl-token"
+"""For a client whose key header holds a login of its own."""
+URL_HEADER = "x-agentctl-url"
+"""Where a redirected request was bound."""
+_SESSION_HEADERS = ("x-agentctl-session", "x-claude-code-session-id", "session_id", "session-id")
+
+_log = logging.getLogger(__name__)
+# aiohttp's own reports of a malformed request quote its bytes.
+_silent = logging.getLogger("agentctl.gateway.http")
+_silent.disabled = True
+
+
+@dataclass(frozen=True)
+class Grant:
+    """One child's right to use the gateway."""
+
+    token: str
+    session: str
+    pinned: bool
+    """Unless pinned, a request may name a session of its own."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call from the pi extension or a hook."""
+
+    grant: Grant
+    session: Session
+    body: Node
+
+
+Endpoint = Callable[[Call], Awaitable[Any]]
+
+
+class _Dropped(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+class Gateway:
+    def __init__(
+        self,
+        upstreams: Upstreams,
+        sessions: Sessions,
+        redactor: Redactor | None,
+        min_tier: Tier | None = None,
+    ) -> None:
+        self.upstreams = upstreams
+        self.sessions = sessions
+        self.endpoints: dict[str, Endpoint] = {}
+        """Served as `POST /_agentctl/NAME`, JSON in and out."""
+        self.url = ""
+        self._redactor = redactor
+        self._min_tier = min_tier
+        self._grants: dict[str, Grant] = {}
+
+    async def start(self) -> None:
+        self._http = http = web.Server(
+            self._handle, handler_cancellation=True, access_log=None, logger=_silent
+        )
+
+        def protocol() -> asyncio.Protocol:
+            # Past the limit a caller gets an error; far past it, not even a file descriptor.
+            return http() if len(http.connections) < 2 * MAX_CONNECTIONS else _Dropped()
+
+        self._listener = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0, backlog=512)
+        self.url = f"http://127.0.0.1:{self._listener.sockets[0].getsockname()[1]}"
+
+    async def aclose(self) -> None:
+        self._listener.close()
+        self._http.pre_shutdown()
+        await self._http.shutdown(0.1)
+        await self.upstreams.aclose()
+
+    def grant(self, session: str, *, pinned: bool = True, prefix: str = "agentctl") -> Grant:
+        grant = Grant(f"{prefix}-{secrets.token_urlsafe(32)}", session, pinned)
+        self._grants[grant.token] = grant
+        return grant
+
+    def revoke(self, grant: Grant) -> None:
+        self._grants.pop(grant.token, None)
+
+    def base_url(self, upstream: str) -> str:
+        return f"{self.url}/{upstream}"
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            return await self._serve(request)
+        except Refusal as error:
+            refusal = error
+        except OSError as error:
+            refusal = Refusal(
+                503, f"the session's records cannot be kept ({error.strerror}); nothing was sent"
+            )
+        except Exception as error:
+            # The message is left out, since it could quote the request.
+            _log.error("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            refusal = Refusal(500, f"the gateway failed with {type(error).__name__}")
+        response = web.json_response(
+            self._shape(request).error(refusal.status, str(refusal)), status=refusal.status
+        )
+        if refusal.status == 503:
+            response.headers["retry-after"] = "1"
+        response.force_close()
+        return response
+
+    def _shape(self, request: web.BaseRequest) -> Codec:
+        named = self.upstreams.named.get(request.path.split("/")[1] if "/" in request.path else "")
+        found = self.upstreams.under(request.headers.get(URL_HEADER, ""))
+        upstream = found[0] if found else named
+        return CODECS[upstream.provider.api if upstream else "openai-completions"][0]
+
+    async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
+        if len(self._http.connections) > MAX_CONNECTIONS:
+            raise Refusal(503, f"more than {MAX_CONNECTIONS} connections are open; nothing was sent")
+        grant, login = self._authenticate(request)
+        named = next((request.headers[name] for name in _SESSION_HEADERS if request.headers.get(name)), None)
+        session = self.sessions.get(
+            session_for_client(named) if named and not grant.pinned else grant.session
+        )
+        session.hide(grant.token)
+        if endpoint := self.endpoints.get(request.path.removeprefix("/_agentctl/")):
+            raw = await _read(request)
+            with parsing():
+                call = Call(grant, session, msgspec.json.decode(raw, type=Node))
+            return web.Response(
+                body=msgspec.json.encode(await endpoint(call)), content_type="application/json"
+            )
+        route, url = self._route(request)
+        if (
+            route.upstream.takes_login
+            and not route.upstream.key
+            and not login
+            and route.upstream.provider.key_secret
+        ):
+            raise Refusal(
+                401, f"there is no key for {route.upstream.name}: set {route.upstream.provider.key_secret}"
+            )
+        exchange = Exchange(request, route, url.query, login, session, self._redactor, self._min_tier)
+        return await exchange.run(await _read(request) if request.method == "POST" else None)
+
+    def _authenticate(self, request: web.BaseRequest) -> tuple[Grant, dict[str, str]]:
+        """The caller's grant, and the credentials of its own that it sent as well."""
+        offered = {
+            name: request.headers[name]
+            for name in (TOKEN_HEADER, *CREDENTIAL_HEADERS)
+            if name in request.headers
+        }
+        keys = {name: value.rpartition(" ")[2] for name, value in offered.items()}
+        token = next((key for key in [*keys.values(), request.query.get("key")] if key in self._grants), None)
+        if token is None:
+            raise Refusal(401, "the gateway answers only the token of its own run")
+        own = (name for name, key in keys.items() if key not in self._grants and name != TOKEN_HEADER)
+        return self._grants[token], {name: offered[name] for name in own}
+
+    def _route(self, request: web.BaseRequest) -> tuple[Route, URL]:
+        upstream: Upstream | None
+        if bound := request.headers.get(URL_HEADER):
+            url = URL(bound)
+            upstream, path = self.upstreams.locate(str(url.with_query(None)))
+        else:
+            url, (name, _, rest) = request.rel_url, request.path[1:].partition("/")
+            upstream, path = self.upstreams.named.get(name), f"/{rest}"
+        codec = upstream and codec_for(upstream, request.method, path)
+        if not upstream or not codec:
+            raise unknown_route()
+        return Route(upstream, codec, path), url
+
+
+async def _read(request: web.BaseRequest) -> bytes:
+    try:
+        body = None if (request.content_length or 0) > MAX_BODY else await read_capped(request.content)
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise not_understood("the body cannot be decoded as its headers say") from None
+    if body is None:
+        raise too_large(f"the body is larger than {MAX_BODY:,} bytes")
+    return body

@@ -1,0 +1,122 @@
+"""The providers behind a gateway: which one a request is for, and what may go along with its body."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentctl.gateway.codecs import CODECS
+from agentctl.gateway.codecs.codec import Codec
+from agentctl.gateway.refusal import Refusal
+from agentctl.ledger.providers import Provider
+from agentctl.posture.channel import Channel
+
+CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+
+_FORWARDED = re.compile(
+    r"accept|user-agent|idempotency-key|x-app|x-title|http-referer|originator|x-initiator|chatgpt-account-id"
+    r"|(x-)?session[-_]id|x-session-affinity|x-client-request-id|x-goog-api-client"
+    r"|(anthropic|openai|x-stainless|x-claude-code|x-openrouter|copilot|editor)-[a-z-]+"
+)
+"""Headers are not scanned, so only those that the vendors' clients fill in by themselves go on."""
+_QUERY = frozenset({"beta", "alt", "api-version", "limit", "after_id", "before_id", "pageSize", "pageToken"})
+_MAX_FOUND = 64
+
+
+@dataclass
+class Upstream:
+    name: str
+    provider: Provider
+    key: str | None
+    env: Mapping[str, str]
+    """Names the proxy."""
+    bearer: bool = False
+    """The key is a login's token, and goes in `Authorization` whatever the format."""
+    takes_login: bool = False
+    """With no key of ours, the client's own login is passed on."""
+    stands_for: tuple[str, ...] = ()
+    """Other base URLs whose requests come here, for clients that ignore a base-URL variable."""
+    channel: Channel = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.channel = Channel(self.provider, self.key, self.env)
+
+    def headers(self, codec: Codec, received: Mapping[str, str], login: Mapping[str, str]) -> dict[str, str]:
+        """`login` is the client's own credentials, which never include the run's token."""
+        headers = {
+            name.lower(): value for name, value in received.items() if _FORWARDED.fullmatch(name.lower())
+        }
+        if self.key:
+            return headers | (
+                {"authorization": f"Bearer {self.key}"} if self.bearer else codec.key_header(self.key)
+            )
+        return headers | dict(login if self.takes_login else {})
+
+
+class Route(NamedTuple):
+    upstream: Upstream
+    codec: Codec
+    path: str
+    """Below the provider's base URL."""
+
+    def url(self, query: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+        if unknown := query.keys() - _QUERY - {"key"}:
+            raise Refusal(400, f"{len(unknown)} query parameter(s) are not understood; nothing was sent")
+        if self.path.endswith(":streamGenerateContent") and query.get("alt") != "sse":
+            raise Refusal(400, "streaming needs `?alt=sse`; nothing was sent")
+        kept = {name: value for name, value in query.items() if name != "key"}
+        return self.upstream.provider.base_url.rstrip("/") + self.path, kept
+
+
+def unknown_route() -> Refusal:
+    return Refusal(404, "the gateway cannot filter this route; nothing was sent")
+
+
+def codec_for(upstream: Upstream, method: str, path: str) -> Codec | None:
+    for codec in CODECS[upstream.provider.api]:
+        pattern = {"POST": codec.routes, "GET": codec.listings}.get(method)
+        if pattern and pattern.fullmatch(path) and "/.." not in path:
+            return codec
+    return None
+
+
+class Upstreams:
+    def __init__(self, upstreams: Iterable[Upstream], open_env: Mapping[str, str] | None = None) -> None:
+        """With `open_env`, a provider that the client chose by itself is served too, through that proxy."""
+        self.named = {upstream.name: upstream for upstream in upstreams}
+        self._found: dict[str, Upstream] = {}
+        self._open_env = open_env
+
+    def under(self, url: str) -> tuple[Upstream, str] | None:
+        """The upstream whose base URL `url` is or lies below, and the rest of `url`."""
+        for upstream in [*self.named.values(), *self._found.values()]:
+            for base in (upstream.provider.base_url, *upstream.stands_for):
+                if f"{url}/".startswith(f"{base.rstrip('/')}/"):
+                    return upstream, url[len(base.rstrip("/")) :]
+        return None
+
+    def locate(self, url: str) -> tuple[Upstream, str]:
+        """For a request that the client meant to send to `url`."""
+        known = self.under(url)
+        if known and (codec_for(known[0], "POST", known[1]) or codec_for(known[0], "GET", known[1])):
+            return known
+        for api, codecs in CODECS.items():
+            for codec in codecs:
+                if (match := re.search(f"(?:{codec.routes.pattern})$", url)) and self._open_env is not None:
+                    return self._adopt(url[: match.start()], api, self._open_env), match[0]
+        raise unknown_route()
+
+    def _adopt(self, base_url: str, api: str, env: Mapping[str, str]) -> Upstream:
+        if f"{api} {base_url}" not in self._found:
+            if len(self._found) == _MAX_FOUND:
+                raise Refusal(400, f"one run can use up to {_MAX_FOUND} providers; nothing was sent")
+            try:
+                provider = Provider.model_validate({"base_url": base_url, "api": api})
+            except ValueError:
+                raise unknown_route() from None
+            self._found[f"{api} {base_url}"] = Upstream(base_url, provider, None, env, takes_login=True)
+        return self._found[f"{api} {base_url}"]
+
+    async def aclose(self) -> None:
+        for upstream in [*self.named.values(), *self._found.values()]:
+            await upstream.channel.aclose()

@@ -1,0 +1,231 @@
+"""Finds every string in a request. Whatever a codec's grammar does not excuse is scanned."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, too_deep, too_large
+from agentctl.ledger.filtering import Attachments
+from agentctl.redact.outbound import INSTRUCTIONS, Text
+
+Node = dict[str, Any]
+
+_NAME = re.compile(r"[\w.:/|+=#$~\[\]-]*", re.ASCII)
+_FIELD = re.compile(r"[a-z_$-][A-Za-z_$-]*\d{0,3}")
+_HASH = r"[0-9a-f-]{32,64}"
+_CLIENT_ID = re.compile(rf'{_HASH}|\{{(?:"[a-z_]+":"(?:{_HASH}|(?:sdk-)?cli|)",?)+\}}')
+_CLIENT_ID_FIELDS = frozenset({"user", "user_id", "safety_identifier", "prompt_cache_key", "session_id"})
+_SCHEMA_WORDS = frozenset(
+    {"type", "$ref", "$schema", "required", "format", "propertyOrdering", "property_ordering"}
+)
+_SCHEMA_VALUES = frozenset({"default", "const", "enum", "example", "examples"})
+_INLINE_FILE = re.compile(r"data:[^,]{0,200};base64,")
+_LONG_NUMBER = 10**8
+"""From nine digits, a number in a tool's data could be a phone, a card or an account."""
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """What a wire format's keys mean, wherever they stand in its own objects."""
+
+    visit: Callable[[Node, "Walk"], Collection[str]]
+    """Deals with an object's special cases, and returns the keys that need no more."""
+    nested: frozenset[str]
+    """Keys that hold prose, or more of the format's own objects."""
+    names: frozenset[str]
+    """Keys that hold an id or one of a fixed set of words. Any other value there is scanned."""
+    tools: frozenset[str]
+    """Types of object, and keys over objects, whose `name` is a tool's."""
+    schemas: frozenset[str]
+    encoded: frozenset[str] = frozenset()
+    """Keys that hold JSON in a string."""
+
+
+@dataclass
+class Attachment:
+    """A file that cannot go as it is. `text`, set later, stands in its place."""
+
+    media_type: str
+    data: str | None
+    """Base64; None where the request only refers to the file."""
+    name: str
+    text: Text
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _is_name(value: Any) -> bool:
+    if isinstance(value, list):
+        return all(isinstance(item, str) and _is_name(item) for item in value)
+    return isinstance(value, str) and _NAME.fullmatch(value) is not None
+
+
+def is_text_file(media_type: str) -> bool:
+    return (
+        re.match(r"text/|application/(.*\+)?(json|xml|(x-)?yaml|javascript|x-sh|sql|toml)\b", media_type)
+        is not None
+    )
+
+
+class Walk:
+    def __init__(self, grammar: Grammar, attachments: Attachments) -> None:
+        self.role = "system"
+        self.index = INSTRUCTIONS
+        self.texts: list[Text] = []
+        self.unread: list[str] = []
+        """Prose that a signature keeps us from changing."""
+        self.attachments: list[Attachment] = []
+        self.passes_attachments = attachments == "pass"
+        self._grammar = grammar
+        self._depth = 0
+        self._writes: list[tuple[Text, Callable[[str], None], bool]] = []
+        self._closing: list[Callable[[], None]] = []
+
+    def write_back(self) -> None:
+        """Put each text's `wire` where the text was found."""
+        for text, write, always in self._writes:
+            if always or text.wire != text.value:
+                write(text.wire)
+        for close in self._closing:
+            close()
+
+    def protocol(self, holder: Any, key: Any, under: str = "") -> None:
+        """Walk `holder[key]` as a part of the wire format itself."""
+        node = holder[key]
+        if isinstance(node, str):
+            self._text(holder, key)
+        elif isinstance(node, list):
+            self._each(node, lambda _, at: self.protocol(node, at, under))
+        elif isinstance(node, dict):
+            role = self.role
+            done = self._grammar.visit(node, self)
+            names_tool = under in self._grammar.tools or str(node.get("type")) in self._grammar.tools
+            self._each(node, lambda _, at: None if at in done else self._field(node, at, names_tool))
+            self.role = role
+
+    def _field(self, node: Node, key: str, names_tool: bool) -> None:
+        grammar, value = self._grammar, node[key]
+        if (key in grammar.names or (key == "name" and names_tool)) and _is_name(value):
+            return
+        if key in _CLIENT_ID_FIELDS and isinstance(value, str) and _CLIENT_ID.fullmatch(value):
+            return
+        if key in grammar.nested:
+            self.protocol(node, key, key)
+        elif key in grammar.schemas:
+            self._schema(node, key)
+        elif key in grammar.encoded and isinstance(value, str):
+            self._encoded(node, key)
+        else:
+            if not _FIELD.fullmatch(key):
+                self._key(node, key)
+            self.data(node, key)
+
+    def data(self, holder: Any, key: Any, field: str = "") -> None:
+        """Walk `holder[key]` as anybody's JSON, in which keys and numbers can be personal too."""
+        node = holder[key]
+        field = key if isinstance(key, str) else field
+        if isinstance(node, list):
+            self._each(node, lambda _, at: self.data(node, at, field))
+        elif isinstance(node, dict):
+            self._each(node, self._key)
+            self._each(node, self.data)
+        elif isinstance(node, str) and _INLINE_FILE.match(node):
+            self._inline_file(holder, key)
+        elif isinstance(node, str) or (
+            isinstance(node, int) and abs(node) >= _LONG_NUMBER and field != "seed"
+        ):
+            # `plum-Otter-71` is a password only beside its key.
+            one_line = len(value := str(node)) < 500 and "\n" not in value
+            self._text(holder, key, f"{field}: " if one_line and 0 < len(field) < 100 else "")
+
+    def _inline_file(self, holder: Any, key: Any) -> None:
+        media_type, data = split_data_url(holder[key])
+        if self._must_replace(media_type):
+            self._replace(partial(holder.__setitem__, key), media_type, data, "")
+
+    def _schema(self, holder: Any, key: Any) -> None:
+        node = holder[key]
+        if key in _SCHEMA_WORDS and _is_name(node):
+            return
+        if key in _SCHEMA_VALUES:
+            self.data(holder, key)
+        elif isinstance(node, dict | list):
+            self._each(node, self._schema)
+        elif isinstance(node, str):
+            self._text(holder, key)
+        if isinstance(key, str) and not _is_name(key):
+            self._key(holder, key)
+
+    def _encoded(self, node: Node, key: str) -> None:
+        try:
+            box = [msgspec.json.decode(node[key])]
+        except msgspec.DecodeError:
+            self._text(node, key)
+            return
+        first = len(self.texts)
+        self.data(box, 0)
+        inner = self.texts[first:]
+
+        def close() -> None:
+            if any(text.wire != text.value for text in inner):
+                node[key] = msgspec.json.encode(box[0]).decode()
+
+        self._closing.append(close)
+
+    def attachment(
+        self, part: Node, media_type: str, data: str | None, *, name: Any = "", becomes: Node
+    ) -> bool:
+        """Turn `part` into the text part `becomes`. False if the file may go as it is."""
+        if not self._must_replace(media_type if data is not None else ""):
+            return False
+        markers = {key: part[key] for key in ("cache_control", "prompt_cache_breakpoint") if key in part}
+        part.clear()
+        part.update(becomes, text="", **markers)
+        self._replace(partial(part.__setitem__, "text"), media_type, data, str(name or ""))
+        return True
+
+    def _must_replace(self, media_type: str) -> bool:
+        return not self.passes_attachments or is_text_file(media_type.lower())
+
+    def _replace(self, write: Callable[[str], None], media_type: str, data: str | None, name: str) -> None:
+        text = self._add(Text("", self.role, self.index), write, always=True)
+        self.attachments.append(Attachment(media_type.lower(), data, name, text))
+
+    def _each(self, node: Node | list[Any], step: Callable[[Any, Any], None]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise too_deep()
+        for key in list(node) if isinstance(node, dict) else range(len(node)):
+            step(node, key)
+        self._depth -= 1
+
+    def _text(self, holder: Any, key: Any, context: str = "") -> None:
+        if (value := str(holder[key])).strip():
+            self._add(Text(value, self.role, self.index, context), partial(holder.__setitem__, key))
+
+    def _key(self, node: Node, key: str) -> None:
+        def rename(wire: str) -> None:
+            # Only once the values are written, since they are found by their old keys.
+            self._closing.insert(0, lambda: node.__setitem__(wire, node.pop(key)))
+
+        self._add(Text(key, self.role, self.index, detect=not _FIELD.fullmatch(key)), rename)
+
+    def _add(self, text: Text, write: Callable[[str], None], always: bool = False) -> Text:
+        if len(self.texts) == MAX_TEXTS:
+            raise too_large(f"the request holds more than {MAX_TEXTS:,} new strings")
+        self.texts.append(text)
+        self._writes.append((text, write, always))
+        return text
+
+
+def split_data_url(url: Any, default_type: str = "") -> tuple[str, str | None]:
+    """The media type and base64 of a data URL. Any other URL only refers to its file."""
+    if isinstance(url, str) and (head := _INLINE_FILE.match(url)):
+        return head[0][5:].split(";")[0], url[head.end() :]
+    return default_type, None

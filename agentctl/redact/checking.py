@@ -1,0 +1,91 @@
+"""The detector phase of one request: each new text is checked once, a few at a time."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from agentctl.detect.spans import Detector, Overloaded, Span, TooLarge, Unchecked
+from agentctl.redact.verdicts import Verdicts
+
+CALLS = 3
+"""One less than the detector client allows, so that another conversation always finds a free slot."""
+_STALLED_SECONDS = 30
+_SMALLEST_PART = 4000
+_OVERLAP = 500
+_HEADING = re.compile(r"(?<=\n\n)#{1,3} ")
+_log = logging.getLogger(__name__)
+
+
+def shifted(spans: Iterable[Span], by: int) -> list[Span]:
+    """Moved by `by`, and cut where that takes them before the start."""
+    return [s._replace(start=max(s.start + by, 0), end=s.end + by) for s in spans if s.end + by > 0]
+
+
+class Phase:
+    def __init__(self, detector: Detector, verdicts: Verdicts, on_start: Callable[[], None]) -> None:
+        """`on_start` is called when the first text that is not cached goes to the detector."""
+        self._detector = detector
+        self._fingerprint = detector.fingerprint
+        self._verdicts = verdicts
+        self._on_start = on_start
+        self._slots = asyncio.Semaphore(CALLS)
+        self._started: float | None = None
+        self._stalled = False
+
+    @property
+    def ms(self) -> int:
+        """Zero exactly when nothing has reached the detector."""
+        return 0 if self._started is None else max(1, round((time.monotonic() - self._started) * 1000))
+
+    def cached(self, text: str) -> list[Span] | None:
+        return self._verdicts.get(Verdicts.key(self._fingerprint, text))
+
+    async def check(self, text: str) -> list[Span]:
+        if (spans := self.cached(text)) is None:
+            async with self._slots:
+                spans = await self._ask(text)
+            self._verdicts.put(Verdicts.key(self._fingerprint, text), spans)
+        return spans
+
+    async def check_sections(self, text: str) -> list[Span]:
+        """For a text that cannot be withheld. A system prompt pays only for the sections that changed."""
+        cuts = sorted({0, len(text), *(m.start() for m in _HEADING.finditer(text))})
+        sections = await asyncio.gather(
+            *(self._check_whole(text[a:b]) for a, b in pairwise(cuts)), return_exceptions=True
+        )
+        spans = []
+        for start, found in zip(cuts, sections, strict=False):
+            if isinstance(found, BaseException):
+                raise found
+            spans += shifted(found, start)
+        return spans
+
+    async def _check_whole(self, text: str) -> list[Span]:
+        try:
+            return await self.check(text)
+        except TooLarge:
+            if len(text) <= _SMALLEST_PART:
+                raise
+        middle = len(text) // 2
+        first = await self._check_whole(text[: middle + _OVERLAP])
+        return first + shifted(await self._check_whole(text[middle - _OVERLAP :]), middle - _OVERLAP)
+
+    async def _ask(self, text: str) -> list[Span]:
+        if self._stalled:  # or 300 new texts would each wait out the client's ceiling
+            raise Overloaded("the detector is not answering")
+        asked = time.monotonic()
+        if self._started is None:
+            self._started = asked
+            self._on_start()
+        try:
+            return await self._detector.detect(text)
+        except Unchecked:
+            self._stalled |= time.monotonic() - asked > _STALLED_SECONDS
+            raise
+        except Exception as error:
+            # Only the type is named: the message could quote the text.
+            _log.error("the detector failed with %s", type(error).__name__)
+            raise Overloaded(f"the detector failed with {type(error).__name__}") from None

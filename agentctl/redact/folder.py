@@ -1,0 +1,59 @@
+"""The folder of one user's records: which file holds what, and when it expires."""
+
+import hashlib
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, get_args
+
+from agentctl.base.errors import UsageError
+
+Kind = Literal["map", "sent", "withheld", "log"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+KEEP_SECONDS = 30 * 24 * 3600
+
+_SESSION = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,126}[A-Za-z0-9])?")
+_FILE = re.compile(rf"pii-(?:{'|'.join(KINDS)})-(.+)\.jsonl")
+
+
+def checked_session(name: str) -> str:
+    if not _SESSION.fullmatch(name):
+        raise UsageError(
+            f"{name[:140]!r} cannot name a session",
+            next_step="use up to 128 letters, digits, dots, hyphens and underscores; begin and end with a "
+            "letter or digit",
+        )
+    return name
+
+
+def session_for_client(name: str) -> str:
+    """A client's own id for a conversation, made fit for a file name."""
+    return name if _SESSION.fullmatch(name) else hashlib.sha256(name.encode(errors="replace")).hexdigest()
+
+
+def session_file(folder: Path, kind: Kind, session: str) -> Path:
+    return folder / f"pii-{kind}-{checked_session(session)}.jsonl"
+
+
+def last_used(folder: Path) -> dict[str, float]:
+    """When each session that has files was last in use."""
+    times: dict[str, float] = defaultdict(float)
+    for path in folder.glob("pii-*.jsonl"):
+        if (match := _FILE.fullmatch(path.name)) and _SESSION.fullmatch(match[1]):
+            times[match[1]] = max(times[match[1]], path.lstat().st_mtime)
+    return times
+
+
+def forget(folder: Path, session: str, kinds: Iterable[Kind] = KINDS) -> None:
+    for kind in kinds:
+        session_file(folder, kind, session).unlink(missing_ok=True)
+
+
+def expire(folder: Path) -> list[str]:
+    """Delete every file of the sessions that have been idle for too long, and name those sessions."""
+    idle = [session for session, used in last_used(folder).items() if used < time.time() - KEEP_SECONDS]
+    for session in idle:
+        forget(folder, session)
+    return idle

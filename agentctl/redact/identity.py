@@ -1,0 +1,60 @@
+"""One session's identity map: each exact spelling of a value has one token, for good."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from agentctl.redact import tokens
+from agentctl.redact.journal import Record
+
+LITERAL = "literal"
+"""The label of text that looks like an issued token and so needs a token of its own."""
+SECRET = "secret"
+
+
+class Identity(NamedTuple):
+    placeholder: str
+    label: str
+    real: str
+
+
+class IdentityMap:
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        """The real value of each issued token."""
+        self.reserved: set[str] = set()
+        """Tokens that stood in incoming text before they were issued. They stand for themselves."""
+        self.identities: dict[str, Identity] = {}
+        """By real value."""
+        self.unsaved: list[Record] = []
+        self._counts: Counter[str] = Counter()
+
+    def load(self, record: Record) -> None:
+        if "real" in record:
+            self._add(Identity(record["placeholder"], record["label"], record["real"]))
+        else:
+            self.reserved.add(record["placeholder"])
+
+    def reserve(self, text: str) -> None:
+        """Never issue a token that `text` already holds."""
+        for match in tokens.spellings_in(text):
+            token = tokens.canonical(match[0])
+            if not self.accounts_for(token):
+                self.reserved.add(token)
+                self.unsaved.append({"placeholder": token})
+
+    def accounts_for(self, token: str) -> bool:
+        return token in self.values or token in self.reserved
+
+    def identify(self, real: str, label: str) -> Identity:
+        """The identity of `real`, minted under `label` if it has none."""
+        if real not in self.identities:
+            kind = tokens.kind_of(label)
+            while self.accounts_for(token := tokens.token(kind, self._counts[kind] + 1)):
+                self._counts[kind] += 1
+            self._add(Identity(token, label, real))
+            self.unsaved.append(self.identities[real]._asdict())
+        return self.identities[real]
+
+    def _add(self, identity: Identity) -> None:
+        self.values[identity.placeholder] = identity.real
+        self.identities.setdefault(identity.real, identity)

@@ -1,0 +1,168 @@
+"""One pass over a request's texts: check what is new, swap values for tokens, record what is sent."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from agentctl.detect.spans import Span, TooLarge, Unchecked
+from agentctl.redact.checking import Phase, shifted
+from agentctl.redact.sentinels import SENTINELS, Reason
+from agentctl.redact.session import Session, digest
+from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text
+
+INSTRUCTIONS = -1
+"""The index of what is in no message: the system prompt, tool definitions and settings."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Text:
+    """One string of a request."""
+
+    value: str
+    role: str = "user"
+    index: int = 0
+    """Which message holds it."""
+    context: str = ""
+    """Shown to the detector before it, such as the name of its field."""
+    detect: bool = True
+    """False for a plain identifier, in which only known values are sought."""
+    copy: str = ""
+    wire: str = ""
+    """What is sent in its place, once the pass is over."""
+
+
+class History:
+    """Names each copy of a text by all that comes before it.
+
+    A request that repeats the one before gets the same names, and so the same bytes. The same words
+    later on are a fresh copy, and are checked against all that is known by then.
+    """
+
+    def __init__(self, view: str) -> None:
+        """A new `view`, such as another provider or other rules, makes every copy a fresh one."""
+        self.head = self._view = hashlib.sha256(view.encode()).hexdigest()[:32]
+
+    def name(self, text: Text) -> None:
+        before = self._view if text.index == INSTRUCTIONS else self.head
+        text.copy = hashlib.sha256(f"{before}{text.role}:{text.value}".encode()).hexdigest()[:32]
+        if text.index != INSTRUCTIONS:
+            self.head = text.copy
+
+
+class Finding(NamedTuple):
+    value: str
+    span: Span
+
+
+Found = dict[tuple[str, str], list[Span] | Unchecked]
+"""What the detector made of each context and text."""
+
+Review = Callable[[list[Finding]], Awaitable[Collection[str]]]
+"""Given what was found in new text, returns the values that may be sent as they are."""
+
+
+@dataclass
+class Pass:
+    session: Session
+    phase: Phase
+    model: str = ""
+    compaction: bool = False
+    """The texts are to be summarised, so none may be withheld."""
+    review: Review | None = None
+    withheld: bool = False
+    """Whether this pass withheld something new."""
+
+    async def run(self, texts: Sequence[Text], unread: Sequence[str] = ()) -> None:
+        """Set each text's `wire`. `unread` goes out as it is, as signed thinking does.
+
+        Raises `Unchecked`, with nothing recorded, if a text that cannot be withheld cannot be checked.
+        """
+        new = [text for text in texts if not self._settled(text)]
+        found = await self._check(new)
+        clear = await self._review(new, found)
+        with self.session.editing():
+            for value in [*unread, *(t.value for t in new if isinstance(found[t.context, t.value], list))]:
+                self.session.map.reserve(value)
+            self._learn(new, found, clear)
+            ms = self.phase.ms
+            for text in texts:
+                if not self._settled(text):
+                    self._settle(text, found[text.context, text.value], clear, ms)
+                text.wire = self._wire(text)
+        self.session.touch()
+
+    def _settled(self, text: Text) -> bool:
+        return text.copy in self.session.sent or (text.copy, self.model) in self.session.withheld
+
+    def _essential(self, text: Text) -> bool:
+        return self.compaction or text.index == INSTRUCTIONS or text.role == "system"
+
+    async def _check(self, texts: list[Text]) -> Found:
+        found: Found = {}
+        for essential in (True, False):
+            wanted = {(t.context, t.value) for t in texts if t.detect and self._essential(t) == essential}
+            keys = sorted(
+                wanted - found.keys(), key=lambda key: -len(key[1])
+            )  # so that the longest starts first
+            results = await asyncio.gather(*(self._spans(*key, essential) for key in keys))
+            if essential and (failure := next((r for r in results if isinstance(r, Unchecked)), None)):
+                raise failure
+            found.update(zip(keys, results, strict=True))
+        return {(text.context, text.value): [] for text in texts} | found
+
+    async def _spans(self, context: str, value: str, essential: bool) -> list[Span] | Unchecked:
+        try:
+            spans = await (self.phase.check_sections if essential else self.phase.check)(context + value)
+        except Unchecked as failure:
+            return failure
+        return outside_tokens(value, shifted(spans, -len(context)))
+
+    async def _review(self, texts: list[Text], found: Found) -> Collection[str]:
+        findings = _findings(texts, found)
+        return await self.review(findings) if self.review and findings else ()
+
+    def _learn(self, texts: list[Text], found: Found, clear: Collection[str]) -> None:
+        """Before any swap, so that a value found in one new text is hidden in all of them."""
+        for value, span in _findings(texts, found):
+            if value not in clear:
+                self.session.known.add(value, span.label)
+
+    def _settle(self, text: Text, found: list[Span] | Unchecked, clear: Collection[str], ms: int) -> None:
+        if isinstance(found, Unchecked):
+            self._withhold(text, found, ms)
+            return
+        session, value, text_digest = self.session, text.value, digest(text.value)
+        restored = session.restored.get(text_digest, []) if text.role == "assistant" else []
+        spans = [s for s in found if value[s.start : s.end] not in clear] + list(session.known.find(value))
+        # A summary's input quotes the model's own thinking, whose tokens are meant as tokens.
+        by_model = text.role == "assistant" or self.compaction
+        chosen = choose(value, spans, session.map, restored=restored, by_model=by_model)
+        swaps = swaps_for(value, (span[:3] for span in chosen), session.map)
+        session.note_sent(text.copy, swaps)
+        if len(swaps) > len(restored) and session.first_mention(text_digest):
+            session.log(text.role, text.index, value, swaps, ms)
+
+    def _withhold(self, text: Text, failure: Unchecked, ms: int) -> None:
+        reason: Reason = "size" if isinstance(failure, TooLarge) else "overload"
+        _log.warning("withheld a text of %d characters: %s", len(text.value), failure)
+        self.withheld = True
+        self.session.note_withheld(text.copy, self.model, text.value, SENTINELS[reason])
+        self.session.log(text.role, text.index, SENTINELS[reason], ms=ms, withheld=reason)
+
+    def _wire(self, text: Text) -> str:
+        extents = self.session.sent.get(text.copy)
+        if extents is None:
+            return self.session.withheld[text.copy, self.model]
+        return (
+            wire_text(text.value, swaps_for(text.value, extents, self.session.map)) if extents else text.value
+        )
+
+
+def _findings(texts: list[Text], found: Found) -> list[Finding]:
+    checked = ((text.value, found[text.context, text.value]) for text in texts)
+    return [Finding(v[s.start : s.end], s) for v, spans in checked if isinstance(spans, list) for s in spans]

@@ -1,0 +1,50 @@
+"""One user's sessions: opened on demand, forked, and expired."""
+
+import time
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from agentctl.base.files import locked, write_atomic
+from agentctl.redact.folder import KEEP_SECONDS, expire, session_file
+from agentctl.redact.session import Session
+from agentctl.redact.verdicts import Verdicts
+
+KEPT_OPEN = 64
+"""Idle sessions beyond this many leave memory, and are read from disk when they return."""
+
+
+class Sessions:
+    def __init__(self, folder: Path, secrets: Iterable[str] = ()) -> None:
+        """`secrets` are hidden in every session, whatever the detector makes of them."""
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder = folder
+        self.verdicts = Verdicts(folder / "verdicts.sqlite")
+        self._secrets = list(secrets)
+        self._alive: WeakValueDictionary[str, Session] = WeakValueDictionary()
+        self.get = lru_cache(KEPT_OPEN)(self._open)
+
+    def _open(self, name: str) -> Session:
+        session = self._alive.get(name) or Session(self.folder, name, self._secrets)
+        self._alive[name] = session
+        return session
+
+    def fork(self, parent: str, child: str) -> None:
+        """Start `child` with the tokens and the sent bytes of `parent`, unless it has its own."""
+        with locked(self.folder / "lock"):
+            if session_file(self.folder, "map", child).exists():
+                return
+            for kind in ("sent", "withheld", "map"):
+                if (source := session_file(self.folder, kind, parent)).exists():
+                    write_atomic(session_file(self.folder, kind, child), source.read_bytes())
+
+    def expire(self) -> None:
+        with locked(self.folder / "lock"):
+            for name in expire(self.folder):
+                self._alive.pop(name, None)
+                self.get.cache_clear()
+        self.verdicts.expire(time.time() - KEEP_SECONDS)
+
+    def close(self) -> None:
+        self.verdicts.close()

@@ -1,0 +1,54 @@
+"""The side-log: one record for each text that a provider saw otherwise than it was written."""
+
+import heapq
+import mmap
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from agentctl.redact.folder import last_used, session_file
+from agentctl.redact.journal import Record, parse_lines
+
+ORPHAN = "orphan"
+"""The role of a record that names a token which the model made up."""
+
+
+def new_record(session: str, role: str, index: int, redacted: str, ms: int = 0, **more: object) -> Record:
+    head = {"ts": int(time.time() * 1000), "ms": ms, "session": session, "index": index, "role": role}
+    return {**head, "redacted": redacted, "spans": [], **more}
+
+
+def _newest_first(path: Path) -> Iterator[bytes]:
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = len(data)
+        while end > 0:
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            yield data[start:end]
+            end = start
+
+
+def _usable(record: Record, orphans: bool) -> bool:
+    shaped = isinstance(record.get("ts"), int) and isinstance(record.get("spans"), list)
+    return shaped and (orphans or record.get("role") != ORPHAN)
+
+
+def read(
+    folder: Path, session: str | None = None, *, limit: int | None = None, orphans: bool = False
+) -> list[Record]:
+    """The newest `limit` records, oldest first. The time taken follows their number, not the log's size."""
+    newest: list[Record] = []
+    used = {session: time.time()} if session else last_used(folder)
+    for name in sorted(used, key=used.__getitem__, reverse=True):
+        # File times are coarser than a record's, hence the second's grace.
+        if len(newest) == limit and newest and (used[name] + 1) * 1000 < newest[-1]["ts"]:
+            break
+        records = (
+            r for r in parse_lines(_newest_first(session_file(folder, "log", name))) if _usable(r, orphans)
+        )
+        newest += islice(records, limit)
+        if limit is not None:
+            newest = heapq.nlargest(limit, newest, key=lambda record: record["ts"])
+    return sorted(newest[::-1], key=lambda record: record["ts"])
