@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.network import is_loopback
 from agentctl.ledger.providers import Provider
 from agentctl.posture import ollama
+from agentctl.posture.attest.inquiry import Inquiry
+from agentctl.posture.attest.trust import Trust
 from agentctl.posture.claims import static_posture, vendor_of
 from agentctl.posture.connection import inspecting, open_session, tls_key_of
 from agentctl.posture.retention import explain_refusal, pin_retention
@@ -40,13 +42,18 @@ def _now() -> float:
 
 
 class Channel:
-    def __init__(self, provider: Provider, key: str | None, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, provider: Provider, key: str | None, env: Mapping[str, str], trust: Trust | None = None
+    ) -> None:
         """`key` is used only to fetch an attestation. `env` names the proxy."""
         self.provider = provider
         self._key = key
         self._env = env
+        self._trust = trust or Trust()
         self._vendor = vendor_of(provider)
         self._findings: dict[str, _Finding] = {}
+        # Load-balanced backends have a key each. Without this, each new connection could cost a proof.
+        self._proved_keys: dict[tuple[str, str | None], float] = {}
         self._running: dict[str, asyncio.Task[Posture]] = {}
 
     @cached_property
@@ -62,6 +69,9 @@ class Channel:
             return finding.posture
         if subject not in self._running:
             self._running[subject] = asyncio.create_task(self._renew(subject))
+        # A vendor's outage must not stall request after request, so a failure is retried meanwhile.
+        if finding and finding.posture.tier == "tee-unverified":
+            return finding.posture
         # Callers share one proof, so one that gives up must not cancel it.
         return await asyncio.shield(self._running[subject])
 
@@ -107,14 +117,22 @@ class Channel:
         return model if self._vendor == "nearai" else None
 
     async def _renew(self, subject: str) -> Posture:
-        self._findings = {name: kept for name, kept in self._findings.items() if _now() < kept.expires}
         try:
             posture = await self._examine(subject)
         finally:
             del self._running[subject]
-        lifetime = PROOF_SECONDS if posture.tier == "tee-verified" else RECHECK_SECONDS
-        self._findings[subject] = _Finding(posture, _now() + lifetime)
+        self._remember(subject, posture)
         return posture
+
+    def _remember(self, subject: str, posture: Posture) -> None:
+        now = _now()
+        self._findings = {name: kept for name, kept in self._findings.items() if now < kept.expires}
+        self._proved_keys = {key: expires for key, expires in self._proved_keys.items() if now < expires}
+        if posture.tier == "tee-verified":
+            self._findings[subject] = _Finding(posture, now + PROOF_SECONDS)
+            self._proved_keys[subject, posture.tls_key] = now + PROOF_SECONDS
+        else:
+            self._findings[subject] = _Finding(posture, now + RECHECK_SECONDS)
 
     async def _examine(self, model: str) -> Posture:
         if self._vendor == "ollama":
@@ -123,14 +141,19 @@ class Channel:
         await asyncio.to_thread(importlib.import_module, "agentctl.posture.attest.prove")
         from agentctl.posture.attest.prove import prove
 
-        return await prove(self._session, self.provider, model, self._key, self._env)
+        return await prove(Inquiry(self._session, self._env, self._trust), self.provider, model, self._key)
 
     def _hold_to(self, posture: Posture, transport: asyncio.Transport) -> None:
         if posture.tier == "tee-verified":
-            key = tls_key_of(transport)
-            if key is None or key != posture.tls_key:
+            if _now() >= self._proved_keys.get((posture.model, tls_key_of(transport)), 0):
                 self._findings = {n: f for n, f in self._findings.items() if f.posture is not posture}
-                raise ChannelChanged("the provider's TLS key is not the attested one; nothing was sent")
+                raise ChannelChanged("no current proof covers the provider's TLS key; nothing was sent")
         # A resolver is free to send `name.localhost` to another machine.
         elif posture.tier == "local" and not is_loopback(transport.get_extra_info("peername")[0]):
             raise ChannelChanged("the provider's address is not on this machine; nothing was sent")
+
+
+async def verify(provider: Provider, model: str, key: str | None, env: Mapping[str, str]) -> Posture:
+    """One fresh look at a provider, for callers that send it no requests."""
+    async with aclosing(Channel(provider, key, env)) as channel:
+        return await channel.posture(model)

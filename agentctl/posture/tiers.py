@@ -38,6 +38,8 @@ class Posture:
     """The attestation document as the provider sent it."""
     tls_key: str | None = None
     """With `tee-verified`, the attested key: SHA-256 of its SubjectPublicKeyInfo, in hex."""
+    model: str = ""
+    """The one model that a proof covers; empty where it covers them all."""
 
 
 def badge(tier: Tier | None) -> str:

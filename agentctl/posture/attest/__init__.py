@@ -1,0 +1,1 @@
+"""Proofs that a connection ends inside an enclave. Importing a verifier loads heavy libraries."""
