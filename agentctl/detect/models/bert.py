@@ -1,0 +1,52 @@
+"""Rampart: a small BERT over WordPiece tokens."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+import regex
+import tokenizers
+
+from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, open_session, read_labels
+from agentctl.detect.spans import TooLarge
+
+GRAPH = "model.onnx"
+
+_ALONE = r"\p{P}!-/:-@\[-`{-~\p{Han}"
+_WORD = regex.compile(rf"[^\s{_ALONE}]{{1,1000}}|\S")
+"""Words as BERT splits them. `tokenizers` gives no offsets, so each word is encoded by itself."""
+
+
+class Rampart:
+    window = 256
+    context = 16
+
+    def __init__(self, folder: Path) -> None:
+        self.labels = read_labels(folder)
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._frame = np.array([self._tokenizer.token_to_id(token) for token in ("[CLS]", "[SEP]")], np.int32)
+        self._session = open_session(folder / GRAPH)
+        self._pieces = lru_cache(maxsize=8192)(self._split)
+
+    def tokenize(self, text: str, limit: float) -> Tokens:
+        found: list[tuple[int, int, int]] = []
+        for word in _WORD.finditer(text):
+            at = word.start()
+            found += [(token, at + start, at + end) for token, start, end in self._pieces(word[0])]
+            if len(found) > limit:
+                raise TooLarge(f"the text has more than {limit} tokens")
+        return Tokens(*np.array(found, np.int32).reshape(-1, 3).T.copy())
+
+    def _split(self, word: str) -> list[tuple[int, int, int]]:
+        ids = self._tokenizer.encode(word.encode(errors="replace").decode(), add_special_tokens=False).ids
+        sizes = (len(piece.removeprefix("##")) for piece in self._tokenizer.decode_tokens(ids))
+        edges = [0, *accumulate(sizes)]
+        if edges[-1] != len(word):  # normalised or unknown: each piece stands for the whole word
+            return [(token, 0, len(word)) for token in ids]
+        return [(token, start, end) for token, (start, end) in zip(ids, pairwise(edges), strict=True)]
+
+    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
+        framed = (np.insert(self._frame, 1, row) for row in rows)
+        return np.concatenate([self._session.run(None, {"ids": ids})[0][1:-1] for ids in framed])

@@ -1,0 +1,91 @@
+"""Writes ONNX graphs whose large constants go straight to one shared data file."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+from agentctl.detect.models.network import Floats
+
+Value = str | NDArray[Any]
+"""The name of a computed value, or a constant."""
+
+FLOAT, INT32, INT64, UINT8 = (
+    getattr(onnx.TensorProto, name) for name in ("FLOAT", "INT32", "INT64", "UINT8")
+)
+_PAGE = 4096
+_ZERO_POINT = np.array(128, np.uint8)
+
+
+def scalar(value: float) -> Floats:
+    return np.array(value, np.float32)
+
+
+def shape(*sizes: int) -> NDArray[np.int64]:
+    return np.array(sizes, np.int64)
+
+
+class Graph:
+    def __init__(self, data: BinaryIO, **inputs: int) -> None:
+        self._data = data
+        self._inputs = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._one, self._zero_point = self._name(scalar(1)), self._name(_ZERO_POINT)
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        return self.multi(kind, 1, *inputs, **attributes)[0]
+
+    def multi(self, kind: str, outputs: int, *inputs: Value, **attributes: Any) -> list[str]:
+        """Add a node. `kind` may begin with a domain, as in `com.microsoft.QuickGelu`."""
+        domain, _, name = kind.rpartition(".")
+        results = [f"v{len(self._nodes)}.{index}" for index in range(outputs)]
+        arguments = [self._name(value) for value in inputs]
+        self._nodes.append(helper.make_node(name, arguments, results, domain=domain, **attributes))
+        return results
+
+    def quantize_rows(self, matrix: str) -> tuple[str, str]:
+        """Bytes, and a column of scales. Each row has its own, so no token affects another."""
+        peak = self.op("ReduceMax", self.op("Abs", matrix), shape(1))
+        scale = self.op("Max", self.op("Div", peak, scalar(127)), scalar(1e-20))
+        return self.op("QuantizeLinear", self.op("Div", matrix, scale), self._one, self._zero_point), scale
+
+    def integer_product(self, rows: str, weight: Floats) -> str:
+        """`rows @ weight`, still to be multiplied by the rows' scales.
+
+        Weights get seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
+        """
+        scale = np.maximum(np.abs(weight).max(axis=0) / 64, 1e-20)
+        quantized = np.rint(weight / scale).astype(np.int8)
+        return self.op(
+            "com.microsoft.MatMulIntegerToFloat", rows, quantized, self._one, scale, self._zero_point
+        )
+
+    def save(self, path: Path, *outputs: str) -> None:
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+        graph = helper.make_graph(self._nodes, path.stem, self._inputs, results, self._constants)
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
+        path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=11).SerializeToString())
+
+    def _name(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        name = f"c{len(self._constants)}"
+        large = value.nbytes > 4 * _PAGE
+        self._constants.append(self._external(value, name) if large else numpy_helper.from_array(value, name))
+        return name
+
+    def _external(self, value: NDArray[Any], name: str) -> onnx.TensorProto:
+        self._data.write(bytes(-self._data.tell() % _PAGE))
+        place = {"location": Path(self._data.name).name, "offset": self._data.tell(), "length": value.nbytes}
+        self._data.write(value.tobytes())
+        return onnx.TensorProto(
+            name=name,
+            dims=value.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(value.dtype),
+            data_location=onnx.TensorProto.EXTERNAL,
+            external_data=[onnx.StringStringEntryProto(key=k, value=str(v)) for k, v in place.items()],
+        )

@@ -1,0 +1,78 @@
+"""openai/privacy-filter: each layer is an attention graph, then its experts on the tokens routed to them."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agentctl.detect.models import moe_layout as layout
+from agentctl.detect.models.bpe import BytePairs
+from agentctl.detect.models.checkpoint import widen
+from agentctl.detect.models.moe_band import band_inputs
+from agentctl.detect.models.moe_layout import EXPERTS, EXPERTS_PER_TOKEN, SHARD, WIDTH
+from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, open_session, read_labels
+
+Feed = dict[str, NDArray[Any]]
+
+
+class _Layer:
+    def __init__(self, folder: Path, number: int) -> None:
+        self._attention = open_session(folder / layout.attention_file(number))
+        self._shards = [open_session(folder / layout.shard_file(number, n)) for n in range(0, EXPERTS, SHARD)]
+
+    def run(self, stream: Feed, band: Feed, spread: Spread) -> Feed:
+        residual, shares, chosen, rows, scales = self._attention.run(None, stream | band)
+        experts = chosen.ravel()
+        counts = np.bincount(experts, minlength=EXPERTS).reshape(-1, SHARD)
+        loads = counts.sum(axis=1)
+        slots_by_shard = np.split(experts.astype(np.uint8).argsort(kind="stable"), loads.cumsum()[:-1])
+        answers = np.empty((len(experts), WIDTH), np.float32)
+
+        def consult(shard: int) -> None:
+            slots = slots_by_shard[shard]
+            routes = {
+                "tokens": slots // EXPERTS_PER_TOKEN,
+                "experts": experts[slots],
+                "counts": counts[shard],
+            }
+            answers[slots] = self._shards[shard].run(None, {"rows": rows, "scales": scales, **routes})[0]
+
+        # The busiest first, so that the threads finish together.
+        spread([partial(consult, shard) for shard in np.argsort(-loads) if loads[shard]])
+        return {"residual": residual, "shares": shares, "answers": answers.reshape(*chosen.shape, WIDTH)}
+
+
+class PrivacyFilter:
+    window = 1280
+    context = 48
+
+    def __init__(self, folder: Path) -> None:
+        self.labels = read_labels(folder)
+        self._tokenizer = BytePairs(folder / layout.VOCABULARY)
+        self._embeddings = (folder / layout.EMBEDDINGS).open("rb", buffering=0)
+        self._layers = [_Layer(folder, number) for number in range(layout.LAYERS)]
+        self._head = open_session(folder / layout.HEAD)
+
+    def tokenize(self, text: str, limit: float) -> Tokens:
+        return self._tokenizer.tokenize(text, limit)
+
+    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
+        band = band_inputs([len(row) for row in rows])
+        stream: Feed = {"residual": self._embed(np.concatenate(rows))}
+        for layer in self._layers:
+            stream = layer.run(stream, band, spread)
+        logits: Floats = self._head.run(None, stream)[0]
+        return logits
+
+    def _embed(self, ids: Ints) -> Floats:
+        """Read, not mapped: the table is 256 MB, and a mapping would slowly make all of it resident."""
+        size = 2 * WIDTH
+        distinct, places = np.unique(ids, return_inverse=True)
+        data = b"".join(
+            os.pread(self._embeddings.fileno(), size, size * token) for token in distinct.tolist()
+        )
+        return widen(data).reshape(-1, WIDTH)[places]

@@ -1,0 +1,19 @@
+"""The shape of openai/privacy-filter, and how its compiled form is divided into files."""
+
+LAYERS, WIDTH = 8, 640
+HEADS, KV_HEADS, HEAD_SIZE = 14, 2, 64
+REACH = 128
+"""How many tokens attention sees each way."""
+EXPERTS, EXPERTS_PER_TOKEN = 128, 4
+SHARD = 16
+"""Experts in one graph. A layer's shards can run on different cores."""
+
+WEIGHTS, EMBEDDINGS, VOCABULARY, HEAD = "weights.bin", "embeddings.bf16", "vocabulary.msgpack", "head.onnx"
+
+
+def attention_file(layer: int) -> str:
+    return f"layer{layer}-attention.onnx"
+
+
+def shard_file(layer: int, first_expert: int) -> str:
+    return f"layer{layer}-experts{first_expert}.onnx"

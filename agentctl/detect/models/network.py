@@ -1,0 +1,64 @@
+"""What the runner needs of a token classifier."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Spread = Callable[[Sequence[Callable[[], None]]], None]
+"""Runs independent jobs, on several threads if cores are free, and returns when all are done."""
+
+
+class Tokens(NamedTuple):
+    """Token `i` covers `text[starts[i]:ends[i]]`. Tokens that share a character overlap."""
+
+    ids: Ints
+    starts: Ints
+    ends: Ints
+
+
+class Scores(NamedTuple):
+    """A network's raw answer: one row of `logits` for each token, one column for each label."""
+
+    text: str
+    tokens: Tokens
+    labels: Sequence[str]
+    logits: Floats
+
+
+class Network(Protocol):
+    labels: Sequence[str]
+    window: int
+    """The most tokens in one row, and in one pass."""
+    context: int
+    """How many tokens beyond a cut are read so that those before it are judged well."""
+
+    def tokenize(self, text: str, limit: float) -> Tokens:
+        """Raises `TooLarge` as soon as it passes `limit` tokens."""
+
+    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
+        """The logits of all the rows' tokens, in order. Rows do not affect one another."""
+
+
+def read_labels(folder: Path) -> Sequence[str]:
+    names = json.loads((folder / "config.json").read_bytes())["id2label"]
+    return tuple(names[str(index)] for index in range(len(names)))
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    """A session that runs on its caller's thread. Any number of threads may share it.
+
+    ONNX Runtime's own pools spin while they wait, which is slow under a CPU quota or beside other work.
+    """
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # each would hoard its own peak
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path.resolve(), options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,113 @@
+"""Texts in, logits out, for either network and for texts of any length."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from agentctl.base.errors import AgentctlError
+from agentctl.detect.models import manifest
+from agentctl.detect.models.cache import LogitCache, chunk_key
+from agentctl.detect.models.network import Floats, Network, Scores, Tokens
+from agentctl.detect.models.pins import RAMPART, Model
+from agentctl.detect.models.scheduler import Row, Scheduler
+from agentctl.detect.models.tuning import Tuning
+from agentctl.detect.models.windows import Window, chunks, on_words, stretches, windows
+
+_CACHE_BYTES = 12_000_000
+
+
+def load_network(model: Model, folder: Path) -> Network:
+    state = manifest.verify(model, folder)
+    if not state.ready:
+        raise AgentctlError(
+            f"the {model.name} weights are {state.status}",
+            cause=state.reason,
+            next_step="run `agentctl apply`",
+        )
+    if model is RAMPART:
+        from agentctl.detect.models.bert import Rampart
+
+        return Rampart(folder)
+    from agentctl.detect.models.moe import PrivacyFilter
+
+    return PrivacyFilter(folder)
+
+
+class Runner:
+    def __init__(self, network: Network, tuning: Tuning = Tuning()) -> None:  # noqa: B008
+        self.network = network
+        self._lanes = tuning.lanes
+        self._scheduler = Scheduler(network, tuning)
+        self._cache = LogitCache(_CACHE_BYTES)
+
+    def tokenize(self, texts: Sequence[str], limit: float = math.inf) -> list[Tokens]:
+        """Raises `TooLarge` if the texts together pass `limit` tokens."""
+        found = []
+        for text in texts:
+            found.append(self.network.tokenize(text, limit))
+            limit -= len(found[-1].ids)
+        return found
+
+    async def score(
+        self, texts: Sequence[str], tokens: Sequence[Tokens] | None = None, scope: str = ""
+    ) -> list[Scores]:
+        """Callers with the same `scope` share cached chunks."""
+
+        def prepare() -> tuple[list[_Text], list[Row]]:
+            pairs = zip(texts, tokens or self.tokenize(texts), strict=True)
+            jobs = [_Text(*pair, self.network, self._cache, scope) for pair in pairs]
+            return jobs, [row for job in jobs for row in job.rows(self._lanes)]
+
+        jobs, rows = await asyncio.to_thread(prepare)
+        await self._scheduler.run(rows)
+        return await asyncio.to_thread(lambda: [job.finish() for job in jobs])
+
+    def close(self) -> None:
+        self._scheduler.close()
+
+
+class _Text:
+    """One text's logits, as they are filled from the cache and from windows."""
+
+    def __init__(self, text: str, tokens: Tokens, network: Network, cache: LogitCache, scope: str) -> None:
+        self._text, self._tokens, self._network, self._cache = text, tokens, network, cache
+        self._parts: list[tuple[int, np.ndarray]] = []
+        self._missing: dict[range, bytes] = {}
+        for chunk in chunks(tokens.ids):
+            key = chunk_key(tokens.ids, chunk, network.context, scope)
+            if (logits := cache.get(key)) is None:
+                self._missing[chunk] = key
+            else:
+                self._parts.append((chunk.start, logits))
+
+    def rows(self, lanes: int) -> list[Row]:
+        ids, size, context = self._tokens.ids, self._network.window, self._network.context
+        planned = (
+            on_words(window, self._starts_word)
+            for stretch in stretches(self._missing, 2 * context)
+            for window in windows(stretch, len(ids), size, context, lanes)
+        )
+        return [Row(ids[w.read.start : w.read.stop], partial(self._keep, w)) for w in planned]
+
+    def finish(self) -> Scores:
+        labels = self._network.labels
+        logits = np.empty((len(self._tokens.ids), len(labels)), np.float16)
+        for start, part in self._parts:
+            logits[start : start + len(part)] = part
+        for chunk, key in self._missing.items():
+            self._cache.put(key, logits[chunk.start : chunk.stop])
+        return Scores(self._text, self._tokens, labels, logits.astype(np.float32))
+
+    def _keep(self, window: Window, logits: Floats) -> None:
+        skip = window.kept.start - window.read.start
+        self._parts.append((window.kept.start, logits[skip : skip + len(window.kept)].astype(np.float16)))
+
+    def _starts_word(self, token: int) -> bool:
+        if token in (0, len(self._tokens.ids)):
+            return True
+        at = self._tokens.starts[token]
+        return at >= self._tokens.ends[token - 1] and not self._text[at - 1 : at + 1].isalnum()
