@@ -1,0 +1,68 @@
+"""`secret set`, `list` and `unset`."""
+
+import getpass
+import sys
+from typing import Annotated
+
+import typer
+
+from agentctl.base.errors import UsageError
+from agentctl.cli.context import options
+from agentctl.cli.table import AsJson, print_rows
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The secret's name, such as ANTHROPIC_API_KEY.")]
+ForAgent = Annotated[
+    str | None,
+    typer.Option("--agent", metavar="NAME", help="For this agent alone, in place of the shared one."),
+]
+
+
+def _read_value(name: str) -> str:
+    from agentctl.host.secrets import MAX_BYTES
+
+    if sys.stdin.isatty():
+        return getpass.getpass(f"Value of {name}: ")
+    text = sys.stdin.buffer.read(2 * MAX_BYTES).decode(errors="surrogateescape")
+    return text.removesuffix("\r\n") if text.endswith("\r\n") else text.removesuffix("\n")
+
+
+def _scope(agent: str | None) -> str:
+    return f" for agent {agent}" if agent else ""
+
+
+def set_secret(
+    ctx: typer.Context,
+    name: Name,
+    misplaced: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    agent: ForAgent = None,
+    value: Annotated[
+        str | None, typer.Option(metavar="V", help="The value. `ps` and sudo's log can see this option.")
+    ] = None,
+) -> None:
+    """Keep a secret. Without --value, it comes from a prompt or from stdin."""
+    from agentctl.host.secrets import SecretStore, check_name
+
+    if misplaced:  # Typer's own message for an extra argument would print it.
+        raise UsageError(
+            "a secret's value cannot follow its name; nothing was kept",
+            next_step="leave it out to be asked for it, pipe it in, or use --value",
+        )
+    check_name(name)
+    SecretStore(options(ctx).paths).set(name, _read_value(name) if value is None else value, agent)
+    print(f"{name} is set{_scope(agent)}. `agentctl apply` hands it to the agents that use it.")
+
+
+def list_secrets(ctx: typer.Context, as_json: AsJson = False) -> None:
+    """List the secrets by name. Values are never shown."""
+    from agentctl.host.secrets import SecretStore
+
+    names = SecretStore(options(ctx).paths).names()
+    print_rows([secret._asdict() for secret in names], as_json, "No secret is set.")
+
+
+def unset(ctx: typer.Context, name: Name, agent: ForAgent = None) -> None:
+    """Forget a secret."""
+    from agentctl.host.secrets import SecretStore
+
+    SecretStore(options(ctx).paths).unset(name, agent)
+    print(f"{name} is unset{_scope(agent)}. Running agents keep it until `agentctl apply`.")

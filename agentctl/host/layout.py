@@ -1,0 +1,60 @@
+"""The names of what `apply` owns on a host."""
+
+from pathlib import Path
+from typing import get_args
+
+from agentctl.base.paths import Paths
+from agentctl.ledger.fields import Runtime
+from agentctl.ledger.schema import Versions
+
+DETECTOR = "agentctl-pii-filter.service"
+DETECTOR_SOCKET = "agentctl-pii-filter.socket"
+SLICE = "host-services.slice"
+DROP_IN = "10-agentctl.conf"
+"""It sorts before the `override.conf` of `systemctl edit`, so the operator's settings win."""
+
+LANES = 4
+"""How many agents start at once."""
+
+
+def agent_user(name: str) -> str:
+    return f"agent-{name}"
+
+
+def agent_unit(runtime: str, name: str) -> str:
+    """The agent's unit or, with no name, the template of its runtime."""
+    return f"{runtime}-agent@{name}.service"
+
+
+def agent_of(unit: str) -> str:
+    """The agent that a unit runs; empty for any other unit."""
+    return unit.partition("@")[2].removesuffix(".service")
+
+
+AGENT_UNITS = tuple(agent_unit(runtime, "*") for runtime in get_args(Runtime))
+UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET)
+"""Patterns for every unit that `apply` starts. One that the ledger does not call for is removed."""
+
+
+def wants_link(paths: Paths, unit: str) -> Path:
+    """The link that `systemctl enable` would make."""
+    target = "sockets" if unit.endswith(".socket") else "multi-user"
+    return paths.units / f"{target}.target.wants" / unit
+
+
+def staged(paths: Paths) -> Path:
+    """The folder of the programs that units run, one subfolder for each part."""
+    return paths.state / "runtime"
+
+
+def part_name(program: str, versions: Versions) -> str:
+    """The staged folder of `node`, `pi` or `claude`."""
+    return f"{program}-{getattr(versions, program)}"
+
+
+def current_link(paths: Paths) -> Path:
+    return staged(paths) / "current"
+
+
+def homes(paths: Paths) -> Path:
+    return paths.agent_home("any").parent

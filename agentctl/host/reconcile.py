@@ -1,0 +1,179 @@
+"""`plan` and `apply` on this host: render, observe, plan and, for `apply`, execute."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentctl import __version__
+from agentctl.base.errors import AgentctlError
+from agentctl.base.files import locked
+from agentctl.base.paths import Paths
+from agentctl.detect import entity_list, weights
+from agentctl.host import layout, notes, systemd
+from agentctl.host.changes import Change, Outcome
+from agentctl.host.execute import Executor, Progress
+from agentctl.host.needs import Secrets, missing_secrets
+from agentctl.host.observe import observe
+from agentctl.host.plan import changes_of
+from agentctl.host.plan import plan as plan_steps
+from agentctl.host.record import read_record
+from agentctl.host.render import Inputs, model_for, render
+from agentctl.host.resources import Desired
+from agentctl.host.secrets import Secret, SecretStore
+from agentctl.host.staging.bootstrap import Target
+from agentctl.host.staging.supply import Lacking, Supply, download_environment, runtime_parts
+from agentctl.host.steps import Owe, Step
+from agentctl.host.variables import proxy_variables
+from agentctl.ledger import history, overlay
+from agentctl.ledger.schema import Ledger
+
+
+@dataclass(frozen=True)
+class Job:
+    paths: Paths
+    host: str
+    ledger: Ledger
+    """As loaded from `paths.ledger`."""
+    force: bool = False
+    bundle: Path | None = None
+    offline: bool = False
+    """Raise `Lacking` rather than download. A bundle implies it."""
+    weights: Path | None = None
+    supplied: Mapping[Secret, str] = field(default_factory=dict, repr=False)
+    """Secrets from elsewhere. The host keeps those that it lacks, and those named in `rotate`."""
+    rotate: Collection[str] = ()
+
+
+def outline(ledger: Ledger, folder: Path, host: str) -> Desired:
+    """A render for review, from a ledger's folder alone: for `plan.compare`."""
+    source = Paths(ledger_override=folder).entities_source
+    inputs = Inputs(_agent_files(ledger, folder, host), source.read_bytes() if source.exists() else None)
+    return render(ledger, host, inputs)
+
+
+@contextmanager
+def turn(paths: Paths) -> Iterator[None]:
+    """Wait for any other `apply` on this host to end, and keep the next one waiting."""
+    if not paths.rooted:
+        systemd.require()
+    umask = os.umask(0o022)
+    try:
+        paths.state.mkdir(parents=True, exist_ok=True)
+        with locked(paths.state / "apply.lock"):
+            yield
+    finally:
+        os.umask(umask)
+
+
+def plan(job: Job) -> Outcome:
+    """What `apply` would do. It writes nothing."""
+    run = _Run(job)
+    refusals = [f"`apply` would refuse: {error.cause or error.message}." for error in run.refusals()]
+    return run.outcome(refusals)
+
+
+def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
+    """Bring the host to what the ledger says. The caller holds `turn`."""
+    run = _Run(job)
+    for refusal in run.refusals():
+        raise refusal
+    try:
+        run.execute(progress)
+    except AgentctlError as error:
+        error.cause = run.secrets.store.scrubber()(error.cause)
+        raise
+    return run.outcome(list(notes.after_apply(job.paths, job.ledger, job.host, run.secrets)))
+
+
+def _agent_files(ledger: Ledger, folder: Path, host: str) -> dict[str, dict[str, overlay.File]]:
+    return {agent.name: overlay.agent_files(folder, agent) for agent in ledger.agents_on(host)}
+
+
+def _automaton(paths: Paths) -> bytes | None:
+    if not paths.entities_source.exists():
+        return None
+    source = paths.entities_source.read_bytes()
+    installed = paths.automaton.read_bytes() if paths.automaton.exists() else b""
+    return installed if entity_list.is_current(source, installed) else entity_list.compile_source(source)
+
+
+class _Run:
+    def __init__(self, job: Job) -> None:
+        job.ledger.host(job.host)
+        if not job.paths.rooted:
+            systemd.require()
+        self.job, self.paths = job, job.paths
+        self.revision = history.revision(job.paths.ledger)
+        self.record = read_record(job.paths)
+        self.secrets = Secrets.of(SecretStore(job.paths), job.supplied, job.rotate)
+        self.supply = Supply(
+            job.paths,
+            runtime_parts(job.ledger, [job.host], Target.here()),
+            model_for(job.ledger, job.host),
+            download_environment(proxy_variables(job.ledger, job.host, self.secrets.get)),
+            job.bundle,
+            job.weights,
+        )
+        self.steps = self._plan()
+        self.changes = changes_of(self.steps)
+
+    def _plan(self) -> list[Step]:
+        job, paths, model = self.job, self.paths, self.supply.model
+        parts = self.supply.part_names()
+        python = layout.staged(paths) / parts[0] / "venv/bin/python" if parts else Path(sys.executable)
+        files = _agent_files(job.ledger, paths.ledger, job.host)
+        want = render(
+            job.ledger, job.host, Inputs(files, _automaton(paths), self.secrets.get, paths, python, parts)
+        )
+        have = observe(paths, want, self.record)
+        if model and (state := weights.check(model, model.folder(paths))).status != "ready":
+            have.weights_fault = state.reason or state.status
+        return plan_steps(want, have, paths)
+
+    def refusals(self) -> Iterator[AgentctlError]:
+        job, applied = self.job, self.record.commit
+        if not job.force and self.record.is_from_newer_release:
+            yield AgentctlError(
+                "this agentctl is older than the host's; nothing has changed",
+                cause=f"{job.host} was applied with {self.record.version}, and this is {__version__}",
+                next_step="upgrade agentctl, or go back on purpose with --force",
+            )
+        moved = applied and applied != self.revision.commit
+        if not job.force and moved and not history.descends_from(self.paths.ledger, str(applied)):
+            yield AgentctlError(
+                "this ledger lacks what the host runs; nothing has changed",
+                cause=f"{self.revision} does not descend from {str(applied)[:10]}, which {job.host} runs",
+                next_step="pull or merge that commit, or replace it on purpose with --force",
+            )
+        if missing := self.secrets.missing(job.ledger, job.host):
+            yield missing_secrets(missing, job.host)
+
+    def execute(self, progress: Progress) -> None:
+        due = [change.name for change in self.changes if change.kind in ("program", "weights")]
+        if lacking := self.supply.lacking(due, offline=self.job.offline or bool(self.job.bundle)):
+            raise Lacking(lacking)
+        self.secrets.keep()
+        record = self.record.begin(*self.revision)
+        idle = all(isinstance(step, Owe) for step in self.steps)
+        executor = Executor(self.paths, self.supply, record, progress)
+        self.supply.clean_up()
+        if idle and self.record.is_of(*self.revision):
+            return
+        try:
+            for step in self.steps:
+                executor.run(step)
+        finally:
+            self.supply.clean_up()
+        executor.finish()
+
+    def outcome(self, remarks: list[str]) -> Outcome:
+        if self.job.ledger.pii_filter.mode == "off":
+            remarks = [*remarks, notes.FILTER_OFF]
+        scrub = self.secrets.store.scrubber()
+        changes: list[Change] = [
+            c.model_copy(update={"diff": list(map(scrub, c.diff))}) for c in self.changes
+        ]
+        return Outcome(host=self.job.host, **self.revision._asdict(), changes=changes, notes=remarks)

@@ -1,0 +1,72 @@
+"""What a host remembers of `apply`: the commit that it runs, those before, and the restarts owed."""
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from agentctl import __version__
+from agentctl.base.errors import AgentctlError
+from agentctl.base.files import write_atomic
+from agentctl.base.paths import Paths
+
+KEPT_COMMITS = 20
+
+
+class Record(BaseModel):
+    commit: str | None = None
+    dirty: bool = False
+    """The ledger had uncommitted edits."""
+    version: str = __version__
+    time: datetime | None = None
+    finished: bool = True
+    earlier: list[str] = []
+    """The other commits whose `apply` finished, oldest first."""
+    owed: dict[str, str] = {}
+    """Units that are yet to restart, each with the reason."""
+
+    def is_of(self, commit: str | None, dirty: bool) -> bool:
+        """Whether this release has already applied that revision."""
+        return self.time is not None and (self.commit, self.dirty, self.version) == (
+            commit,
+            dirty,
+            __version__,
+        )
+
+    def begin(self, commit: str | None, dirty: bool) -> "Record":
+        earlier = self.earlier
+        if self.finished and self.commit and (self.commit, self.dirty) != (commit, dirty):
+            earlier = [*(other for other in earlier if other != self.commit), self.commit][-KEPT_COMMITS:]
+        if not dirty:
+            earlier = [other for other in earlier if other != commit]
+        now = datetime.now(UTC).replace(microsecond=0)
+        return Record(commit=commit, dirty=dirty, time=now, finished=False, earlier=earlier)
+
+    @property
+    def is_from_newer_release(self) -> bool:
+        return _release(self.version) > _release(__version__)
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _file(paths: Paths) -> Path:
+    return paths.state / "applied.json"
+
+
+def read_record(paths: Paths) -> Record:
+    """A host that was never applied has a record with no time."""
+    try:
+        return Record.model_validate_json(_file(paths).read_bytes())
+    except FileNotFoundError:
+        return Record()
+    except ValidationError:
+        raise AgentctlError(
+            f"{_file(paths)} is damaged", next_step="delete it, then run `agentctl apply`"
+        ) from None
+
+
+def write_record(paths: Paths, record: Record) -> None:
+    write_atomic(_file(paths), record.model_dump_json(indent=2).encode() + b"\n", mode=0o644)

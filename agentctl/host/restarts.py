@@ -1,0 +1,71 @@
+"""Whether a change of files reaches a running unit, and why."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from agentctl.base import envfile
+from agentctl.base.paths import Paths
+from agentctl.host.resources import File, Service
+
+_NO_EFFECT_WHILE_RUNNING = (b"#", b";", b"Description=", b"Documentation=", b"After=", b"[Unit]")
+_ABSENT = File(b"")
+
+Files = Mapping[Path, File]
+
+
+def variables_of(file: File | None) -> dict[str, str]:
+    return envfile.parse(file.data.decode(errors="replace")) if file else {}
+
+
+def _settings(file: File) -> list[bytes]:
+    lines = (line.strip() for line in file.data.splitlines())
+    return [line for line in lines if line and not line.startswith(_NO_EFFECT_WHILE_RUNNING)]
+
+
+@lru_cache(maxsize=2)  # Every agent asks for the same old and new policy.
+def _policy(data: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(data))
+    except (ValueError, TypeError):
+        return {}
+
+
+def _policy_inputs(file: File, provider: str) -> dict[str, object]:
+    """Other providers are not used, and `fleet_names` only spares false alarms."""
+    policy = _policy(file.data)
+    used = {name: value for name, value in policy.items() if name not in ("providers", "fleet_names")}
+    return used | {f"provider {provider}": policy.get("providers", {}).get(provider)}
+
+
+def _env_inputs(file: File) -> dict[str, object]:
+    """Systemd also reads lines in a looser syntax than ours, as a hand might add."""
+    variables = variables_of(file)
+    rest = file.data
+    for name, value in variables.items():
+        rest = rest.replace(f"{name}={envfile.quote(value)}".encode(), b"")
+    loose = _settings(File(rest))
+    return {**variables, **({"a line added to its env file": loose} if loose else {})}
+
+
+def _inputs(service: Service, files: Files, paths: Paths) -> dict[str, object]:
+    """All that the service takes from `files`, each under the name that a plan gives it."""
+    found: dict[str, object] = {}
+    for path in filter(files.__contains__, service.files):
+        found[path.name] = _settings(files[path]) if path.is_relative_to(paths.units) else files[path].data
+    for path in service.env_files:
+        found |= _env_inputs(files.get(path, _ABSENT))
+    if service.folder:
+        prefix = f"{service.folder}/"
+        below = ((str(path), file) for path, file in files.items() if str(path).startswith(prefix))
+        found |= {name.removeprefix(prefix): (file.data, file.access.mode & 0o100) for name, file in below}
+    if service.provider:
+        found |= _policy_inputs(files.get(paths.applied_policy, _ABSENT), service.provider)
+    return found
+
+
+def changed_inputs(service: Service, old: Files, new: Files, paths: Paths) -> list[str]:
+    before, after = _inputs(service, old, paths), _inputs(service, new, paths)
+    return sorted(name for name in before | after if before.get(name) != after.get(name))

@@ -1,0 +1,112 @@
+"""A host's secrets: one file each, holding the value alone, which only root can read."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.files import locked, write_atomic
+from agentctl.base.paths import Paths
+
+MAX_BYTES = 64 * 1024
+"""Half of the most that Linux lets one variable hold."""
+MIN_SCRUBBED = 6
+"""A shorter value is more often part of another word than a leak."""
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+_AGENT = re.compile(r"[a-z][a-z0-9_-]*")
+_NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
+_UNFIT = re.compile(f"[\0\ud800-\udfff\ufdd0-\ufdef\ufeff{_NONCHARACTERS}]")
+
+
+class Secret(NamedTuple):
+    name: str
+    agent: str | None = None
+    """None for a secret that all agents share."""
+
+
+def why_unfit(value: str) -> str | None:
+    """Why systemd could not hand `value` to a process unchanged."""
+    if _UNFIT.search(value):
+        return "it holds a NUL, a byte-order mark or bytes that are not UTF-8 text"
+    return f"it is longer than {MAX_BYTES // 1024} KiB" if len(value.encode()) > MAX_BYTES else None
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):  # The message omits it, since it may be NAME=VALUE.
+        raise UsageError("that is not a secret's name", next_step="use letters, digits and _, as in API_KEY")
+
+
+def check_secret(name: str, value: str) -> None:
+    check_name(name)
+    if cause := why_unfit(value) if value else "it is empty":
+        raise AgentctlError(f"cannot keep that value of {name}", cause=cause)
+
+
+@dataclass(frozen=True)
+class SecretStore:
+    paths: Paths
+
+    def folder(self, agent: str | None) -> Path:
+        if agent is not None and not _AGENT.fullmatch(agent):
+            raise UsageError(f"{agent!r} is not an agent's name", next_step="see `agentctl agent list`")
+        return self.paths.secrets / (f"agent-{agent}" if agent else "shared")
+
+    def _file(self, name: str, agent: str | None) -> Path:
+        check_name(name)
+        return self.folder(agent) / name
+
+    def get(self, name: str, agent: str | None = None) -> str | None:
+        """The agent's own value or, with no agent, the shared one."""
+        try:
+            value = self._file(name, agent).read_bytes().decode(errors="surrogateescape")
+        except FileNotFoundError:
+            return None
+        check_secret(name, value)
+        return value
+
+    def set(self, name: str, value: str, agent: str | None = None) -> None:
+        check_secret(name, value)
+        file = self._file(name, agent)
+        self.paths.etc.mkdir(parents=True, exist_ok=True)
+        for folder in (self.paths.secrets, file.parent):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        with locked(self.paths.secrets / ".lock"):
+            write_atomic(file, value.encode())
+
+    def unset(self, name: str, agent: str | None = None) -> None:
+        try:
+            self._file(name, agent).unlink()
+        except FileNotFoundError:
+            scope = f"for agent {agent}" if agent else "as a shared secret"
+            raise AgentctlError(
+                f"{name} is not set {scope}", next_step="see `agentctl secret list`"
+            ) from None
+
+    def names(self) -> list[Secret]:
+        if not self.paths.secrets.exists():
+            return []
+        folders = sorted(folder for folder in self.paths.secrets.iterdir() if folder.is_dir())
+        return [
+            Secret(file.name, folder.name.partition("-")[2] or None)
+            for folder in folders
+            for file in sorted(folder.iterdir())
+            if _NAME.fullmatch(file.name)
+        ]
+
+    def scrubber(self) -> "Scrubber":
+        values = {self._file(*secret).read_text(errors="replace"): secret.name for secret in self.names()}
+        return Scrubber({value: name for value, name in values.items() if len(value) >= MIN_SCRUBBED})
+
+
+@dataclass(frozen=True)
+class Scrubber:
+    """Takes secrets out of text that others wrote, such as a hand-edited unit or a journal."""
+
+    names: dict[str, str]
+
+    def __call__(self, text: str) -> str:
+        for value, name in self.names.items():
+            text = text.replace(value, f"<{name}>")
+        return text

@@ -1,0 +1,185 @@
+"""Installs staged parts. It needs only the standard library, since it is what a new host runs first.
+
+python3 BUNDLE [FOLDER]    install agentctl from a bundle, of which this is `__main__.py`
+python3 - probe            with this file on stdin: describe the machine as JSON
+"""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+STAGED = Path("/var/lib/agentctl/runtime")
+LAUNCHER = Path("/usr/local/bin/agentctl")
+MANIFEST = "manifest.json"
+SEAL = ".seal"
+
+
+class BundleError(Exception):
+    pass
+
+
+class Target(NamedTuple):
+    """The kind of machine for which parts are built."""
+
+    python: str
+    """Such as 3.11."""
+    machine: str
+    glibc: str
+    executable: str
+
+    @classmethod
+    def here(cls) -> Target:
+        version = "{}.{}".format(*sys.version_info)
+        return cls(version, platform.machine(), platform.libc_ver()[1], os.path.realpath(sys.executable))
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name not in (SEAL, "__pycache__"):
+            yield entry
+            if entry.is_dir(follow_symlinks=False):
+                yield from _entries(entry.path)
+
+
+def _fingerprint(folder: Path) -> str:
+    """Of names, owners, modes, sizes and times. Hashing the contents would take every plan seconds."""
+    top = folder.stat()
+    facts: list[object] = [top.st_uid, top.st_mode]
+    for entry in _entries(str(folder)):
+        status = entry.stat(follow_symlinks=False)
+        facts += entry.name, status.st_uid, status.st_mode
+        if entry.is_file(follow_symlinks=False):
+            facts += status.st_size, int(status.st_mtime)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def staged_parts(staged: Path) -> dict[str, bool]:
+    """Each folder, and whether it is as it was installed."""
+    folders = [path for path in staged.glob("*") if path.is_dir() and not path.is_symlink()]
+    return {f.name: (f / SEAL).exists() and (f / SEAL).read_text() == _fingerprint(f) for f in folders}
+
+
+def extract(archive: IO[bytes], folder: Path) -> None:
+    with tarfile.open(fileobj=archive, mode="r:") as tar:
+        # Parts are programs that root will run, so no filter could make a hostile one safe.
+        tar.extraction_filter = lambda member, _: member
+        tar.extractall(folder)
+
+
+def compile_python(folder: Path) -> None:
+    """Agents cannot write bytecode there, and would compile every module at every start."""
+    command = [sys.executable, "-I", "-m", "compileall", "-qq", "-j0", str(folder)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+
+
+def install(archive: IO[bytes], staged: Path, name: str) -> None:
+    """The part appears whole or not at all."""
+    staged.mkdir(parents=True, exist_ok=True)
+    new, old = staged / f".{name}.new", staged / f".{name}.old"
+    try:
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        extract(archive, new)
+        if name.startswith(("agentctl-", "libraries-")):
+            compile_python(new)
+        os.sync()
+        (new / SEAL).write_text(_fingerprint(new))
+        if (staged / name).exists():
+            (staged / name).rename(old)
+        new.rename(staged / name)
+    finally:
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+class Bundle:
+    """A zip file of one tar file for each part, and a manifest with their SHA-256."""
+
+    def __init__(self, file: Path) -> None:
+        try:
+            self._zip = zipfile.ZipFile(file)
+            self.manifest: dict[str, Any] = json.loads(self._zip.read(MANIFEST))
+        except (zipfile.BadZipFile, KeyError, ValueError):
+            raise BundleError(f"{file} is not a whole agentctl bundle") from None
+        self.target = Target(*self.manifest["target"])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.manifest["sha256"]
+
+    def open(self, name: str) -> IO[bytes]:
+        """A part's archive, checked before any of it is used."""
+        try:
+            with self._zip.open(f"{name}.tar") as member:
+                whole = sha256_of(member) == self.manifest["sha256"][name]
+        except (zipfile.BadZipFile, KeyError, EOFError):
+            whole = False
+        if not whole:
+            raise BundleError(f"{name} is damaged in the bundle")
+        return self._zip.open(f"{name}.tar")
+
+    def check_target(self) -> None:
+        here, wanted = Target.here(), self.target
+        if here.machine != wanted.machine or here.python != wanted.python:
+            raise BundleError(
+                f"the bundle is for Python {wanted.python} on {wanted.machine}; make one with "
+                f"`agentctl bundle --python {here.python} --machine {here.machine}`"
+            )
+
+
+def sha256_of(stream: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    for block in iter(lambda: stream.read(1 << 20), b""):
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def _install_agentctl(bundle: Bundle, staged: Path) -> Path:
+    bundle.check_target()
+    staged.mkdir(parents=True, exist_ok=True)
+    with (staged.parent / "apply.lock").open("a") as lock:
+        os.fchmod(lock.fileno(), 0o600)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        intact = staged_parts(staged)
+        for name in reversed(bundle.manifest["agentctl"]):
+            if name in bundle and not intact.get(name):
+                install(bundle.open(name), staged, name)
+    return staged / str(bundle.manifest["agentctl"][0])
+
+
+def _offer_command(part: Path) -> None:
+    current = STAGED / "current"
+    if not current.is_symlink():
+        current.symlink_to(part.name)
+    if not os.path.lexists(LAUNCHER) and not shutil.which("agentctl"):
+        LAUNCHER.symlink_to(current / "bin/agentctl")
+
+
+def main(program: str, *arguments: str) -> None:
+    os.umask(0o022)
+    if arguments == ("probe",):
+        parts = [name for name, intact in staged_parts(STAGED).items() if intact]
+        print(json.dumps({"target": Target.here()._asdict(), "parts": parts}))
+        return
+    try:
+        part = _install_agentctl(Bundle(Path(program)), Path(arguments[0]).resolve() if arguments else STAGED)
+        if not arguments:
+            _offer_command(part)
+    except (BundleError, OSError) as error:
+        sys.exit(f"error: {error}")
+    print(part / "bin/agentctl")
+
+
+if __name__ == "__main__":
+    main(*sys.argv)

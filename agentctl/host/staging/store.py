@@ -1,0 +1,87 @@
+"""Parts, and the folder in which each is built once and kept as an archive."""
+
+import os
+import shutil
+import sys
+import tarfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentctl.base.files import locked, scratch_name
+from agentctl.host.commands import run
+from agentctl.host.staging.bootstrap import Target
+
+DOWNLOAD_FIX = "check the network and `agentctl host proxy`, or use `agentctl apply --bundle`"
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    """Its folder on a host. Different contents have different names."""
+    machine: str
+    build: Callable[[Path, "Store"], None]
+    """Makes the given folder."""
+
+
+def _as_roots(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    member.mode = 0o755 if member.mode & 0o100 else 0o644
+    member.mtime = int(member.mtime)  # A fraction would cost every file a header of its own.
+    return member
+
+
+def pack(folder: Path, archive: Path, *, follow_links: bool = False) -> None:
+    scratch = scratch_name(archive)
+    try:
+        with tarfile.open(scratch, "w", dereference=follow_links) as tar:
+            tar.add(folder, ".", filter=_as_roots)
+        scratch.replace(archive)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Store:
+    cache: Path | None
+    """Searched first, and filled if it can be written to."""
+    fallback: Path
+    env: Mapping[str, str]
+    """For downloads, with the proxy's variables."""
+
+    def archive(self, part: Part) -> Path:
+        relative = Path("runtimes", part.machine, f"{part.name}.tar")
+        if self.cache and (self.cache / relative).exists():
+            return self.cache / relative
+        usable = self.cache and (os.access(self.cache, os.W_OK) or not self.cache.exists())
+        archive = (self.cache if self.cache and usable else self.fallback) / relative
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        with locked(archive.with_name(f".{part.name}.lock")):
+            if not archive.exists():
+                self._build(part, archive)
+        return archive
+
+    def _build(self, part: Part, archive: Path) -> None:
+        workshop = archive.with_name(f".{part.name}.build")
+        shutil.rmtree(workshop, ignore_errors=True)
+        workshop.mkdir()
+        try:
+            part.build(workshop / "part", self)
+            pack(workshop / "part", archive)
+        finally:
+            shutil.rmtree(workshop)
+
+    def download_wheels(self, requirements: list[str], target: Target, folder: Path, what: str) -> None:
+        """Only wheels, so that nothing is compiled and no `setup.py` runs as root."""
+        newest = int(target.glibc.split(".")[1])
+        tags = [*(f"manylinux_2_{minor}" for minor in range(newest, 16, -1)), "manylinux2014"]
+        run(
+            *(sys.executable, "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"),
+            *("--disable-pip-version-check", "--only-binary=:all:", f"--target={folder}"),
+            *(f"--python-version={target.python}", *(f"--platform={tag}_{target.machine}" for tag in tags)),
+            *requirements,
+            env=self.env,
+            what=f"download {what}",
+            fix=DOWNLOAD_FIX,
+        )
