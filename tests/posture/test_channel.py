@@ -85,7 +85,9 @@ async def test_a_failure_is_remembered_briefly_and_retried_without_a_wait(intern
     assert (await channel.posture("a")).tier == "tee-verified"
 
 
-async def test_a_new_connection_with_another_key_is_sent_nothing(internet, channel):
+@pytest.mark.parametrize("proxy", ["http", "socks5"])
+async def test_a_new_connection_with_another_key_is_sent_nothing(internet, channel, proxy):
+    internet.env["HTTPS_PROXY"] = internet.env["HTTPS_PROXY"].replace("http", proxy)
     posture = await channel.posture("a")
     internet.rotate_key()
     await internet.hang_up()

@@ -1,4 +1,4 @@
-"""Every HTTPS host on loopback: a CONNECT proxy whose tunnels all end at one TLS server of ours."""
+"""Every HTTPS host on loopback: a proxy whose tunnels all end at one TLS server of ours."""
 
 import asyncio
 import ssl
@@ -100,9 +100,8 @@ class Internet:
 
     async def _tunnel(self, reader, writer):
         self._tunnels.add(asyncio.current_task())
-        await reader.readuntil(b"\r\n\r\n")
+        await _grant(reader, writer)
         far_reader, far_writer = await asyncio.open_connection(*self._address)
-        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
         with suppress(asyncio.CancelledError):
             await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
 
@@ -122,6 +121,16 @@ class Internet:
             proxy.close()
             await self.hang_up()
             await runner.cleanup()
+
+
+async def _grant(reader, writer):
+    """Say yes to an HTTP CONNECT or to SOCKS5, whichever host it names."""
+    if (await reader.read(1 << 16)).startswith(b"CONNECT"):
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        return
+    writer.write(b"\x05\x00")
+    await reader.read(1 << 16)
+    writer.write(b"\x05\x00\x00\x01" + bytes(6))
 
 
 async def _pipe(reader, writer):

@@ -58,6 +58,7 @@ class Inquiry:
 async def _exchange(session: aiohttp.ClientSession, method: str, url: URL, **options: Any) -> Reply:
     try:
         async with session.request(method, url, **options) as response:
+            require(response.status != 401, f"{url.host} wants a valid API key (HTTP 401)")
             require(response.status == 200, f"{url.host} answered HTTP {response.status} for {url.path}")
             body = bytearray()
             async for chunk in response.content.iter_any():

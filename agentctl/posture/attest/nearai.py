@@ -44,7 +44,7 @@ async def prove(inquiry: Inquiry, base_url: URL, nonce: bytes, model: str, key: 
     if (base_url.host or "").removesuffix(".") != NEAR_GATEWAY:
         await check_direct(inquiry, await inquiry.ask_provider(url, {}), nonce)
         return
-    require(model, "NEAR AI attests each model apart, and no model was named")
+    require(model, "NEAR AI attests one model at a time, and no model was named")
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     await check_gateway(
         inquiry, await inquiry.ask_provider(url.extend_query(model=model), headers), nonce, model

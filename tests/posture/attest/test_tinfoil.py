@@ -129,8 +129,9 @@ def _snp(body):
         (b'{"a":' + b"[" * 50_000, "cannot be read"),
         (bytes(100_001), "sent more than"),
         (lambda _: web.Response(status=302, headers={"Location": "/elsewhere"}), "HTTP 302"),
+        (lambda _: web.Response(status=401), "valid API key"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 async def test_a_bad_document_gives_a_short_plain_reason(internet, posture, monkeypatch, page, reason):
     monkeypatch.setattr(inquiry, "MAX_BYTES", 100_000)
