@@ -26,7 +26,7 @@ def load_network(model: Model, folder: Path) -> Network:
         raise AgentctlError(
             f"the {model.name} weights are {state.status}",
             cause=state.reason,
-            next_step="run `agentctl apply`",
+            next_step="run `agentctl apply`, or with no ledger `agentctl detector fetch`",
         )
     if model is RAMPART:
         from agentctl.detect.models.bert import Rampart

@@ -1,0 +1,43 @@
+"""`agentctl detector`: the KServe v2 service."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentctl.cli.context import options
+
+
+def serve(
+    ctx: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on.")] = 8737,
+    bind: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Off loopback, AGENTCTL_PII_API_KEY must be set.")
+    ] = "127.0.0.1",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The model's name in routes.")
+    ] = "privacy-filter",
+) -> None:
+    """Run the detector in the foreground. The port opens when the model is ready."""
+    from agentctl.service import server
+    from agentctl.service.local_weights import installed_weights
+
+    paths, key = options(ctx).paths, os.environ.get("AGENTCTL_PII_API_KEY", "").strip()
+    listening = server.listener(bind, port, key)
+    server.serve(installed_weights(paths) or paths.local_weights, listening, model, key)
+
+
+def fetch(
+    ctx: typer.Context,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A checkpoint or compiled folder, in place of a download."),
+    ] = None,
+) -> None:
+    """Install the detector's weights on a machine that `apply` does not manage."""
+    from agentctl.detect.weights import PRIVACY_FILTER, ensure
+
+    paths = options(ctx).paths
+    ensure(PRIVACY_FILTER, paths, source=weights)
+    print(f"The weights are ready in {paths.local_weights}")

@@ -1,0 +1,186 @@
+"""The client of a KServe v2 detector, ours or the user's."""
+
+import asyncio
+import os
+import re
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Annotated, Any, NamedTuple
+
+import aiohttp
+import msgspec
+
+from agentctl.base.http import session_for
+from agentctl.detect.models.pins import PRIVACY_FILTER
+from agentctl.detect.probe import authorization
+from agentctl.detect.spans import Overloaded, Span, TooLarge
+
+INPUT, OUTPUT = "text", "spans"
+QUEUE_FULL, TOO_LARGE = "queue full", "text too large to vet"
+
+_CALLS = 4
+_LONG = 8000
+"""Texts with more characters leave one call free, so that they never hold up every short one."""
+_RETRY_SECONDS = 0.3
+_MAX_REPLY_BYTES = 32 * 2**20
+
+
+class Unreachable(Overloaded):
+    """No connection could be made, or it broke."""
+
+
+class _Tensor(msgspec.Struct):
+    name: str
+    datatype: str = "BYTES"
+    shape: list[int] = []
+    data: list[str | list[str]] = []
+
+
+class _Tensors(msgspec.Struct):
+    """A model's metadata, or its reply."""
+
+    inputs: list[_Tensor] = []
+    outputs: list[_Tensor] = []
+
+
+class _Found(msgspec.Struct):
+    start: int
+    end: int
+    label: Annotated[str, msgspec.Meta(min_length=1, max_length=64)]
+
+
+class _Answer(NamedTuple):
+    status: int
+    body: bytes
+
+    def refuses(self, status: int, reason: str) -> bool:
+        return self.status == status and reason.encode() in self.body
+
+
+class KServeDetector:
+    def __init__(
+        self,
+        infer_url: str,
+        *,
+        key: str | None = None,
+        env: Mapping[str, str] = os.environ,
+        parameters: Mapping[str, int] | None = None,
+        unix_socket: str | None = None,
+        ceiling_s: float = 60,
+    ) -> None:
+        self._url, self._env, self._unix_socket, self._ceiling_s = infer_url, env, unix_socket, ceiling_s
+        self._headers = authorization(key)
+        # A scope of its own keeps other callers from timing the service's cache to guess this one's texts.
+        self._parameters = {**(parameters or {}), "cache_scope": secrets.token_hex(16)}
+        self._calls, self._long_calls = asyncio.Semaphore(_CALLS), asyncio.Semaphore(_CALLS - 1)
+        self._discovering = asyncio.Lock()
+        self._session: aiohttp.ClientSession | None = None
+        self._input: _Tensor | None = None
+        self._timed_out_at = self._answered_at = 0.0
+        self.fingerprint = f"{infer_url} {PRIVACY_FILTER.fingerprint} {sorted((parameters or {}).items())}"
+
+    async def detect(self, text: str) -> list[Span]:
+        arrived = time.monotonic()
+        async with self._long_calls if len(text) > _LONG else nullcontext(), self._calls:
+            # Behind a detector that hangs, each waiting text would otherwise use up a ceiling of its own.
+            if self._answered_at < arrived < self._timed_out_at:
+                raise Overloaded("the detector is not answering")
+            return _spans(await self._call(text), len(text))
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def _call(self, text: str) -> bytes:
+        try:
+            async with asyncio.timeout(self._ceiling_s):
+                answer = await self._infer(text)
+                if answer.refuses(503, QUEUE_FULL):
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    answer = await self._infer(text)
+        except TimeoutError:
+            self._timed_out_at = time.monotonic()
+            raise Overloaded(f"the detector gave no answer in {self._ceiling_s:g} s") from None
+        self._answered_at = time.monotonic()
+        if answer.refuses(413, TOO_LARGE):
+            raise TooLarge("the text is too large for the detector")
+        if answer.status != 200:
+            self._input = None  # the model may have been replaced by one with other names
+            raise Overloaded(f"the detector answered with status {answer.status}")
+        return answer.body
+
+    async def _infer(self, text: str) -> _Answer:
+        wanted = await self._discover()
+        data = [text.encode(errors="replace").decode()]  # a lone surrogate becomes "?", and offsets hold
+        tensor = {
+            "name": wanted.name,
+            "datatype": "BYTES",
+            "shape": [1] * (len(wanted.shape) or 1),
+            "data": data,
+        }
+        return await self._send("POST", self._url, {"inputs": [tensor], "parameters": self._parameters})
+
+    async def _discover(self) -> _Tensor:
+        """The input that the model's metadata names; ours, if it publishes none."""
+        async with self._discovering:
+            if self._input:
+                return self._input
+            answer = await self._send("GET", self._url.removesuffix("/infer"))
+            try:
+                found = _pick(msgspec.json.decode(answer.body, type=_Tensors).inputs, INPUT)
+            except ValueError:
+                found = _Tensor(INPUT)
+            self._input = found
+            return found
+
+    async def _send(self, method: str, url: str, message: Any = None) -> _Answer:
+        try:
+            try:
+                return await self._exchange(method, url, message)
+            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                return await self._exchange(method, url, message)  # a kept connection had gone stale
+        except Exception as error:  # aiohttp and each kind of proxy have errors of their own
+            raise Unreachable(f"the detector cannot be reached: {type(error).__name__}") from None
+
+    async def _exchange(self, method: str, url: str, message: Any) -> _Answer:
+        self._session = self._session or self._open()
+        # A redirect would carry the text to a place that the ledger does not name.
+        async with self._session.request(method, url, json=message, allow_redirects=False) as response:
+            body = bytearray()
+            async for part in response.content.iter_any():
+                body += part
+                if len(body) > _MAX_REPLY_BYTES:
+                    return _Answer(response.status, b"")
+            return _Answer(response.status, bytes(body))
+
+    def _open(self) -> aiohttp.ClientSession:
+        options: dict[str, Any] = {"headers": self._headers, "json_serialize_bytes": msgspec.json.encode}
+        if self._unix_socket:
+            return aiohttp.ClientSession(connector=aiohttp.UnixConnector(self._unix_socket), **options)
+        return session_for(self._url, self._env, **options)
+
+
+def _pick(tensors: list[_Tensor], name: str) -> _Tensor:
+    """The tensor of that name, or else the first that holds strings."""
+    strings = [tensor for tensor in tensors if tensor.datatype == "BYTES"]
+    return min(strings, key=lambda tensor: tensor.name != name)
+
+
+def _spans(body: bytes, length: int) -> list[Span]:
+    try:
+        data = _pick(msgspec.json.decode(body, type=_Tensors).outputs, OUTPUT).data
+        [array] = [item for row in data for item in ([row] if isinstance(row, str) else row)]
+        found = msgspec.json.decode(array, type=list[_Found])
+    except ValueError:
+        raise Overloaded("the detector's answer cannot be read") from None
+    if not all(0 <= item.start <= item.end <= length for item in found):
+        raise Overloaded("the detector gave a span outside the text")
+    spans: list[Span] = []
+    for item in sorted(found, key=lambda item: (item.start, -item.end)):
+        if spans and item.start < spans[-1].end:
+            spans[-1] = spans[-1]._replace(end=max(spans[-1].end, item.end))
+        elif item.start < item.end:
+            spans.append(Span(item.start, item.end, re.sub(r"\W", "_", item.label, flags=re.ASCII)))
+    return spans

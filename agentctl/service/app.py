@@ -1,0 +1,150 @@
+"""The HTTP routes of the KServe v2 protocol."""
+
+import asyncio
+import hmac
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from agentctl import __version__
+from agentctl.detect.kserve import INPUT, OUTPUT, QUEUE_FULL, TOO_LARGE
+from agentctl.detect.spans import Overloaded, TooLarge
+from agentctl.service import metrics, protocol
+from agentctl.service.engine import Engine
+from agentctl.service.settings import MAX_BODIES_BYTES, MAX_BODY_BYTES
+
+_READ_SECONDS = 30
+_VERSION = "1"
+_log = logging.getLogger(__name__)
+
+
+def make_app(engine: Engine, model: str, key: str | None = None) -> web.Application:
+    routes = _Routes(engine, model, key)
+    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_errors_as_json])
+    app.router.add_get("/v2", routes.server_metadata)
+    app.router.add_get("/v2/health/{state:live|ready}", routes.health)
+    app.router.add_get("/metrics", routes.metrics)
+    for prefix in ("/v2/models/{model}", f"/v2/models/{{model}}/versions/{_VERSION}"):
+        app.router.add_get(prefix, routes.model_metadata)
+        app.router.add_get(f"{prefix}/ready", routes.model_ready)
+        app.router.add_post(f"{prefix}/infer", routes.infer)
+    return app
+
+
+def _error(status: int, message: str) -> web.Response:
+    return web.json_response({"error": message}, status=status)
+
+
+@web.middleware
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPError as error:
+        response = _error(error.status, error.reason.lower())
+        response.headers.update(
+            {k: v for k, v in error.headers.items() if k in ("Allow", "WWW-Authenticate")}
+        )
+        return response
+
+
+class _Routes:
+    def __init__(self, engine: Engine, model: str, key: str | None) -> None:
+        self._engine, self._model, self._key = engine, model, key
+        self._bytes_held = 0
+
+    async def health(self, request: web.Request) -> web.Response:
+        """No connection is accepted before the model has loaded, so to answer is to be ready."""
+        return web.json_response({request.match_info["state"]: True})
+
+    async def metrics(self, request: web.Request) -> web.Response:
+        return web.Response(
+            body=self._engine.metrics.render(), headers={"Content-Type": metrics.CONTENT_TYPE}
+        )
+
+    async def server_metadata(self, request: web.Request) -> web.Response:
+        return web.json_response(
+            {"name": "agentctl", "version": __version__, "extensions": ["binary_tensor_data"]}
+        )
+
+    async def model_ready(self, request: web.Request) -> web.Response:
+        self._check_model(request)
+        return web.json_response({"name": self._model, "ready": True})
+
+    async def model_metadata(self, request: web.Request) -> web.Response:
+        self._check_key(request)
+        self._check_model(request)
+        inputs, outputs = ([{"name": name, "datatype": "BYTES", "shape": [-1]}] for name in (INPUT, OUTPUT))
+        about = {"name": self._model, "versions": [_VERSION], "platform": "onnx_onnxv1"}
+        return web.json_response({**about, "inputs": inputs, "outputs": outputs})
+
+    async def infer(self, request: web.Request) -> web.Response:
+        self._check_key(request)
+        self._check_model(request)
+        started = time.monotonic()
+        outcome, response = await self._outcome(request)
+        self._engine.metrics.answered(outcome, time.monotonic() - started)
+        return response
+
+    async def _outcome(self, request: web.Request) -> tuple[str, web.Response]:
+        try:
+            with self._room_for(request):
+                return "ok", await self._answer(request)
+        except protocol.BadRequest as error:
+            return "bad_request", _error(400, str(error))
+        except (TooLarge, web.HTTPRequestEntityTooLarge):
+            return "too_large", _error(413, TOO_LARGE)
+        except Overloaded as error:
+            return str(error).replace(" ", "_"), _error(503, str(error))
+        except Exception as error:
+            _log.error("a call failed with %s", type(error).__name__)  # its message might quote the text
+            return "failed", _error(500, "the detector failed")
+
+    async def _answer(self, request: web.Request) -> web.Response:
+        call = protocol.parse(await _read(request), request.headers.get(protocol.HEADER_LENGTH))
+        body, header_length = protocol.reply(call, self._model, await self._engine.detect(call))
+        if header_length is None:
+            return web.Response(body=body, content_type="application/json")
+        return web.Response(body=body, headers={protocol.HEADER_LENGTH: str(header_length)})
+
+    @contextmanager
+    def _room_for(self, request: web.Request) -> Iterator[None]:
+        """Bodies are read before the queue is consulted, so their memory needs a bound of its own."""
+        size = request.content_length
+        if size is not None and size > MAX_BODY_BYTES:
+            raise TooLarge
+        if size is None or "Content-Encoding" in request.headers:
+            size = MAX_BODY_BYTES
+        if self._bytes_held + size > MAX_BODIES_BYTES:
+            raise Overloaded(QUEUE_FULL)
+        self._bytes_held += size
+        try:
+            yield
+        finally:
+            self._bytes_held -= size
+
+    def _check_key(self, request: web.Request) -> None:
+        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
+        if self._key and not (
+            scheme.lower() == "bearer" and hmac.compare_digest(*map(_raw, (offered, self._key)))
+        ):
+            raise web.HTTPUnauthorized(reason="Wrong or missing key", headers={"WWW-Authenticate": "Bearer"})
+
+    def _check_model(self, request: web.Request) -> None:
+        if request.match_info["model"] != self._model:
+            raise web.HTTPNotFound(reason="No such model")
+
+
+def _raw(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+async def _read(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(_READ_SECONDS):
+            return await request.read()
+    except (TimeoutError, web.RequestPayloadError):
+        raise protocol.BadRequest("the body is incomplete or wrongly encoded") from None

@@ -1,0 +1,35 @@
+"""A call's life: refused for its size, refused by a full queue, or run until its deadline."""
+
+import asyncio
+
+from agentctl.detect.decode import decode
+from agentctl.detect.kserve import QUEUE_FULL
+from agentctl.detect.models.runner import Runner
+from agentctl.detect.spans import Overloaded, Span
+from agentctl.service.metrics import Metrics
+from agentctl.service.protocol import Call
+from agentctl.service.settings import MAX_TOKENS, Settings
+
+
+class Engine:
+    def __init__(self, runner: Runner, settings: Settings) -> None:
+        self._runner, self._settings = runner, settings
+        self._admitted = 0
+        self.metrics = Metrics(settings.max_queue, lambda: self._admitted)
+
+    async def detect(self, call: Call) -> list[list[Span]]:
+        """Size is judged first, so that the same text gets the same refusal whatever the load."""
+        tokens = await asyncio.to_thread(self._runner.tokenize, call.texts, MAX_TOKENS)
+        if self._admitted >= self._settings.max_queue:
+            raise Overloaded(QUEUE_FULL)
+        self._admitted += 1
+        try:
+            async with asyncio.timeout(self._settings.deadline_s):
+                scores = await self._runner.score(call.texts, tokens, call.cache_scope)
+                found = await asyncio.to_thread(lambda: [decode(each, call.recall) for each in scores])
+        except TimeoutError:
+            raise Overloaded("deadline exceeded") from None
+        finally:
+            self._admitted -= 1
+        self.metrics.checked(sum(len(each.ids) for each in tokens), found)
+        return found

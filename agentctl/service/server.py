@@ -1,0 +1,78 @@
+"""Runs the service on one socket: systemd's, its own, or the one that a `wrap` made for it."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from aiohttp import web
+
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.network import is_loopback
+from agentctl.base.notify import notify
+from agentctl.detect.models.pins import PRIVACY_FILTER
+from agentctl.detect.models.runner import Runner, load_network
+from agentctl.service.app import make_app
+from agentctl.service.engine import Engine
+from agentctl.service.settings import read_settings
+
+_FIRST_PASSED_FD = 3
+
+
+def listener(address: str, port: int, key: str | None) -> socket.socket:
+    """systemd's socket if there is one. Otherwise one that is bound, but closed until the model is ready."""
+    passed = os.environ.get("LISTEN_PID") == str(os.getpid()) and os.environ.get("LISTEN_FDS") == "1"
+    found = socket.socket(fileno=_FIRST_PASSED_FD) if passed else _bound(address, port)
+    host = found.getsockname()[0]
+    if not key and (host in ("0.0.0.0", "::") or not is_loopback(host)):
+        found.close()
+        raise UsageError(
+            f"other machines can reach {host}, so the detector needs a key",
+            next_step="set AGENTCTL_PII_API_KEY to a long random value",
+        )
+    return found
+
+
+def _bound(address: str, port: int) -> socket.socket:
+    made = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        made.bind((address.strip("[]"), port))
+    except OSError as error:
+        made.close()
+        raise AgentctlError(f"cannot listen on {address} port {port}", cause=error.strerror or "") from None
+    return made
+
+
+def serve(
+    folder: Path,
+    listening: socket.socket,
+    model: str,
+    key: str | None = None,
+    until: Callable[[], Awaitable[None]] = asyncio.Future,
+) -> None:
+    """Answer until a signal comes or `until` returns. Calls in progress are finished first."""
+    settings = read_settings(os.environ)
+    runner = Runner(load_network(PRIVACY_FILTER, folder), settings.tuning)
+    app = make_app(Engine(runner, settings), model, key)
+    # A caller that hangs up takes its waiting work with it.
+    server = web.AppRunner(
+        app, access_log=None, handler_cancellation=True, shutdown_timeout=settings.deadline_s
+    )
+    asyncio.run(_run(server, listening, until))
+
+
+async def _run(server: web.AppRunner, listening: socket.socket, until: Callable[[], Awaitable[None]]) -> None:
+    ending = asyncio.ensure_future(until())
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, ending.cancel)
+    await server.setup()
+    site = web.SockSite(server, listening, backlog=1024)
+    await site.start()
+    print(f"The detector is ready on {site.name}", file=sys.stderr, flush=True)
+    notify("READY=1")
+    await asyncio.wait([ending])
+    await server.cleanup()
