@@ -1,0 +1,143 @@
+"""`agentctl guard`: verdicts on tool calls, and what the guards did."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.paths import Paths
+from agentctl.cli.context import options
+from agentctl.cli.table import AsJson, print_rows
+
+if TYPE_CHECKING:
+    from agentctl.guards.calls import Call
+    from agentctl.ledger.applied import Policy
+
+MAX_CALL_BYTES = 16_000_000
+
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="For this agent, not for your own `wrap`.")]
+Session = Annotated[str | None, typer.Option(metavar="ID", help="For this session.")]
+
+
+def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
+    """Judge the tool call {"tool", "input"} on stdin. Nothing is run."""
+    from functools import partial
+
+    from agentctl.detect.scanner import Scanner
+    from agentctl.guards.check import check, read_under
+    from agentctl.guards.verdicts import Hidden, NoSession, Scene, Verdict
+    from agentctl.redact.folder import session_file
+    from agentctl.redact.session import Session
+
+    paths, call = options(ctx).paths, _read_call()
+    policy, folder = _setting(paths, agent)
+    hidden: Hidden = NoSession()
+    if session:
+        if not session_file(_records(paths, agent), "map", session).exists():
+            raise AgentctlError(
+                f"session {session} hides no value", next_step="see `agentctl pii-filter log`"
+            )
+        hidden = Session(_records(paths, agent), session)
+    if policy.guards.enabled is False:
+        verdict = Verdict("allow", "The ledger turns the guards off.")
+    else:
+        verdict = check(
+            call, Scene(policy.guards, Scanner(policy.pii_filter), hidden, partial(read_under, folder))
+        )
+    answer = {"verdict": verdict.verdict, "reason": verdict.message}
+    if verdict.verdict == "ask":
+        answer["unattended"] = verdict.unattended
+    unattended = f" With nobody to ask: {verdict.unattended}." * (verdict.verdict == "ask")
+    print(json.dumps(answer) if as_json else f"{verdict.verdict}: {verdict.message}{unattended}")
+
+
+def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
+    """List what the guards asked, blocked, masked and let through."""
+    from agentctl.guards.log import INVENTORY, read
+
+    records = [r for r in read(_records(options(ctx).paths, agent), session) if r["outcome"] != INVENTORY]
+    rows = [
+        {
+            "time": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000)),
+            **{
+                key: _one_line(record.get(key) or "-")
+                for key in ("session", "guard", "tool", "outcome", "by", "reason")
+            },
+        }
+        for record in records
+    ]
+    print_rows(records if as_json else rows, as_json, "The guards have recorded nothing.")
+
+
+def surface(
+    ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None
+) -> None:
+    """List who supplied each tool, and the egress that was observed."""
+    from agentctl.guards.log import read, tools_in
+    from agentctl.guards.surface import observed, report
+
+    records = read(_records(options(ctx).paths, agent), session)
+    tools, egress = tools_in(records), observed(records)
+    if as_json:
+        print(
+            json.dumps(
+                {"tools": [t._asdict() for t in tools], "observed": [e._asdict() for e in egress]}, indent=2
+            )
+        )
+    else:
+        print(
+            "\n".join(map(_one_line, report(tools, egress)))
+            if records
+            else "The guards have recorded nothing."
+        )
+
+
+def _one_line(text: str) -> str:
+    """A tool's name or a path is someone else's text, and must not drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _records(paths: Paths, agent: str | None) -> Path:
+    from agentctl.ledger.applied import load_agent
+
+    return paths.agent_records(load_agent(paths, agent).name) if agent else paths.user_records
+
+
+def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":
+    """The settings and the working folder that an agent has, or that `wrap` would have here."""
+    from agentctl.guards.preferences import of_agent, personalised
+    from agentctl.ledger.applied import load_agent, load_policy
+
+    policy = load_policy(paths)
+    if agent:
+        spec = load_agent(paths, agent)
+        return of_agent(policy, spec).policy, Path(spec.workdir)
+    own = personalised(policy, os.environ, Path.cwd(), ledgered=paths.applied_policy.exists())
+    for note in own.notes:
+        print(f"warning: {note}", file=sys.stderr)
+    return own.policy, Path.cwd()
+
+
+def _read_call() -> "Call":
+    from agentctl.guards.calls import normalised
+
+    example = """pipe in JSON such as {"tool": "bash", "input": {"command": "git push"}}"""
+    if sys.stdin.isatty():
+        raise UsageError("there is no tool call on stdin", next_step=example)
+    data = sys.stdin.buffer.read(MAX_CALL_BYTES + 1)
+    if len(data) > MAX_CALL_BYTES:
+        raise AgentctlError(f"the tool call is larger than {MAX_CALL_BYTES:,} bytes")
+    try:
+        call = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise AgentctlError("stdin is not JSON", cause=str(error), next_step=example) from None
+    if not (
+        isinstance(call, dict) and isinstance(call.get("tool"), str) and isinstance(call.get("input"), dict)
+    ):
+        raise AgentctlError('a tool call needs a text "tool" and an object "input"', next_step=example)
+    return normalised(call["tool"], call["input"])

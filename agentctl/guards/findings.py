@@ -1,0 +1,79 @@
+"""A sensitive value that a guard found, and ways to speak of it that do not give it away."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agentctl.detect.spans import Span
+from agentctl.redact.identity import SECRET
+
+_NOUNS = {
+    SECRET: "credential",
+    "private_person": "name",
+    "private_email": "email",
+    "private_phone": "phone number",
+    "private_url": "URL",
+    "ip_address": "IP address",
+}
+
+
+class Finding(NamedTuple):
+    value: str
+    label: str
+    restored: bool = False
+    """The session hides this value from its provider."""
+
+    @property
+    def credential(self) -> bool:
+        return self.label == SECRET
+
+    @property
+    def noun(self) -> str:
+        return _NOUNS.get(self.label) or self.label.lower().removeprefix("private_").replace("_", " ")
+
+    @property
+    def masked(self) -> str:
+        """Enough to recognise one's own test data. Where every digit matters, nothing."""
+        value = self.value
+        if self.credential:
+            return f"{value[:4] if len(value) >= 20 else ''}… ({len(value)} chars)"
+        if email := re.fullmatch(r"([^@\s]+)(@[\w.-]+)", value):
+            return f"{email[1][0]}…{email[1][-1] if len(email[1]) > 3 else ''}{email[2]}"
+        if address := re.fullmatch(r"((?:\d{1,3}\.){3})\d{1,3}", value):
+            return f"{address[1]}•"
+        return "" if re.search(r"\d", value) else f"{value[0]}… ({len(value)} chars)"
+
+
+def of_spans(text: str, spans: Iterable[Span]) -> list[Finding]:
+    return [Finding(text[span.start : span.end], span.label) for span in spans]
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """One for each value: the gravest, and credentials first."""
+    gravest: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: (not finding.credential, not finding.restored)):
+        gravest.setdefault(finding.value, finding)
+    return list(gravest.values())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def summary(findings: Iterable[Finding]) -> str:
+    """Such as `1 credential, 2 emails`."""
+    counts = Counter(finding.noun for finding in distinct(findings))
+    return ", ".join(counted(number, noun) for noun, number in counts.items())
+
+
+def breakdown(findings: Iterable[Finding], most: int = 5) -> list[str]:
+    """A line for each kind, with its first few values masked."""
+    kinds: dict[str, list[str]] = {}
+    for finding in distinct(findings):
+        kinds.setdefault(finding.noun, []).append(finding.masked)
+    lines = []
+    for noun, values in kinds.items():
+        samples = ", ".join(filter(None, values[:most])) + (", …" if values[most:] and values[0] else "")
+        lines.append(counted(len(values), noun) + (f": {samples}" if samples else ""))
+    return lines

@@ -1,0 +1,1 @@
+"""The guards in a running session: questions, remembered answers and records, around the pure verdicts."""

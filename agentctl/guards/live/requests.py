@@ -1,0 +1,56 @@
+"""Personal data in a model request: what may be sent as it is."""
+
+from collections.abc import Sequence
+
+from agentctl.guards.findings import Finding, breakdown, distinct, summary
+from agentctl.guards.live.watch import Watch
+
+GUARD = "personal_data"
+REDACT, SEND, SHOW = "Redact", "Send as it is", "Show what was detected"
+ALWAYS_REDACT, ALWAYS_SEND = "Redact, and remember for the session", "Send, and remember for the session"
+_CHOICES = (REDACT, SEND, ALWAYS_REDACT, ALWAYS_SEND)
+
+
+async def cleared(
+    watch: Watch, provider: str, found: Sequence[Finding], allowed: Sequence[Finding] = ()
+) -> set[str]:
+    """The values to leave in clear. `allowed` is what the allowlist let through in the same text."""
+    findings, policy = distinct(found), watch.settings.personal_data
+    if policy == "redact" or watch.answers.always_redact:
+        return set()
+    if policy == "off":
+        return {finding.value for finding in findings if not finding.credential}
+    async with watch.asking:
+        _apply_standing_answer(watch, provider, findings)
+        if new := [finding for finding in findings if (provider, finding.value) not in watch.answers.sent]:
+            await _ask(watch, provider, new, allowed)
+    return {finding.value for finding in findings if watch.answers.sent[provider, finding.value]}
+
+
+def _apply_standing_answer(watch: Watch, provider: str, findings: Sequence[Finding]) -> None:
+    """A standing "send" does not cover a credential that nobody has seen."""
+    send = watch.answers.send_all.get(provider)
+    for finding in findings:
+        if send is not None and not (send and finding.credential):
+            watch.answers.sent.setdefault((provider, finding.value), send)
+
+
+async def _ask(watch: Watch, provider: str, new: Sequence[Finding], allowed: Sequence[Finding]) -> None:
+    answers = watch.answers
+    since = ", new since your last answer" if any(asked == provider for asked, _ in answers.sent) else ""
+    alarm = "A CREDENTIAL is about to leave. " if new[0].credential else ""
+    question = f"{alarm}This request to {provider} holds {summary(new)}{since}. Detection can miss things."
+    details = "\n".join([*breakdown(new), *(f"allowlisted: {line}" for line in breakdown(allowed))])
+    answer = await watch.ask(question, (*_CHOICES, SHOW))
+    if answer == SHOW:
+        answer = await watch.ask(f"{question}\n{details}", _CHOICES)
+    send = answer in (SEND, ALWAYS_SEND)
+    answers.sent.update({(provider, finding.value): send for finding in new})
+    if answer in (ALWAYS_REDACT, ALWAYS_SEND):
+        answers.send_all[provider] = send
+    if answer is None:
+        watch.tell(f"With nobody to ask, this was redacted on its way to {provider}:\n{details}")
+    by = "answer" if answer else "nobody to ask"
+    watch.record(
+        GUARD, "sent" if send else "redacted", by=by, reason=f"{summary(new)} in a request to {provider}."
+    )

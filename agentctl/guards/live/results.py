@@ -1,0 +1,83 @@
+"""A tool's result, on its way into the transcript."""
+
+import asyncio
+import logging
+from typing import Any, NamedTuple
+
+from agentctl.guards import results
+from agentctl.guards.calls import Call
+from agentctl.guards.findings import summary
+from agentctl.guards.live.watch import Watch
+from agentctl.redact.identity import SECRET
+from agentctl.redact.session import digest
+from agentctl.redact.substitute import Swap
+
+GUARD = "tool_results"
+STEP = "tool result"
+REDACT, KEEP = "Redact the credentials", "Keep them in context"
+ALWAYS_REDACT, ALWAYS_KEEP = "Redact for the session", "Keep for the session"
+
+_log = logging.getLogger(__name__)
+
+
+class Replacement(NamedTuple):
+    result: Any
+    withheld: bool = False
+
+
+async def screen(watch: Watch, call: Call, result: Any) -> Replacement | None:
+    """What to store in place of `result`, in the same shape. None leaves it as it is."""
+    if watch.settings.tool_results == "off" or not watch.masking:
+        return None
+    path = call.text("path") if call.tool == "read" else None
+    try:
+        masked = await asyncio.to_thread(results.mask, result, watch.setup.scanner, path)
+    except Exception as error:
+        reason = f"Its result could not be checked for credentials ({type(error).__name__})."
+        watch.record(GUARD, "withheld", tool=call.tool, by="policy", reason=reason)
+        watch.tell(f"{call.tool}: {reason} It was withheld.")
+        return Replacement(results.WITHHELD, withheld=True)
+    if not masked.findings:
+        return None
+    reason = f"{call.tool} returned {summary(masked.findings)}."
+    keep, by = await _keeps(watch, reason)
+    watch.record(GUARD, "kept" if keep else "redacted", tool=call.tool, by=by, reason=reason)
+    if keep:
+        return None
+    _remember(watch, masked, f"{call.tool} {path or ''}".strip())
+    return Replacement(masked.result)
+
+
+async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
+    if watch.settings.tool_results == "redact":
+        return False, "policy"
+    async with watch.asking:
+        if watch.answers.keep_results is not None:
+            return watch.answers.keep_results, "earlier answer"
+        question = f"{reason} What is kept goes into the session's file on disk, in plain text."
+        answer = await watch.ask(question, (REDACT, KEEP, ALWAYS_REDACT, ALWAYS_KEEP))
+        watch.answers.keep_results = {ALWAYS_REDACT: False, ALWAYS_KEEP: True}.get(answer or "")
+    if answer is None:
+        watch.tell(f"{reason} With nobody to ask, it was redacted.")
+    return answer in (KEEP, ALWAYS_KEEP), "answer" if answer else "nobody to ask"
+
+
+def _remember(watch: Watch, masked: results.Masked, source: str) -> None:
+    session = watch.session
+    # The gateway never sees these values, and must still know one when it turns up without its name.
+    for finding in masked.findings:
+        if results.is_distinctive(finding.value):
+            session.known.add(finding.value, SECRET)
+    # The other copies in a result are mostly the longest one again, or a part of it.
+    longest = max(masked.changes, key=lambda change: len(change.text)).text
+    try:
+        with session.editing():
+            for text, spans in masked.changes:
+                if (text is longest or text.strip() not in longest) and session.first_mention(
+                    digest(STEP + text)
+                ):
+                    swaps = [Swap(s.start, SECRET, text[s.start : s.end], results.MARKER) for s in spans]
+                    rules = sorted({span.rule for span in spans if span.rule})
+                    session.log("toolResult", 0, text, swaps, step=STEP, source=source, rules=rules)
+    except OSError as error:
+        _log.error("a masked result could not be logged: %s", error.strerror)

@@ -1,0 +1,87 @@
+"""What the guards know of one session, and whom they can ask."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from agentctl.detect.scanner import Scanner
+from agentctl.guards import log
+from agentctl.guards.preferences import Preferences
+from agentctl.ledger.fields import Tier
+from agentctl.ledger.guards import Guards
+from agentctl.redact.session import Session
+
+_log = logging.getLogger(__name__)
+
+
+class Audience(Protocol):
+    async def ask(self, session: str, text: str, options: Sequence[str]) -> str | None:
+        """One of `options`, the first of which is the safest. None if there is nobody to ask."""
+
+    def tell(self, session: str, text: str) -> None: ...
+
+
+@dataclass
+class Setup:
+    """What the sessions of one run share."""
+
+    preferences: Preferences
+    scanner: Scanner
+    audience: Audience
+    records: Path
+
+
+@dataclass
+class Answers:
+    """Kept for as long as the run lasts, and never on disk, where a tool could forge them."""
+
+    egress: bool = False
+    """Calls may carry anything off the machine."""
+    tools: set[str] = field(default_factory=set)
+    all_tools: bool = False
+    keep_results: bool | None = None
+    sent: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """By provider and value: whether it goes as it is."""
+    send_all: dict[str, bool] = field(default_factory=dict)
+    """The same, by provider, for whatever is found later."""
+    always_redact: bool = False
+
+
+@dataclass
+class Watch:
+    setup: Setup
+    session: Session
+    answers: Answers = field(default_factory=Answers)
+    choice: bool | None = None
+    """The session's own switch for masking."""
+    tier: Tier | None = None
+    """The tier to which the history was last sent, or may be."""
+    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held over a question, since its answer may settle the next one too."""
+
+    @property
+    def settings(self) -> Guards:
+        return self.setup.preferences.policy.guards
+
+    @property
+    def masking(self) -> bool:
+        preferences = self.setup.preferences
+        if self.answers.always_redact or not preferences.may_loosen:
+            return True
+        return preferences.masking if self.choice is None else self.choice
+
+    async def ask(self, text: str, options: Sequence[str]) -> str | None:
+        answer = await self.setup.audience.ask(self.session.name, text, options)
+        return answer if answer in options else None
+
+    def tell(self, text: str) -> None:
+        self.setup.audience.tell(self.session.name, text)
+
+    def record(self, guard: str, outcome: str, **more: object) -> None:
+        try:
+            log.append(self.setup.records, self.session.name, guard, outcome, **more)
+        except OSError as error:
+            _log.error("the guard log cannot be written (%s): %s %s", error.strerror, guard, outcome)

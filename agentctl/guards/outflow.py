@@ -1,0 +1,83 @@
+"""The routes of any tool call, and the load of those that are not allowed."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from agentctl.guards import code
+from agentctl.guards.addresses import UNKNOWN, URL, remote
+from agentctl.guards.calls import USER_SHELL, Call, fields_of
+from agentctl.guards.routes import Load, Route
+from agentctl.guards.shell.loads import load_of, text_of
+from agentctl.guards.shell.trace import Step, trace
+from agentctl.guards.shell.tree import Unparsable
+from agentctl.guards.verdicts import Scene
+
+_REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
+_ADDRESS_FIELD = re.compile(r"(?i)(?:\w*(?:url|uri)s?|endpoint|host(?:name)?)")
+_PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
+
+
+@dataclass(frozen=True)
+class Outflow:
+    line: str = ""
+    steps: Sequence[Step] = ()
+    """The shell line of the call, if it has one, and what that runs."""
+    direct: Route | None = None
+    """The route of the tool itself."""
+    arguments: Load = field(default_factory=Load)
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        in_line = [route for step in self.steps for route in step.routes]
+        return tuple(dict.fromkeys([*in_line, *filter(None, [self.direct])]))
+
+    def load(self, routes: Collection[Route]) -> Load:
+        load = load_of(self.steps, routes) if self.steps else Load()
+        if self.direct in routes:
+            load.add(self.arguments)
+        return load
+
+    def breaks_up(self, value: str) -> bool:
+        """Whether the shell reads some copy of `value` as syntax, so that no one command holds it whole."""
+        return self.line.count(value) > sum(text_of(step.command).count(value) for step in self.steps)
+
+
+def outflow_of(call: Call, scene: Scene) -> Outflow:
+    """Raises `Unparsable`."""
+    if call.local:
+        return Outflow()
+    line = call.text("command")
+    if call.tool == "powershell":
+        away = code.destinations(line)
+        load = Load([line], code.paths(line), code.paths(line), code.variables(line))
+        return Outflow(direct=Route(call.tool, away) if away else None, arguments=load)
+    if call.tool in ("bash", USER_SHELL) or (call.tool == "Monitor" and line):
+        if not isinstance(call.input.get("command"), str):
+            raise Unparsable("the call's `command` is not text")
+        return Outflow(line, _steps(line, scene))
+    steps = _steps(line, scene) if line and re.search(r"(?i)sh(ell)?\b|exec|run|terminal", call.tool) else ()
+    return Outflow(line if steps else "", steps, *_direct(call))
+
+
+def _steps(line: str, scene: Scene) -> list[Step]:
+    def script(path: str) -> str | None:
+        """A project's scripts use its credentials all day. Only one with a restored value is followed."""
+        text = scene.read(path)
+        return text if text and scene.hidden.values_in(text) else None
+
+    return trace(line, script)
+
+
+def _direct(call: Call) -> tuple[Route | None, Load]:
+    fields = list(fields_of(call.input))
+    aimed = [
+        value for name, value in fields if _ADDRESS_FIELD.fullmatch(name) and not value.startswith("file:")
+    ]
+    away = remote([*filter(None, aimed), *(url for _, value in fields for url in URL.findall(value))])
+    if not aimed and (call.networked or _REMOTE_TOOL.search(call.tool)):
+        # A URL in its text says nothing of where such a tool sends that text.
+        away = (UNKNOWN,)
+    paths = [value for name, value in fields if _PATH_FIELD.search(name)]
+    load = Load([f"{name}: {value}" for name, value in fields], paths)
+    return Route(call.tool, away) if away else None, load

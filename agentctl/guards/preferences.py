@@ -1,0 +1,250 @@
+"""A person's pi-privacy and pi-redact settings, turned into the ledger's.
+
+Each setting is tried by itself, so one that cannot be honoured costs only a note. A note names the file,
+the key and the place in a list, and never a value, which may be a credential.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from agentctl.detect.catalogue import unknown_rules
+from agentctl.ledger import filtering, guards
+from agentctl.ledger.applied import AgentSpec, Policy
+from agentctl.ledger.providers import Provider
+from agentctl.posture.claims import vendor_of
+
+_GUARD_KEYS = {
+    "piiPolicy": "personal_data",
+    "toolExfilPolicy": "exfiltration",
+    "toolResultPolicy": "tool_results",
+    "downgradePolicy": "downgrade",
+    "toolSurfacePolicy": "tool_surface",
+    "toolSurfaceCommand": "surface_command",
+    "showBadge": "badge",
+    "badgeSinks": "badge_sinks",
+    "badgeKey": "badge_key",
+    "modelPicker": "model_picker",
+    "modelPickerCommand": "model_picker_command",
+}
+_FILTER_LISTS = {
+    "piiAllow": "allow",
+    "disabledRules": "disable_rules",
+    "piiEntities": "enable_rules",
+    "sensitiveFields": "sensitive_fields",
+    "rules": "patterns",
+    "exceptions": "exceptions",
+}
+_ALWAYS_ON = ("installDispatcher", "registerProviders", "useDispatcherTransport")
+_CODE_ONLY = (
+    "onPosture",
+    "resolveTier",
+    "renderBadge",
+    "renderPiiAutoRedact",
+    "privateerVerifiedTee",
+    "piiUnattended",
+)
+_PRIVACY_KEYS = (*_GUARD_KEYS, *_ALWAYS_ON, "piiAllow", "piiAllowDefaults", "enforceOpenRouterZdr")
+_REDACT_KEYS = ("enabled", *list(_FILTER_LISTS)[1:])
+_NEVER_FROM_PROJECTS = ("toolSurfaceCommand", "modelPickerCommand", "piiAllow", "enabled", "disabledRules")
+_VARIABLES = {
+    "PI_PRIVACY_" + re.sub(r"(?=[A-Z])", "_", key).upper().replace("OPEN_R", "OPENR"): key
+    for key in _PRIVACY_KEYS
+}
+_MAX_FILE_BYTES = 256_000
+_BOOLEAN = TypeAdapter(bool)
+
+
+class _Refused(Exception):
+    pass
+
+
+class Files(NamedTuple):
+    """Where pi-redact keeps its settings."""
+
+    own: Path
+    project: Path
+
+
+@dataclass
+class Preferences:
+    policy: Policy
+    may_loosen: bool = False
+    masking: bool = True
+    """pi-redact's default for sessions that have made no choice."""
+    enforce_zdr: bool = False
+    files: Files | None = None
+    """None for an agent of the fleet, whose settings are the ledger's alone."""
+    used: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def provider(self, provider: Provider) -> Provider:
+        pinned = self.enforce_zdr and vendor_of(provider) == "openrouter"
+        return provider.model_copy(update={"enforce_zdr": True}) if pinned else provider
+
+
+def of_agent(policy: Policy, agent: AgentSpec) -> Preferences:
+    """An agent of the fleet reads no file and no variable: its own tools could have written them."""
+    allowed = (*policy.guards.egress_allow, *agent.egress_allow)
+    section = policy.guards.model_copy(update={"egress_allow": allowed})
+    return Preferences(policy.model_copy(update={"guards": section}), section.allow_loosening)
+
+
+def personalised(policy: Policy, env: Mapping[str, str], cwd: Path, *, ledgered: bool) -> Preferences:
+    """`ledgered`: `policy` was applied from a ledger, and is not merely the defaults."""
+    home = Path(env.get("HOME") or Path.home())
+    agent_folder = Path(
+        re.sub(r"^~(?=/|$)", lambda _: str(home), env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+    )
+    files = Files(agent_folder / "pi-redact/settings.json", cwd / ".pi/pi-redact/settings.json")
+    reader = _Reader(Preferences(policy, not ledgered or policy.guards.allow_loosening, files=files))
+    variables = {
+        name: value for name, value in env.items() if name.startswith("PI_PRIVACY_") and value.strip()
+    }
+    named = variables.pop("PI_PRIVACY_CONFIG", None)
+    config = cwd / (named or "pi-privacy.config.json")
+    overridden = {_VARIABLES.get(name) for name in variables}
+    settings = {
+        key: value
+        for key, value in reader.load(config, required=bool(named)).items()
+        if key not in overridden
+    }
+    reader.take(config, settings, _PRIVACY_KEYS, project=not named)
+    for name, value in sorted(variables.items()):
+        reader.take(name, {_VARIABLES.get(name, name): value.strip()}, _PRIVACY_KEYS, project=False)
+    reader.take(files.own, reader.load(files.own), _REDACT_KEYS, project=False)
+    reader.take(files.project, reader.load(files.project), _REDACT_KEYS, project=True)
+    return reader.result
+
+
+def faults_in(settings: Mapping[str, Any], base: Preferences, *, project: bool) -> list[str]:
+    """What could not be honoured of the content of a pi-redact settings file."""
+    reader = _Reader(Preferences(base.policy, base.may_loosen))
+    reader.take("settings", settings, _REDACT_KEYS, project=project)
+    return reader.result.notes
+
+
+def parse_settings(text: str) -> dict[str, Any]:
+    """A JSON object, which may have `//` comments. Raises `ValueError`, without quoting the text."""
+    bare = re.sub(r'("(?:[^"\\\n]|\\.)*"?)|//.*', lambda found: found[1] or "", text)
+    try:
+        settings = json.loads(bare) if bare.strip() else {}
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    return settings
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Raises `OSError` or `ValueError`."""
+    if path.exists() and (not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES):
+        raise ValueError(f"it is not a file of at most {_MAX_FILE_BYTES:,} bytes")
+    return parse_settings(path.read_text(encoding="utf-8-sig"))
+
+
+class _Reader:
+    def __init__(self, result: Preferences) -> None:
+        self.result = result
+
+    def load(self, path: Path, *, required: bool = False) -> dict[str, Any]:
+        try:
+            settings = read_settings(path)
+        except (OSError, ValueError) as error:
+            if required or not isinstance(error, FileNotFoundError | NotADirectoryError):
+                self.result.notes.append(f"{path} is skipped: {getattr(error, 'strerror', error)}")
+            return {}
+        self.result.used.append(path)
+        return settings
+
+    def take(
+        self, source: object, settings: Mapping[str, Any], keys: tuple[str, ...], *, project: bool
+    ) -> None:
+        # An exception or a disabled rule can name one of the same file's patterns.
+        for key in sorted(settings, key=lambda key: key != "rules"):
+            for place, value in _entries(key, settings[key]):
+                try:
+                    _admit(key, keys, project)
+                    self._set(key, value, project)
+                except _Refused as why:
+                    self.result.notes.append(f"{source}: {place} is ignored: {why}")
+                except ValidationError as error:
+                    fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+                    self.result.notes.append(f"{source}: {place} is ignored: {fault[0].lower()}{fault[1:]}")
+
+    def _set(self, key: str, value: Any, project: bool) -> None:
+        result = self.result
+        if key in _ALWAYS_ON:
+            if not _BOOLEAN.validate_python(value):
+                raise _Refused("agentctl always does this")
+        elif key == "enforceOpenRouterZdr":
+            result.enforce_zdr = _BOOLEAN.validate_python(value)
+        elif key == "enabled":
+            masking = _BOOLEAN.validate_python(value)
+            self._permit(not masking, project)
+            result.masking = masking
+        else:
+            changed = _with(result.policy, key, value)
+            self._permit(_is_weaker(changed, result.policy), project)
+            result.policy = changed
+
+    def _permit(self, loosens: bool, project: bool) -> None:
+        if loosens and project:
+            raise _Refused("a project's file can only tighten")
+        if loosens and not self.result.may_loosen:
+            raise _Refused("it is weaker than the ledger, which does not set guards.allow_loosening")
+
+
+def _admit(key: str, keys: tuple[str, ...], project: bool) -> None:
+    if key in _CODE_ONLY:
+        raise _Refused("only a program can set it, through the Python API")
+    if key not in keys:
+        raise _Refused("there is no such setting")
+    if project and key in _NEVER_FROM_PROJECTS:
+        raise _Refused("a project's file cannot set it")
+
+
+def _entries(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each item of a list that adds to the ledger's, or else the whole value, with its name for a note."""
+    if key in ("piiAllow", "badgeSinks") and isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if key not in _FILTER_LISTS:
+        yield key if key.isprintable() else ascii(key), value
+        return
+    for index, item in enumerate(value if isinstance(value, list) else [value]):
+        name = item.get("id") if isinstance(item, dict) else None
+        yield f"{key}[{index}]" + f" ({name})" * (isinstance(name, str) and name.isprintable()), item
+
+
+def _with(policy: Policy, key: str, value: Any) -> Policy:
+    if key in _GUARD_KEYS:
+        value = value.lower() if key.endswith("Policy") and isinstance(value, str) else value
+        section = guards.Guards.model_validate({**dict(policy.guards), _GUARD_KEYS[key]: value})
+        return policy.model_copy(update={"guards": section})
+    rules = dict(policy.pii_filter)
+    rules.update({"allow_defaults": value} if key == "piiAllowDefaults" else _extended(rules, key, value))
+    changed = filtering.PiiFilter.model_validate(rules)
+    if unknown := unknown_rules(changed):
+        raise _Refused(unknown[0][1])
+    return policy.model_copy(update={"pii_filter": changed})
+
+
+def _extended(rules: Mapping[str, Any], key: str, item: Any) -> dict[str, list[Any]]:
+    name = _FILTER_LISTS[key]
+    kept = list(rules[name])
+    if key == "rules" and isinstance(item, dict):
+        kept = [pattern for pattern in kept if pattern.id != item.get("id")]
+    elif key == "exceptions" and isinstance(item, dict):
+        item = {"rule" if part == "ruleId" else part: value for part, value in item.items()}
+    return {name: [*kept, item]}
+
+
+def _is_weaker(new: Policy, old: Policy) -> bool:
+    # The guards use the rules even where no filter mode is set.
+    before, after = (policy.pii_filter.model_copy(update={"local": True}) for policy in (old, new))
+    return bool(guards.weakenings(old.guards, new.guards) or filtering.weakenings(before, after))

@@ -1,0 +1,110 @@
+"""Credentials in a tool's result become a marker, in every copy that the result holds."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from agentctl.detect.merge import merge
+from agentctl.detect.scanner import Scanner
+from agentctl.detect.spans import Span
+from agentctl.guards.findings import Finding, distinct, of_spans
+from agentctl.redact.identity import SECRET
+from agentctl.redact.known import KnownValues
+
+MARKER = "{{REDACTED}}"
+WITHHELD = "[pii-filter: content withheld, because this result could not be checked for credentials]"
+GUIDELINE = (
+    f"{MARKER} in a tool result stands for a credential that has been masked. Never write it into a file or "
+    "a command. Edit around such a line, or ask the user."
+)
+_BINARY_FIELDS = ("data", "base64", "blob")
+_STRUCTURAL_FIELDS = ("type", "mimeType", "media_type")
+
+
+class Change(NamedTuple):
+    text: str
+    spans: list[Span]
+    """One for each line of each credential."""
+
+
+class Masked(NamedTuple):
+    result: Any
+    changes: list[Change]
+    findings: list[Finding]
+
+
+def mask(result: Any, scanner: Scanner, path: str | None = None) -> Masked:
+    """`result` is any JSON value, and `path` the file that it was read from. Raises `Unchecked`."""
+    found: dict[str, list[Span]] = {}
+
+    def scan(field: str, text: str) -> str:
+        if text not in found:
+            found[text] = scanner.credentials(text, path)
+        found[text] = found[text] or _as_field(field, text, scanner)
+        return text
+
+    map_texts(result, scan)
+    findings = distinct(finding for text, spans in found.items() for finding in of_spans(text, spans))
+    if not findings:
+        return Masked(result, [], [])
+    # A credential that a rule knows by its name on one line can stand bare on another.
+    known, rules = KnownValues(), {}
+    for text, spans in found.items():
+        for span in spans:
+            if is_distinctive(value := text[span.start : span.end]):
+                known.add(value, SECRET)
+                rules[value] = span.rule
+    changes = []
+    for text, spans in found.items():
+        again = [span._replace(rule=rules.get(text[span.start : span.end], "")) for span in known.find(text)]
+        if lines := by_line(text, merge(text, [*spans, *again])):
+            changes.append(Change(text, lines))
+    marked = {change.text: with_marker(*change) for change in changes}
+    return Masked(map_texts(result, lambda _, text: marked.get(text, text)), changes, findings)
+
+
+def is_distinctive(credential: str) -> bool:
+    """Whether to seek it elsewhere. Where the password is `postgres`, that word is still needed."""
+    return len(credential) >= 6 and not (
+        credential.isalpha() and credential.islower() and len(credential) < 16
+    )
+
+
+def _as_field(field: str, text: str, scanner: Scanner) -> list[Span]:
+    """A whole value is a credential where its field's name says so."""
+    if field in ("", "text") or not 0 < len(text) < 4096 or '"' in text or "\n" in text:
+        return []
+    spans = scanner.credentials(f'"{field}": "{text}"')
+    return [span._replace(start=0, end=len(text)) for span in spans[:1] if span.start == len(field) + 5]
+
+
+def map_texts(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """`value` with `change(field, text)` in place of each text. Encoded images are left whole."""
+    if isinstance(value, dict):
+        return {name: map_texts(item, change, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change, field) for item in value]
+    if not isinstance(value, str) or field in _STRUCTURAL_FIELDS or _is_binary(field, value):
+        return value
+    return change(field, value)
+
+
+def _is_binary(field: str, text: str) -> bool:
+    """Base64 that begins as a PNG, JPEG, GIF, RIFF or PDF file does."""
+    return field in _BINARY_FIELDS and text.startswith(("iVBORw0KGg", "/9j/", "R0lGOD", "UklGR", "JVBERi0"))
+
+
+def by_line(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Line breaks stay, so that line numbers still match the file."""
+    line = re.compile(r"[^\r\n]+")
+    parts = ((span, part) for span in spans for part in line.finditer(text, span.start, span.end))
+    return [span._replace(start=part.start(), end=part.end()) for span, part in parts if part[0] != MARKER]
+
+
+def with_marker(text: str, spans: Iterable[Span]) -> str:
+    pieces: list[str] = []
+    done = 0
+    for span in spans:
+        pieces += text[done : span.start], MARKER
+        done = span.end
+    return "".join([*pieces, text[done:]])

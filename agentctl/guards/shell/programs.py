@@ -1,0 +1,132 @@
+"""What is known about programs: which reach the network, and what their options mean."""
+
+from typing import Literal, NamedTuple
+
+
+def _set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+class Client(NamedTuple):
+    """A program whose job is to talk to the addresses that it is given."""
+
+    operands: Literal["all", "first", "paths", "urls"]
+    """Which operands are addresses. With `paths` (`host:path`) and `urls`, none means this machine."""
+    valued: frozenset[str] = frozenset()
+    """Options that take a value, other than those below."""
+    addressing: frozenset[str] = frozenset()
+    """Options whose value is a further address, such as a proxy."""
+    rerouting: frozenset[str] = frozenset()
+    """Options after which the destination cannot be told."""
+    private: frozenset[str] = frozenset()
+    """Options whose value stays here: a key to log in with, a file to save to."""
+    uploading: frozenset[str] | None = None
+    """Options that send a file, as `@file` does. None: the program may send any file that it names."""
+
+    @property
+    def with_value(self) -> frozenset[str]:
+        return self.valued | self.addressing | self.rerouting | self.private | (self.uploading or set())
+
+
+_CURL = Client(
+    "all",
+    valued=_set("""-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form
+        --form-string -H --header -X --request -u --user -A --user-agent -e --referer -m --max-time
+        --connect-timeout --retry --retry-delay --retry-max-time -w --write-out -r --range -C --continue-at
+        --limit-rate --max-redirs --max-filesize --oauth2-bearer --url-query --proto --noproxy -z -y -Y
+        --mail-from --mail-rcpt --aws-sigv4 -U --proxy-user --interface --variable"""),
+    addressing=_set("--url -x --proxy --preproxy --socks4 --socks5 --socks5-hostname --doh-url"),
+    rerouting=_set("-K --config --resolve --connect-to --expand-url"),
+    private=_set("""-o --output --output-dir -D --dump-header -c --cookie-jar --cacert --capath -E --cert
+        --key --netrc-file --unix-socket --stderr"""),
+    uploading=_set("-T --upload-file -b --cookie"),
+)
+_WGET = Client(
+    "all",
+    valued=_set("""--post-data --body-data --header --method -U --user-agent -T --timeout -t --tries --user
+        --password --referer -l -A -R -w"""),
+    rerouting=_set("-i --input-file -e --execute --config"),
+    private=_set(
+        "-O --output-document -o -P --directory-prefix --ca-certificate --certificate --private-key"
+    ),
+    uploading=_set("--post-file --body-file"),
+)
+_HTTPIE = Client(
+    "first",
+    valued=_set("-a --auth -A --auth-type -p --print --timeout --raw"),
+    rerouting=_set("--proxy"),
+    private=_set("-o --output --cert --cert-key --verify"),
+    uploading=frozenset(),
+)
+_SSH = Client(
+    "first",
+    valued=_set("-p -l -b -c -D -E -e -m -O -S -w -L -R"),
+    addressing=_set("-J -W"),
+    rerouting=_set("-F"),
+    private=_set("-i -o"),
+    uploading=frozenset(),
+)
+_COPY = Client("paths", _set("-P -l -c"), _set("-J"), _set("-F -S"), private=_set("-i -o"))
+_RSYNC = Client("paths", private=_set("-e --rsh --exclude --exclude-from -f --filter --password-file"))
+_NETCAT = Client("first", _set("-w -p -s -i -q -X -e -c"), addressing=_set("-x --proxy"))
+_LOOKUP = Client("all", _set("-t -c -p -w -W -i -s -m"), _set("-q -x -h"), _set("-f"), uploading=frozenset())
+_DATABASE = Client("urls", addressing=_set("-h --host"), private=_set("--ssl-key --ssl-ca --cacert --key"))
+
+CLIENTS: dict[str, Client] = {
+    "curl": _CURL,
+    "wget": _WGET,
+    "rsync": _RSYNC,
+    "rclone": _RSYNC,
+    "scp": _COPY,
+    "sftp": _COPY._replace(operands="first"),
+    **dict.fromkeys(_set("http https xh xhs"), _HTTPIE),
+    **dict.fromkeys(_set("ssh mosh autossh"), _SSH),
+    **dict.fromkeys(_set("nc ncat netcat telnet ftp lftp tftp websocat wscat"), _NETCAT),
+    **dict.fromkeys(
+        _set("dig nslookup host drill delv kdig whois ping ping6 traceroute tracepath mtr"), _LOOKUP
+    ),
+    **dict.fromkeys(_set("aria2c lynx w3m elinks nmap"), _LOOKUP),
+    **dict.fromkeys(
+        _set("psql pg_dump pg_restore mysql mariadb mongosh mongo redis-cli mosquitto_pub"), _DATABASE
+    ),
+}
+
+SERVICES = _set("""gh glab aws gcloud gsutil bq az kubectl helm oc s3cmd mc doctl flyctl heroku vercel
+    wrangler firebase twine mail mailx sendmail msmtp mutt swaks ngrok cloudflared croc wormhole pastebinit
+    netlify gist grpcurl smbclient""")
+"""Clients of a service that their own configuration names."""
+
+_NPM = (_set("install i ci add update view info search"), _set("publish"))
+_PIP = (_set("install download index pip add sync lock"), _set("publish"))
+_DOCKER = (_set("pull search"), _set("push login"))
+_SYSTEM = (_set("install update upgrade add search"), frozenset[str]())
+VERBS: dict[str, tuple[frozenset[str], frozenset[str]]] = {
+    "git": (_set("clone fetch pull ls-remote"), _set("push send-email send-pack")),
+    "go": (_set("get install"), frozenset()),
+    "cargo": (_set("install add search"), _set("publish")),
+    "gem": (_set("install"), _set("push")),
+    **dict.fromkeys(_set("npm pnpm yarn bun"), _NPM),
+    **dict.fromkeys(_set("pip pipx uv poetry"), _PIP),
+    **dict.fromkeys(_set("docker podman"), _DOCKER),
+    **dict.fromkeys(_set("apt apt-get dnf yum apk brew conda mamba micromamba"), _SYSTEM),
+}
+"""Each program's verbs that only fetch, and those that upload."""
+
+GIT_VALUED = _set("-C -c --git-dir --work-tree")
+GIT_LOCAL = _set("add commit tag log show diff grep blame status stash checkout switch branch merge notes")
+
+PRIVATE = _set("-C --kubeconfig --env-file --envfile --key-file --exclude --userconfig --config-file")
+"""Options whose value stays on this machine, for programs that have no entry of their own."""
+
+SHELLS = _set("sh bash dash zsh ksh ash fish")
+INTERPRETERS = _set("python pypy node nodejs deno tsx ts-node ruby perl php lua Rscript pwsh awk gawk mawk")
+LINE_RUNNERS = _set("su runuser sg watch tmux screen script flock trap alias parallel env nix-shell npx")
+"""Programs that take a whole shell line as one argument."""
+
+NAMING = _set("""# echo printf ls test stat touch chmod chown rm mkdir rmdir cd pushd which type man ssh-add
+    ssh-keygen basename dirname realpath unset""")
+"""Programs that do not read the files they name."""
+
+LOCAL = NAMING | _set("""for export declare local readonly typeset read : true false cat tac head tail less grep
+    egrep rg ag sed tr cut sort uniq wc tee diff cmp jq yq base64 xxd od cp mv ln tar zip unzip gzip patch""")
+"""Programs that run no other and open no connection, so that a URL among their arguments is only text."""

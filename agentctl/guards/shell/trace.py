@@ -1,0 +1,163 @@
+"""Follows a line through wrappers, shells and interpreters to the commands that it finally runs."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from posixpath import normpath
+
+from agentctl.guards import code
+from agentctl.guards.addresses import UNKNOWN
+from agentctl.guards.routes import Reach, Route
+from agentctl.guards.shell import programs
+from agentctl.guards.shell.destinations import (
+    is_known,
+    name_of,
+    own_route,
+    side_routes,
+    stays_local,
+    stray_route,
+)
+from agentctl.guards.shell.options import operands, split
+from agentctl.guards.shell.syntax import MAX_COMMANDS, MAX_DEPTH, Command, parse
+from agentctl.guards.shell.tree import Unparsable
+from agentctl.guards.shell.words import OPAQUE
+
+_CODE_OPTIONS = ("-c", "-e", "-E", "-r", "-p", "--eval", "--print", "-Command", "eval")
+_ANYWHERE = Route("", (UNKNOWN,), Reach.LINE)
+
+
+@dataclass(frozen=True)
+class Step:
+    command: Command
+    routes: tuple[Route, ...] = ()
+    code: str = ""
+    """The source that it runs, if it is an interpreter."""
+
+
+def trace(line: str, script: Callable[[str], str | None]) -> list[Step]:
+    """`script` gives the text of a script file that is worth following. Raises `Unparsable`."""
+    tracer = _Tracer(script)
+    tracer.line(line, Command(()), 0)
+    return tracer.steps
+
+
+class _Tracer:
+    def __init__(self, script: Callable[[str], str | None]) -> None:
+        self.steps: list[Step] = []
+        self._stored = script
+        self._written: dict[str, str] = {}
+        self._names: frozenset[str] = frozenset()
+
+    def line(self, line: str, parent: Command, depth: int) -> None:
+        commands = parse(line, outer=self._names, depth=depth)
+        self._names = self._names.union(re.findall(r"\b(\w++)=", line))
+        for command in commands:
+            if parent.words:
+                piped = command.piped or parent.piped or bool(parent.reads or parent.stdin)
+                command = replace(command, piped=piped, captured=command.captured or parent.captured)
+            self._follow(command, depth)
+
+    def _follow(self, command: Command, depth: int) -> None:
+        if depth > MAX_DEPTH or len(self.steps) > MAX_COMMANDS:
+            raise Unparsable("it runs too many commands inside one another")
+        for target in command.writes if command.program in ("cat", "echo", "printf") else ():
+            self._written[normpath(target)] = command.stdin or " ".join(command.args)
+        name = name_of(command)
+        if stays_local(command):
+            self._add(command)
+        elif name in programs.SHELLS or name in ("eval", "source", "."):
+            self._shell(command, depth)
+        elif name in programs.INTERPRETERS or (name == "bun" and "-e" in command.args):
+            self._interpreter(command, depth)
+        elif route := own_route(command):
+            self._add(command, route)
+        elif name in programs.CLIENTS:
+            self._loopback_client(command, depth)
+        else:
+            self._other(command, depth)
+
+    def _add(self, command: Command, route: Route | None = None, source: str = "") -> None:
+        self.steps.append(Step(command, (*side_routes(command), *filter(None, [route])), source))
+
+    def _script(self, path: str) -> str | None:
+        return self._written.get(normpath(path)) or self._stored(path)
+
+    def _shell(self, command: Command, depth: int) -> None:
+        given = [word for word in operands(split(command.args, ("-o", "-O"))) if word != "-"]
+        if command.program == "eval":
+            self._inline(command, " ".join(command.args), [], depth)
+        elif given and any(re.fullmatch(r"-[a-z]*c[a-z]*", word) for word in command.args):
+            self._inline(command, given[0], given[1:], depth)
+        elif given and "-s" not in command.args and given[0] != "/dev/stdin":
+            self._add(command, _ANYWHERE if given[0].startswith(OPAQUE) else stray_route(command))
+            self.line(self._script(given[0]) or "", command, depth + 1)
+        elif command.stdin:
+            self._inline(replace(command, stdin=""), command.stdin, given, depth)
+        else:
+            self._add(command, _ANYWHERE if command.piped or command.reads else None)
+
+    def _inline(self, command: Command, line: str, arguments: list[str], depth: int) -> None:
+        self._add(replace(command, words=(command.program, *arguments)))
+        self.line(line, command, depth + 1)
+
+    def _interpreter(self, command: Command, depth: int) -> None:
+        args, name = command.args, name_of(command)
+        if args[:1] == ("-m",):
+            return self._follow(replace(command, words=args[1:]), depth + 1)
+        given = [word for word in args if not word.startswith("-") and word != "run"]
+        if "awk" in name or any(
+            word in _CODE_OPTIONS or re.match(r"-[a-zA-Z]{0,3}[ce]\b", word) for word in args
+        ):
+            source = "\n".join(args)
+        elif given and "-" not in args:
+            source = self._script(given[0]) or ""
+        elif command.stdin or not command.piped:
+            source = command.stdin
+        else:
+            return self._add(command, replace(_ANYWHERE, via=name))
+        away = code.destinations(source)
+        self._add(command, Route(name, away, Reach.LINE) if away else stray_route(command), source)
+        return None
+
+    def _loopback_client(self, command: Command, depth: int) -> None:
+        self._add(command)
+        if command.program == "ssh":
+            given = operands(split(command.args, programs.CLIENTS["ssh"].with_value))
+            start = command.args.index(given[0]) + 1 if given else len(command.args)
+            self.line(" ".join(command.args[start:]) or command.stdin, command, depth + 1)
+
+    def _other(self, command: Command, depth: int) -> None:
+        """Any program may be a wrapper, as sudo, timeout and `uv run` are: look for one that it runs."""
+        at = _wrapped_at(command)
+        if at is None:
+            self._add(command, stray_route(command))
+            self._own_script(command, depth)
+        else:
+            self._add(Command(command.words[:at], captured=False), stray_route(Command(command.words[:at])))
+            supplied = (OPAQUE,) if command.program in ("xargs", "parallel", "find") else ()
+            self._follow(replace(command, words=(*command.words[at:], *supplied)), depth + 1)
+        if command.program in programs.LINE_RUNNERS:
+            for word in command.words[1:at]:
+                if " " in word:
+                    self.line(
+                        word.partition("=")[2] if command.program == "alias" else word, command, depth + 1
+                    )
+
+    def _own_script(self, command: Command, depth: int) -> None:
+        text = self._script(command.words[0]) if command.words and "/" in command.words[0] else None
+        if text:
+            runner = re.match(r"#!.*\b(python|node|ruby|perl|php)", text)
+            self._follow(replace(command, words=(runner[1] if runner else "sh", *command.words)), depth + 1)
+
+
+def _wrapped_at(command: Command) -> int | None:
+    for at, word in enumerate(command.args, 1):
+        name = name_of(Command((word,)))
+        runs = is_known(name) or name in programs.LINE_RUNNERS or name == "xargs"
+        names_program = re.fullmatch(r"(?:\S*bin/)?[\w.-]+", word) and command.words[at - 1] not in (
+            "-u",
+            "--user",
+        )
+        if runs and names_program:
+            return at
+    return None

@@ -1,0 +1,61 @@
+"""Files, variables and commands that hold credentials, known by name alone."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from agentctl.detect.rules.field_names import is_sensitive
+
+_FILE = re.compile(
+    r"""(?:^|/)(?: [\w.-]*\.env | \.env[._-][\w.*-]+ | \.(?:envrc|npmrc|netrc|pypirc|pgpass|my\.cnf|s3cfg)
+        | \.git-credentials | \.vault-token | \.htpasswd | id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*
+        | [^/]*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate|kubeconfig) | kubeconfig(?:\.\w+)?
+        | \.?secrets\.[\w.*]+ | [\w.-]*credentials\.(?:json|toml|ya?ml) | service[-_]account[\w-]*\.json
+        | \.(?:ssh|gnupg)(?:/.*)? | \.(?:aws|kube|azure)(?:/\*?)? | \.aws/(?:credentials|sso/.*)
+        | \.kube/config | \.docker/config\.json | \.config/(?:gh|gcloud)(?:/.*)? | \.pi/agent/auth\.json
+        | etc/shadow | etc/agentctl/(?:env|secrets)(?:/.*)? | \.cache/agentctl(?:/.*)?
+        | pii-(?:map|log)-[^/]* | proc/[^/]+/environ )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_HARMLESS = re.compile(
+    r"""\.(?:pub|example|sample|template|dist|md|py|[jt]sx?|go|rs|rb|java|html)$
+    | (?:^|/)(?:process\.env|import\.meta\.env|example\.env|known_hosts|authorized_keys)$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_TYPICAL = (".env", ".env.local", ".npmrc", ".netrc", ".ssh", ".aws", "id_rsa", "id_ed25519", "secrets.yaml")
+_PRINTS_CREDENTIAL = re.compile(
+    r"gh auth token|gcloud auth .*print-\w+-token|aws configure (?:get|export-credentials)"
+    r"|git credential fill|pass show|op read|vault (?:read|kv get)|secret-tool lookup|kubectl get secret"
+    r"|aws secretsmanager get-secret-value|az account get-access-token"
+)
+_MAX_PATH = 512
+
+
+def is_credential_file(path: str) -> bool:
+    if len(path) > _MAX_PATH or "://" in path:
+        return False
+    if braces := re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)", path):
+        return any(is_credential_file(braces[1] + choice + braces[3]) for choice in braces[2].split(","))
+    path = re.sub(r"/(?:\.?/)+", "/", path)
+    name = path.rpartition("/")[2]
+    if re.match(r"[^*?\[]{2,}[*?\[]", name) and any(fnmatchcase(typical, name) for typical in _TYPICAL):
+        return True
+    return " " not in name and bool(_FILE.search(path)) and not _HARMLESS.search(path)
+
+
+def is_credential_variable(name: str) -> bool:
+    """A lower-case name is a script's own, and `SORT_KEY` or `PAGE_TOKEN` is no credential."""
+    return name.isupper() and is_sensitive(name)
+
+
+def printed_credentials(words: Sequence[str]) -> str | None:
+    """What a command prints, if that is credentials."""
+    program, names = words[0].rpartition("/")[2], [word for word in words[1:] if not word.startswith("-")]
+    if program in ("env", "printenv", "export", "declare") and not names:
+        return "the environment"
+    if program == "set" and len(words) == 1:
+        return "the environment"
+    if program == "printenv" and (name := next(filter(is_credential_variable, names), None)):
+        return f"${name}"
+    found = _PRINTS_CREDENTIAL.match(" ".join([program, *names[:4]]))
+    return f"the output of `{program} {names[0]}`" if found else None
