@@ -73,7 +73,7 @@ COMMANDS: dict[str, str | Group] = {
             "forget": "filter_log.forget",
         },
     ),
-    "detector": Group("The KServe v2 detector service.", {"serve": "detector.serve"}),
+    "detector": Group("The KServe v2 detector service.", {"serve": "detector.serve", "fetch": "detector.fetch"}),
     "wrap": "wrap.wrap",
     "guard": Group(
         "Verdicts on tool calls.",

@@ -8,6 +8,7 @@ import msgspec
 from aiohttp import web
 from yarl import URL
 
+from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.lanes import Lanes
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
@@ -31,6 +32,7 @@ class Exchange:
     session: Session
     redactor: Redactor | None
     """None with the filter off."""
+    hooks: Hooks
     min_tier: Tier | None
 
     async def run(self, raw: bytes | None) -> web.StreamResponse:
@@ -71,12 +73,9 @@ class Exchange:
                 f"this agent needs tier {self.min_tier}, and {upstream.name} is {posture.tier}: "
                 f"{posture.reason}; nothing was sent",
             )
+        await self.hooks.admit(self.session, upstream.name, posture, request)
         lanes = None
-        if (
-            self.redactor
-            and self.redactor.hooks.filters(self.session)
-            and not exempt(upstream.provider, posture)
-        ):
+        if self.redactor and self.hooks.filters(self.session) and not exempt(upstream.provider, posture):
             lanes = Lanes(
                 Restoration(self.session, len(request.messages)), request.codec.wants_json(request.body)
             )

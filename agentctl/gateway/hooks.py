@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Literal
 
+from agentctl.gateway.request import Request
+from agentctl.posture.tiers import Posture
 from agentctl.redact.outbound import Finding
 from agentctl.redact.session import Session
 from agentctl.redact.tokens import GUIDANCE
@@ -13,6 +15,9 @@ Progress = Literal["start", "done", "withheld"]
 class Hooks:
     guidance = GUIDANCE
     """Told to the model in every filtered request. It must not change during a run."""
+
+    async def admit(self, session: Session, provider: str, posture: Posture, request: Request) -> None:
+        """Called first for every conversation that is about to be sent. It may raise `Refusal`."""
 
     def filters(self, session: Session) -> bool:
         """False sends this session's requests as they are."""

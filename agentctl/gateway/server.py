@@ -16,6 +16,7 @@ from yarl import URL
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.exchange import Exchange
+from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
 from agentctl.gateway.reply import read_capped
@@ -72,6 +73,7 @@ class Gateway:
         upstreams: Upstreams,
         sessions: Sessions,
         redactor: Redactor | None,
+        hooks: Hooks,
         min_tier: Tier | None = None,
     ) -> None:
         self.upstreams = upstreams
@@ -79,7 +81,8 @@ class Gateway:
         self.endpoints: dict[str, Endpoint] = {}
         """Served as `POST /_agentctl/NAME`, JSON in and out."""
         self.url = ""
-        self._redactor = redactor
+        self.redactor = redactor
+        self._hooks = hooks
         self._min_tier = min_tier
         self._grants: dict[str, Grant] = {}
 
@@ -165,7 +168,9 @@ class Gateway:
             raise Refusal(
                 401, f"there is no key for {route.upstream.name}: set {route.upstream.provider.key_secret}"
             )
-        exchange = Exchange(request, route, url.query, login, session, self._redactor, self._min_tier)
+        exchange = Exchange(
+            request, route, url.query, login, session, self.redactor, self._hooks, self._min_tier
+        )
         return await exchange.run(await _read(request) if request.method == "POST" else None)
 
     def _authenticate(self, request: web.BaseRequest) -> tuple[Grant, dict[str, str]]:

@@ -10,8 +10,9 @@ from typing import Literal, get_args
 
 from agentctl.base.errors import UsageError
 
-Kind = Literal["map", "sent", "withheld", "log"]
+Kind = Literal["map", "sent", "withheld", "log", "guard"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+LOGS: tuple[Kind, ...] = ("log", "guard")
 KEEP_SECONDS = 30 * 24 * 3600
 
 _SESSION = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,126}[A-Za-z0-9])?")

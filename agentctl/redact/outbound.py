@@ -145,7 +145,8 @@ class Pass:
         swaps = swaps_for(value, (span[:3] for span in chosen), session.map)
         session.note_sent(text.copy, swaps)
         if len(swaps) > len(restored) and session.first_mention(text_digest):
-            session.log(text.role, text.index, value, swaps, ms)
+            named = [swap._replace(rule=s.rule or s.layer) for swap, s in zip(swaps, chosen, strict=True)]
+            session.log(text.role, text.index, value, named, ms)
 
     def _withhold(self, text: Text, failure: Unchecked, ms: int) -> None:
         reason: Reason = "size" if isinstance(failure, TooLarge) else "overload"

@@ -38,11 +38,12 @@ def _masked(secret: str) -> str:
 def logged_spans(text: str, swaps: Iterable[Swap]) -> list[Record]:
     """Offsets are UTF-16 units of the wire text, so that JavaScript's `slice` gives the placeholder."""
     spans, done, end = [], 0, 0
-    for at, label, real, placeholder in swaps:
+    for at, label, real, placeholder, rule in swaps:
         start = end + _utf16_length(text[done:at])
         done, end = at + len(real), start + len(placeholder)
         shown = {"real": _masked(real), "masked": True} if label == SECRET else {"real": real}
-        spans.append({"label": label, **shown, "placeholder": placeholder, "start": start, "end": end})
+        place = {"placeholder": placeholder, "start": start, "end": end}
+        spans.append({"label": label, **shown, **place, **({"rule": rule} if rule else {})})
     return spans
 
 

@@ -5,6 +5,7 @@ import mmap
 import time
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from agentctl.redact.folder import last_used, session_file
@@ -12,6 +13,7 @@ from agentctl.redact.journal import Record, parse_lines
 
 ORPHAN = "orphan"
 """The role of a record that names a token which the model made up."""
+_FIELDS = frozenset({"ts", "ms", "session", "index", "role", "redacted", "spans"})
 
 
 def new_record(session: str, role: str, index: int, redacted: str, ms: int = 0, **more: object) -> Record:
@@ -30,9 +32,18 @@ def _newest_first(path: Path) -> Iterator[bytes]:
             end = start
 
 
-def _usable(record: Record, orphans: bool) -> bool:
-    shaped = isinstance(record.get("ts"), int) and isinstance(record.get("spans"), list)
-    return shaped and (orphans or record.get("role") != ORPHAN)
+def _records(folder: Path, session: str, orphans: bool) -> Iterator[Record]:
+    """Newest first."""
+    for record in parse_lines(_newest_first(session_file(folder, "log", session))):
+        shaped = record.keys() >= _FIELDS and isinstance(record["ts"], int)
+        if shaped and (orphans or record["role"] != ORPHAN):
+            yield record
+
+
+def every(folder: Path, session: str | None = None) -> Iterator[Record]:
+    """In no order, and one at a time."""
+    for name in [session] if session else last_used(folder):
+        yield from _records(folder, name, orphans=False)
 
 
 def read(
@@ -43,12 +54,10 @@ def read(
     used = {session: time.time()} if session else last_used(folder)
     for name in sorted(used, key=used.__getitem__, reverse=True):
         # File times are coarser than a record's, hence the second's grace.
-        if len(newest) == limit and newest and (used[name] + 1) * 1000 < newest[-1]["ts"]:
+        if len(newest) == limit and (used[name] + 1) * 1000 < newest[-1]["ts"]:
             break
-        records = (
-            r for r in parse_lines(_newest_first(session_file(folder, "log", name))) if _usable(r, orphans)
-        )
-        newest += islice(records, limit)
+        newest += islice(_records(folder, name, orphans), limit)
         if limit is not None:
-            newest = heapq.nlargest(limit, newest, key=lambda record: record["ts"])
-    return sorted(newest[::-1], key=lambda record: record["ts"])
+            newest = heapq.nlargest(limit, newest, key=itemgetter("ts"))
+    newest.reverse()  # so that records of one millisecond keep the order in which they were written
+    return sorted(newest, key=itemgetter("ts"))

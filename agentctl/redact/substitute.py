@@ -16,6 +16,8 @@ class Swap(NamedTuple):
     label: str
     real: str
     placeholder: str
+    rule: str = ""
+    """The rule, or else the layer, that found it."""
 
 
 def outside_tokens(text: str, spans: Iterable[Span]) -> list[Span]:

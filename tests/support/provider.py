@@ -1,7 +1,7 @@
 """A stand-in model provider on loopback. It speaks all four wire formats and records what it is sent.
 
     with StandIn() as provider:
-        provider.script += [Reply(calls=[Call("bash", {"command": "ls"})]), lambda seen: Reply(seen.last_text)]
+        provider.script += [Reply(calls=[Call("bash", {"command": "ls"})]), lambda seen: Reply("Done")]
 
 With its script used up, it repeats the last text that it was sent.
 """

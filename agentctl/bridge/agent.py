@@ -1,0 +1,101 @@
+"""`agent run`: one agent's gateway, runtimes and control socket, until it is told to stop."""
+
+import asyncio
+import fcntl
+import logging
+import os
+import signal
+from contextlib import suppress
+from functools import partial
+
+from agentctl.base import envfile
+from agentctl.base.errors import AgentctlError
+from agentctl.base.notify import notify
+from agentctl.base.paths import Paths
+from agentctl.bridge import process
+from agentctl.bridge.control import Control
+from agentctl.bridge.conversations import Conversations
+from agentctl.bridge.events import Event, Events
+from agentctl.bridge.filtering import DETECTOR_KEY, Setting, open_gateway, warn_if_unreachable
+from agentctl.bridge.starter import Starter
+from agentctl.gateway.hooks import Hooks, Progress
+from agentctl.gateway.upstream import Upstream, Upstreams
+from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
+from agentctl.redact.session import Session
+
+DRAIN_SECONDS = 60
+"""How long a running turn may take to end when the agent is stopped."""
+_TIDY_SECONDS = 300
+_log = logging.getLogger(__name__)
+
+
+class _Progress(Hooks):
+    def __init__(self, conversations: Conversations) -> None:
+        self._conversations = conversations
+
+    def progress(self, session: Session, state: Progress) -> None:
+        self._conversations.emit(session.name, {"type": "progress", "state": state})
+
+
+def run(paths: Paths, name: str) -> None:
+    spec, policy = load_agent(paths, name), load_policy(paths)
+    provider, env = policy.providers[spec.provider], dict(os.environ)
+    if paths.rooted or os.geteuid() == 0:  # otherwise systemd has read them, and this user cannot
+        env |= envfile.read(paths.shared_env, paths.agent_env(name))
+    key = env.get(provider.key_secret or "")
+    if provider.key_secret and not key:
+        raise AgentctlError(
+            f"agent {name} has no key for provider {spec.provider}",
+            cause=f"{provider.key_secret} is not in its environment",
+            next_step=f"run `agentctl secret set {provider.key_secret}` and `agentctl apply`",
+        )
+    _claim(paths, spec)
+    process.conceal([DETECTOR_KEY, *filter(None, [provider.key_secret])])
+    own_paths = (str(paths.agent_home(name)), spec.workdir)
+    setting = Setting(policy, paths, env, paths.agent_records(name), own_paths, spec.min_tier)
+    asyncio.run(_serve(spec, setting, Upstream(spec.provider, provider, key, env)))
+
+
+def _claim(paths: Paths, spec: AgentSpec) -> None:
+    """Become the agent's one bridge, and its user."""
+    folder = paths.agent_socket(spec.name).parent
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        fcntl.flock(
+            os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB
+        )  # held until the process ends
+    except BlockingIOError:
+        raise AgentctlError(f"agent {spec.name} is already running") from None
+    if not paths.rooted and os.geteuid() == 0:
+        process.become(spec.user, owning=folder)
+
+
+async def _serve(spec: AgentSpec, setting: Setting, upstream: Upstream) -> None:
+    stop, events = asyncio.Event(), Events()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    conversations = Conversations(events)
+    control = Control(
+        conversations, events, partial(_describe, spec, setting, upstream), setting.paths.rooted
+    )
+    async with open_gateway(setting, Upstreams([upstream]), _Progress(conversations)) as gateway:
+        starter = Starter(spec, setting.paths, setting.env, gateway, events)
+        await asyncio.gather(conversations.open(starter), warn_if_unreachable(setting))
+        async with control.serve(setting.paths.agent_socket(spec.name)):
+            notify("READY=1")
+            _log.info("agent %s is ready; the filter is %s", spec.name, setting.policy.pii_filter.mode)
+            while not stop.is_set():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), _TIDY_SECONDS)
+                await conversations.retire()
+            await conversations.close(DRAIN_SECONDS)
+
+
+def _describe(spec: AgentSpec, setting: Setting, upstream: Upstream) -> Event:
+    posture = upstream.channel.peek(spec.model)
+    return {
+        **spec.model_dump(include={"name", "runtime", "provider", "model"}),
+        "mode": setting.policy.pii_filter.mode,
+        "tier": posture and posture.tier,
+    }

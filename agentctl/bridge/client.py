@@ -1,0 +1,62 @@
+"""The caller's end of an agent's control socket. It is light to import."""
+
+import json
+import socket
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.base.sockets import short_address
+
+MAX_REQUEST = 16 * 1024 * 1024
+
+
+class NotRunning(AgentctlError):
+    pass
+
+
+def connect(paths: Paths, name: str, patience: float = 0) -> socket.socket:
+    """`patience` is how many seconds to wait for an agent that is starting."""
+    deadline = time.monotonic() + patience
+    while True:
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            with short_address(paths.agent_socket(name)) as address:
+                connection.connect(address)
+            return connection
+        except (FileNotFoundError, ConnectionRefusedError):
+            connection.close()
+        except PermissionError:
+            connection.close()
+            raise AgentctlError(
+                f"agent {name} answers only root and its own user", next_step="use sudo"
+            ) from None
+        if time.monotonic() >= deadline:
+            step = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"
+            raise NotRunning(f"agent {name} is not running", next_step=step)
+        time.sleep(0.1)
+
+
+def call(connection: socket.socket, **request: object) -> Iterator[dict[str, Any]]:
+    """The events that answer one request; see `control`."""
+    line = json.dumps(request, ensure_ascii=False).encode() + b"\n"
+    with connection, connection.makefile("rb") as lines:
+        if len(line) > MAX_REQUEST:
+            raise AgentctlError(f"the message is longer than {MAX_REQUEST:,} bytes")
+        connection.sendall(line)
+        for event in map(json.loads, lines):
+            if event["type"] == "error":
+                raise AgentctlError(event["message"])
+            yield event
+
+
+def status(paths: Paths, name: str, timeout: float = 1) -> dict[str, Any] | None:
+    """What a running agent says of itself. None if it does not answer this user."""
+    try:
+        connection = connect(paths, name)
+        connection.settimeout(timeout)
+        return next(call(connection, op="status"), None)
+    except (AgentctlError, OSError, ValueError):
+        return None

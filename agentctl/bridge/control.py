@@ -1,0 +1,150 @@
+"""The control socket: one JSON request on a line, then JSON lines back until the connection closes.
+
+    {"op": "send", "text", "session"?, "background"?}   the events of that turn, `turn_end` last
+    {"op": "watch", "answers"?}                         the status, then the events of every session
+    {"op": "answer", "id", "answer"}                    {"type": "ok"}
+    {"op": "abort", "session"?}                         {"type": "ok"}
+    {"op": "status"}                                    {"type": "status", "busy", "tier", ...}
+
+A failure is `{"type": "error", "message"}`. The agent's own tools can do nothing but `send` and `status`.
+"""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.sockets import Peer, peer_of, short_address
+from agentctl.bridge.client import MAX_REQUEST
+from agentctl.bridge.conversations import MAIN, Conversations
+from agentctl.bridge.events import Event, Events, Listener
+from agentctl.bridge.process import is_descendant
+from agentctl.redact.folder import checked_session
+
+
+class Send(msgspec.Struct, tag_field="op", tag="send"):
+    text: str
+    session: str = MAIN
+    background: bool = False
+
+
+class Watch(msgspec.Struct, tag_field="op", tag="watch"):
+    answers: bool = False
+
+
+class Answer(msgspec.Struct, tag_field="op", tag="answer"):
+    id: str
+    answer: str | None
+
+
+class Abort(msgspec.Struct, tag_field="op", tag="abort"):
+    session: str = MAIN
+
+
+class Status(msgspec.Struct, tag_field="op", tag="status"):
+    pass
+
+
+Request = Send | Watch | Answer | Abort | Status
+_decoder: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
+
+
+class Control:
+    def __init__(
+        self, conversations: Conversations, events: Events, describe: Callable[[], Event], rooted: bool
+    ) -> None:
+        self._conversations, self._events, self._describe, self._rooted = (
+            conversations,
+            events,
+            describe,
+            rooted,
+        )
+
+    @asynccontextmanager
+    async def serve(self, path: Path) -> AsyncIterator[None]:
+        path.unlink(missing_ok=True)
+        with short_address(path) as address:
+            server = await asyncio.start_unix_server(self._connected, address, limit=MAX_REQUEST)
+        try:
+            path.chmod(0o600)
+            yield
+        finally:
+            server.close()
+            path.unlink(missing_ok=True)
+
+    def _is_operator(self, peer: Peer) -> bool:
+        """On a real host the agent's own user may be any of its tools. Under `--root` there is one user."""
+        return (peer.uid == 0 or (self._rooted and peer.uid == os.getuid())) and not is_descendant(peer.pid)
+
+    async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        operator = self._is_operator(peer_of(writer.get_extra_info("socket")))
+        with suppress(ConnectionError, asyncio.CancelledError):
+            try:
+                await self._handle(await _read_request(reader), operator, reader, writer)
+            except AgentctlError as error:
+                _write(writer, {"type": "error", "message": str(error)})
+            await writer.drain()
+        writer.close()
+
+    async def _handle(
+        self, request: Request, operator: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        match request:
+            case Send(text, session, background):
+                if not text.strip():
+                    raise AgentctlError("the message is empty")
+                if not operator and text.lstrip().startswith("/"):
+                    raise AgentctlError("only an operator can send a command")
+                await _forward(
+                    self._conversations.send(checked_session(session), text, background=background), writer
+                )
+            case Status():
+                _write(writer, self._status())
+            case _ if not operator:
+                raise AgentctlError("only an operator can do this, and not the agent's own user")
+            case Watch(answers):
+                await self._watch(answers, reader, writer)
+            case Answer(name, answer):
+                if not self._events.answer(name, answer):
+                    raise AgentctlError("that question is not open, or has no such answer")
+                _write(writer, {"type": "ok"})
+            case Abort(session):
+                self._conversations.abort(session)
+                _write(writer, {"type": "ok"})
+
+    def _status(self) -> Event:
+        return {"type": "status", "busy": self._conversations.busy, **self._describe()}
+
+    async def _watch(self, answers: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with self._events.listen(answers=answers) as listener:
+            _write(writer, self._status())
+            # A watcher who has left must not be waited on for an answer.
+            gone = asyncio.create_task(reader.read(1))
+            gone.add_done_callback(lambda _: listener.queue.put_nowait(None))
+            try:
+                await _forward(listener, writer)
+            finally:
+                gone.cancel()
+
+
+async def _read_request(reader: asyncio.StreamReader) -> Request:
+    try:
+        return _decoder.decode(await reader.readline())
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise AgentctlError("the control socket does not understand this request") from None
+    except ValueError:
+        raise AgentctlError(f"the request is longer than {MAX_REQUEST:,} bytes") from None
+
+
+def _write(writer: asyncio.StreamWriter, event: Event) -> None:
+    writer.write(msgspec.json.encode(event) + b"\n")
+
+
+async def _forward(listener: Listener, writer: asyncio.StreamWriter) -> None:
+    while (event := await listener.queue.get()) is not None:
+        _write(writer, event)
+        await writer.drain()

@@ -1,0 +1,132 @@
+"""An agent's conversations. Each has its own runtime while in use, and takes one turn at a time."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from agentctl.base.errors import AgentctlError
+from agentctl.bridge.events import Event, Events, Listener
+from agentctl.bridge.runtimes.child import Child, Outcome
+from agentctl.bridge.starter import Starter
+from agentctl.gateway.server import Grant
+
+MAIN = "main"
+MAX_RUNTIMES = 8
+"""Turns in further sessions wait. To make room, an idle runtime ends; its session resumes from disk."""
+MAX_TURNS = 256
+IDLE_SECONDS = 3600
+
+
+@dataclass
+class _Conversation:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    running: tuple[Child, Grant] | None = None
+    turns: int = 0
+    """Running or waiting."""
+    used: float = 0
+    background: bool = False
+    caller: Listener | None = None
+
+
+class Conversations:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self._all: dict[str, _Conversation] = {}
+        self._slots = asyncio.Semaphore(MAX_RUNTIMES)
+        self._turns: set[asyncio.Task[None]] = set()
+        self._stopping = False
+
+    async def open(self, starter: Starter) -> None:
+        """Start the main session's runtime, which shows that the agent can work."""
+        self._starter = starter
+        await self._child(MAIN, self._all.setdefault(MAIN, _Conversation()))
+
+    @property
+    def busy(self) -> list[str]:
+        return [name for name, conversation in self._all.items() if conversation.turns]
+
+    def emit(self, session: str, event: Event) -> None:
+        conversation = self._all.get(session) or _Conversation()
+        if event["type"] == "progress" and conversation.background:
+            return
+        event = {**event, "session": session}
+        self._events.publish(event)
+        if conversation.caller:
+            conversation.caller.queue.put_nowait(event)
+
+    def send(self, session: str, text: str, *, background: bool = False) -> Listener:
+        """Queue a turn, and return a listener to its own events. It goes on if the caller leaves."""
+        if self._stopping:
+            raise AgentctlError("the agent is stopping", next_step="send again once it has restarted")
+        if len(self._turns) >= MAX_TURNS:
+            raise AgentctlError(f"the agent already has {MAX_TURNS} turns waiting")
+        caller, conversation = Listener(answers=False), self._all.setdefault(session, _Conversation())
+        conversation.turns += 1
+        self._turns.add(
+            task := asyncio.create_task(self._turn(session, conversation, text, background, caller))
+        )
+        task.add_done_callback(self._turns.discard)
+        return caller
+
+    def abort(self, session: str) -> None:
+        if (conversation := self._all.get(session)) and conversation.running and conversation.turns:
+            conversation.running[0].abort()
+
+    async def _turn(
+        self, session: str, conversation: _Conversation, text: str, background: bool, caller: Listener
+    ) -> None:
+        async with conversation.lock, self._slots:
+            conversation.caller, conversation.background = caller, background
+            self.emit(session, {"type": "user", "text": text, "background": background})
+            outcome = Outcome("", "the bridge failed; see `agentctl agent logs`")
+            try:
+                outcome = await (await self._child(session, conversation)).turn(text)
+            except AgentctlError as error:
+                outcome = Outcome("", str(error))
+            finally:
+                self.emit(session, {"type": "turn_end", **outcome._asdict()})
+                caller.queue.put_nowait(None)
+                conversation.caller, conversation.background = None, False
+                conversation.turns, conversation.used = conversation.turns - 1, time.monotonic()
+
+    async def _child(self, session: str, conversation: _Conversation) -> Child:
+        if self._stopping:
+            raise AgentctlError("the agent stopped before this turn began")
+        if conversation.running and conversation.running[0].alive:
+            return conversation.running[0]
+        await self._end(conversation)
+        await self.retire(keep=MAX_RUNTIMES - self._others_at_work(conversation) - 1)
+        conversation.running = await self._starter.start(session, lambda event: self.emit(session, event))
+        return conversation.running[0]
+
+    def _others_at_work(self, one: _Conversation) -> int:
+        return sum(1 for other in self._all.values() if other is not one and other.turns and other.running)
+
+    async def retire(self, keep: int = MAX_RUNTIMES) -> None:
+        """End the idle runtimes beyond the `keep` newest, and those but the main one that are long idle."""
+        idle = sorted(
+            (name for name, c in self._all.items() if not c.turns), key=lambda n: -self._all[n].used
+        )
+        for rank, name in enumerate(idle):
+            conversation = self._all.get(name)
+            if conversation is None or conversation.turns:
+                continue
+            if rank >= keep or (name != MAIN and time.monotonic() - conversation.used > IDLE_SECONDS):
+                async with conversation.lock:  # a turn that arrives now waits, then resumes the session
+                    await self._end(conversation)
+                if not conversation.turns:
+                    self._all.pop(name, None)
+
+    async def _end(self, conversation: _Conversation) -> None:
+        if conversation.running:
+            (child, grant), conversation.running = conversation.running, None
+            await child.stop()
+            self._starter.forget(grant)
+
+    async def close(self, patience: float) -> None:
+        """Take no more turns, and give those that are running `patience` seconds."""
+        self._stopping = True
+        if self._turns:
+            await asyncio.wait(self._turns, timeout=patience)
+        await asyncio.gather(*map(self._end, self._all.values()))
+        await asyncio.gather(*self._turns, return_exceptions=True)

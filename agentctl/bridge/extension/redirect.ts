@@ -1,0 +1,65 @@
+// Sends every model request of this process to the gateway, and closes the ways round it.
+
+import { AsyncLocalStorage } from "node:async_hooks";
+import net from "node:net";
+import { identify, settings, state } from "./bridge.ts";
+
+const ROUTES = new RegExp(`(?:${settings.routes})$`);
+const CLOUD_MODEL_HOSTS = /^bedrock-runtime[.-].*\.amazonaws\.com$|aiplatform\.googleapis\.com$/;
+const throughFetch = new AsyncLocalStorage<true>();
+
+function carriesConversation(url: URL, method: string): boolean {
+	if (url.pathname.endsWith("/oauth/token")) return false;
+	const underBase = state.bases.some((base) => url.href.startsWith(`${base.replace(/\/+$/, "")}/`));
+	return underBase || (method === "POST" && (ROUTES.test(url.pathname) || CLOUD_MODEL_HOSTS.test(url.hostname)));
+}
+
+const redirected: typeof fetch = async (input, init) => {
+	const given = typeof input === "object" && "url" in input ? input : undefined;
+	const url = new URL(given ? given.url : String(input));
+	const method = (init?.method ?? given?.method ?? "GET").toUpperCase();
+	const toGateway = url.origin === settings.gateway;
+	if (!toGateway && !carriesConversation(url, method)) {
+		return throughFetch.run(true, () => state.fetch(input, init));
+	}
+	const headers = identify(new Headers(init?.headers ?? given?.headers));
+	if (!toGateway) headers.set("x-agentctl-url", url.href);
+	return state.fetch(toGateway ? url : settings.gateway, {
+		method,
+		headers,
+		body: init?.body ?? (given?.body ? await given.arrayBuffer() : undefined),
+		signal: init?.signal ?? given?.signal,
+		duplex: "half",
+	} as RequestInit);
+};
+
+function isProvider(host: string, port: number): boolean {
+	const urls = state.bases.filter(URL.canParse).map((base) => new URL(base));
+	const portOf = (url: URL) => Number(url.port) || (url.protocol === "http:" ? 80 : 443);
+	return CLOUD_MODEL_HOSTS.test(host) || urls.some((url) => url.hostname === host && portOf(url) === port);
+}
+
+/** A provider's library that does not use `fetch` gets no connection. */
+function refuseOtherConnections(): void {
+	const connect = net.Socket.prototype.connect;
+	net.Socket.prototype.connect = function (this: net.Socket, ...args: any[]) {
+		const [first, second] = args.flat();
+		const { host = "localhost", port } = typeof first === "object" ? first : { port: first, host: second };
+		if (throughFetch.getStore() || !isProvider(String(host), Number(port))) {
+			return connect.apply(this, args as any);
+		}
+		process.nextTick(() => this.destroy(new Error(`agentctl: ${host} is reached only through the gateway`)));
+		return this;
+	};
+}
+
+function pin(name: string, value: unknown): void {
+	Object.defineProperty(globalThis, name, { get: () => value, set: () => {}, configurable: false });
+}
+
+export function redirect(): void {
+	if (Object.getOwnPropertyDescriptor(globalThis, "fetch")?.configurable === false) return;
+	pin("fetch", redirected);
+	pin("WebSocket", undefined); // so that transports fall back to HTTP
+	refuseOtherConnections();
+}

@@ -1,0 +1,90 @@
+"""Drives Claude Code through its stream-json input and output."""
+
+import uuid
+from pathlib import Path
+
+from agentctl.bridge.runtimes.child import Child, Outcome, text_of
+from agentctl.ledger.applied import AgentSpec
+from agentctl.redact.journal import Record
+
+SETTINGS = ".claude"
+"""Below the agent's home."""
+
+
+def session_id(session: str) -> str:
+    """Claude Code takes only a UUID."""
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentctl:{session}"))
+
+
+def transcript(home: Path, session: str) -> Path | None:
+    return next((home / SETTINGS).glob(f"projects/*/{session_id(session)}.jsonl"), None)
+
+
+def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:
+    """Nobody is there to answer its permission prompts. The unit's sandbox and the guards set the bounds."""
+    return [
+        *("claude", "--print", "--input-format", "stream-json", "--output-format", "stream-json"),
+        *("--verbose", "--include-partial-messages", "--permission-mode", "bypassPermissions"),
+        *(
+            "--model",
+            spec.model,
+            "--resume" if transcript(home, session) else "--session-id",
+            session_id(session),
+        ),
+        *(["--mcp-config", str(files / "mcp.json")] if (files / "mcp.json").exists() else []),
+    ]
+
+
+def env(spec: AgentSpec, base_url: str, token: str) -> dict[str, str]:
+    variables = {"ANTHROPIC_BASE_URL": base_url, "ANTHROPIC_API_KEY": token, "IS_SANDBOX": "1"}
+    if "claude" not in spec.model:  # such a provider lacks the models that side tasks would ask for
+        variables |= {f"ANTHROPIC_DEFAULT_{size}_MODEL": spec.model for size in ("HAIKU", "SONNET", "OPUS")}
+    return variables
+
+
+class Claude(Child):
+    _turn = ""
+
+    def abort(self) -> None:
+        self._control("interrupt")
+
+    def _greet(self) -> None:
+        self._control("initialize")
+
+    def _control(self, subtype: str) -> None:
+        self._write({"type": "control_request", "request_id": subtype, "request": {"subtype": subtype}})
+
+    def _prompt(self, text: str) -> None:
+        self._turn = str(uuid.uuid4())
+        self._write({"type": "user", "uuid": self._turn, "message": {"role": "user", "content": text}})
+
+    def _receive(self, record: Record) -> None:
+        if record.get("parent_tool_use_id"):  # a delegated task, which reports in its tool result
+            return
+        match record:
+            case {"type": "control_response", "response": {"request_id": "initialize", "subtype": "success"}}:
+                self._ready.set()
+            case {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": text}}}:
+                self._emit({"type": "text", "text": text})
+            case {"type": "assistant" | "user", "message": {"content": list(parts)}}:
+                for part in parts:
+                    self._receive_part(record["type"], part)
+            case {"type": "result"}:
+                self._receive_result(record)
+
+    def _receive_part(self, role: str, part: Record) -> None:
+        match part:
+            case {"type": "text", "text": text} if role == "assistant":
+                self._emit({"type": "message_end", "text": text})
+            case {"type": "tool_use", "id": call, "name": name}:
+                self._emit({"type": "tool_call", "id": call, "name": name, "input": part.get("input")})
+            case {"type": "tool_result", "tool_use_id": call}:
+                text, failed = text_of(part.get("content")), bool(part.get("is_error"))
+                self._emit({"type": "tool_result", "id": call, "text": text, "is_error": failed})
+
+    def _receive_result(self, result: Record) -> None:
+        # A background task that ends starts a turn of its own, which has an origin and answers no prompt.
+        if "origin" in result and self._turn not in result.get("user_message_uuids", ()):
+            return
+        text = result.get("result") or "; ".join(result.get("errors", ()))
+        self._finish(Outcome("", text or result.get("subtype")) if result.get("is_error") else Outcome(text))

@@ -1,0 +1,98 @@
+"""Drives pi in its RPC mode."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+
+from agentctl.bridge.events import Event
+from agentctl.bridge.runtimes.child import Child, Outcome, text_of
+from agentctl.ledger.applied import AgentSpec
+from agentctl.redact.journal import Record
+
+SETTINGS = ".pi/agent"
+TRANSCRIPTS = ".pi/agent/sessions/agentctl"
+"""Both below the agent's home."""
+
+Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
+
+
+def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:
+    """Nothing of the project's is loaded (`-na`), and no extension but those in the ledger (`-ne`)."""
+    extensions = (
+        ["builtin:mcp", "builtin:codemode", "builtin:tool-search"] if (files / "mcp.json").exists() else []
+    )
+    extensions += sorted(map(str, files.glob("extensions/*")))
+    return [
+        *("pi", "--mode", "rpc", "--offline", "-na", "-ne"),
+        *("--provider", spec.provider, "--model", spec.model),
+        *("--session-id", session, "--session-dir", str(home / TRANSCRIPTS)),
+        *(argument for extension in extensions for argument in ("-e", extension)),
+    ]
+
+
+class Pi(Child):
+    def __init__(self, emit: Callable[[Event], None], ask: Ask) -> None:
+        super().__init__(emit)
+        self._ask = ask
+        self._last = Outcome("")
+        self._notices: list[str] = []
+        self._dialogs: set[asyncio.Task[None]] = set()
+
+    def abort(self) -> None:
+        self._write({"type": "abort"})
+
+    def _greet(self) -> None:
+        """The extension speaks first, through the gateway."""
+
+    def _prompt(self, text: str) -> None:
+        self._last, self._notices = Outcome(""), []
+        word, _, rest = text.partition(" ")
+        if word == "/compact":  # pi's own commands exist only in its terminal
+            self._write({"type": "compact", **({"customInstructions": rest} if rest else {})})
+        else:
+            self._write({"type": "prompt", "message": text, "streamingBehavior": "followUp"})
+
+    def _receive(self, record: Record) -> None:
+        match record:
+            case {"type": "response", "command": "prompt" | "compact", "success": False}:
+                self._finish(Outcome("", record.get("error")))
+            case {"type": "response", "command": "compact"} | {
+                "type": "response",
+                "data": {"disposition": "handled"},
+            }:
+                self._finish(Outcome("\n".join(self._notices)))
+            case {"type": "agent_settled"}:
+                self._finish(self._last)
+            case {"type": "message_update", "assistantMessageEvent": {"type": "text_delta", "delta": text}}:
+                self._emit({"type": "text", "text": text})
+            case {"type": "message_end", "message": {"role": "assistant"} as message}:
+                self._message_ended(message)
+            case {"type": "tool_execution_start", "toolCallId": call, "toolName": name}:
+                self._emit({"type": "tool_call", "id": call, "name": name, "input": record.get("args")})
+            case {"type": "tool_execution_end", "toolCallId": call, "result": result}:
+                text, failed = text_of(result.get("content")), bool(record.get("isError"))
+                self._emit({"type": "tool_result", "id": call, "text": text, "is_error": failed})
+            case {"type": "extension_ui_request", "method": "notify", "message": text}:
+                self._notices.append(text)
+                self._emit({"type": "notice", "text": text})
+            case {"type": "extension_ui_request", "method": "select" | "confirm" | "input" | "editor"}:
+                self._dialogs.add(dialog := asyncio.create_task(self._dialog(record)))
+                dialog.add_done_callback(self._dialogs.discard)
+
+    def _message_ended(self, message: Record) -> None:
+        text, stop = text_of(message.get("content")), message.get("stopReason")
+        self._last = Outcome(
+            text, message.get("errorMessage") or stop if stop in ("error", "aborted") else None
+        )
+        if text:
+            self._emit({"type": "message_end", "text": text})
+
+    async def _dialog(self, request: Record) -> None:
+        """Left unanswered, a dialog would hold the turn for ever."""
+        answer: Record = {"cancelled": True}
+        title = "\n".join(filter(None, [request.get("title"), request.get("message")]))
+        if request["method"] == "select" and (choice := await self._ask(title, request["options"])):
+            answer = {"value": choice}
+        elif request["method"] == "confirm":
+            answer = {"confirmed": await self._ask(title, ["Yes", "No"]) == "Yes"}
+        self._write({"type": "extension_ui_response", "id": request["id"], **answer})

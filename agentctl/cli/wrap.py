@@ -1,0 +1,92 @@
+"""`wrap`: any client behind the gateway."""
+
+import os
+import signal
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.paths import Paths
+from agentctl.cli.context import log_to_stderr, options
+
+if TYPE_CHECKING:
+    from agentctl.bridge.wrap_upstreams import Chosen
+    from agentctl.ledger.providers import Provider
+
+
+def wrap(
+    ctx: typer.Context,
+    command: Annotated[list[str], typer.Argument(metavar="-- CMD...")],
+    provider: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The ledger's provider, or a built-in one.")
+    ] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="Keep placeholders under this name.")
+    ] = None,
+    attachments: Annotated[
+        Literal["withhold", "pass"] | None, typer.Option(help="What to do with images, audio and PDFs.")
+    ] = None,
+) -> None:
+    """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""
+    from agentctl.bridge import wrap
+    from agentctl.ledger.applied import load_policy
+    from agentctl.redact.folder import checked_session
+
+    log_to_stderr(quiet=True)
+    paths = options(ctx).paths
+    policy = load_policy(paths)
+    # `wrap` exists to filter, so with no mode it runs the local model.
+    changes = {"local": True} if policy.pii_filter.mode == "off" else {}
+    pii_filter = policy.pii_filter.model_copy(
+        update=changes | ({"attachments": attachments} if attachments else {})
+    )
+    job = wrap.Job(
+        command, _providers(paths, provider), None if session is None else checked_session(session)
+    )
+    status = wrap.wrap(paths, policy.model_copy(update={"pii_filter": pii_filter}), job)
+    if status < 0:
+        with suppress(OSError):  # SIGKILL has no handler to reset
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    raise typer.Exit(status)
+
+
+def _providers(paths: Paths, wanted: str | None) -> "list[Chosen]":
+    """The one that is named, or else the ledger's own: at most one for each vendor's SDK."""
+    from agentctl.bridge.wrap_upstreams import Chosen, vendor_of
+    from agentctl.ledger.load import load
+    from agentctl.ledger.providers import BUILT_IN
+
+    listed = load(paths.ledger).providers if paths.ledger_file.exists() else {}
+    if wanted:
+        known = {**BUILT_IN, **listed}
+        if wanted not in known:
+            raise UsageError(
+                f"there is no provider {wanted!r}", next_step=f"choose from {', '.join(sorted(known))}"
+            )
+        listed = {wanted: known[wanted]}
+    if len({vendor_of(provider) for provider in listed.values()}) < len(listed):
+        raise UsageError(
+            "the ledger has several providers of one format",
+            next_step=f"choose with --provider, from {', '.join(sorted(listed))}",
+        )
+    return [Chosen(name, provider, _key(paths, name, provider)) for name, provider in listed.items()]
+
+
+def _key(paths: Paths, name: str, provider: "Provider") -> str | None:
+    from agentctl.host.secrets import SecretStore
+
+    if provider.key_secret is None:
+        return None
+    with suppress(PermissionError):  # a host's secrets are root's
+        if stored := SecretStore(paths).get(provider.key_secret):
+            return stored
+    if key := os.environ.get(provider.key_secret):
+        return key
+    raise AgentctlError(
+        f"there is no key for provider {name}",
+        cause=f"{provider.key_secret} is neither a secret that this user can read nor a variable",
+        next_step=f"run `agentctl secret set {provider.key_secret}`, or export {provider.key_secret}",
+    )

@@ -1,0 +1,36 @@
+"""Counts of what was hidden and withheld."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agentctl.redact.journal import Record
+
+
+@dataclass
+class Stats:
+    hidden: int = 0
+    by_kind: Counter[str] = field(default_factory=Counter)
+    by_rule: Counter[str] = field(default_factory=Counter)
+    by_agent: Counter[str] = field(default_factory=Counter)
+    by_day: Counter[str] = field(default_factory=Counter)
+    withheld: Counter[str] = field(default_factory=Counter)
+    attachments: Counter[str] = field(default_factory=Counter)
+
+    def add(self, agent: str, records: Iterable[Record]) -> None:
+        for record in records:
+            self.withheld.update(filter(None, [record.get("withheld")]))
+            self.attachments.update(filter(None, [record.get("attachment")]))
+            if record.get("role") != "assistant":  # whose spans were restored, and not hidden
+                self._add_spans(
+                    agent, time.strftime("%Y-%m-%d", time.gmtime(record["ts"] / 1000)), record["spans"]
+                )
+
+    def _add_spans(self, agent: str, day: str, spans: list[Record]) -> None:
+        for span in spans:
+            self.hidden += 1
+            self.by_kind[span["label"]] += 1
+            self.by_rule[span.get("rule") or "unnamed"] += 1
+            self.by_agent[agent] += 1
+            self.by_day[day] += 1
