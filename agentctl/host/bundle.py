@@ -11,12 +11,15 @@ from tempfile import TemporaryDirectory
 from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
+from agentctl.host.needs import Secrets
 from agentctl.host.render import model_for
+from agentctl.host.secrets import SecretStore
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.package import agentctl_parts
 from agentctl.host.staging.store import Store, pack
-from agentctl.host.staging.supply import runtime_parts
+from agentctl.host.staging.supply import download_environment, runtime_parts
+from agentctl.host.variables import proxy_variables
 from agentctl.ledger.schema import Ledger
 
 
@@ -30,6 +33,12 @@ def default_target(python: str | None = None, machine: str | None = None, glibc:
 def agentctl_names(target: Target) -> list[str]:
     """The parts that a host needs before it can run this agentctl. The first has `bin/agentctl`."""
     return [part.name for part in agentctl_parts(target)]
+
+
+def local_download_environment(paths: Paths, ledger: Ledger, host: str) -> dict[str, str]:
+    """With this machine's proxy, if it is a host of the ledger."""
+    lookup = Secrets(SecretStore(paths), {}).get
+    return download_environment(proxy_variables(ledger, host, lookup) if host in ledger.hosts else {})
 
 
 def write_bundle(

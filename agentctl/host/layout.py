@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from agentctl.base.paths import Paths
+from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
 from agentctl.ledger.fields import Runtime
 from agentctl.ledger.schema import Versions
 
@@ -12,6 +13,8 @@ DETECTOR_SOCKET = "agentctl-pii-filter.socket"
 SLICE = "host-services.slice"
 DROP_IN = "10-agentctl.conf"
 """It sorts before the `override.conf` of `systemctl edit`, so the operator's settings win."""
+
+MODELS = {"local": PRIVACY_FILTER, "local-js": RAMPART}
 
 LANES = 4
 """How many agents start at once."""
@@ -40,6 +43,19 @@ def wants_link(paths: Paths, unit: str) -> Path:
     """The link that `systemctl enable` would make."""
     target = "sockets" if unit.endswith(".socket") else "multi-user"
     return paths.units / f"{target}.target.wants" / unit
+
+
+def enabled_links(paths: Paths) -> dict[Path, Path]:
+    patterns = (wants_link(paths, unit) for unit in UNITS)
+    links = (path for pattern in patterns for path in pattern.parent.glob(pattern.name))
+    return {link: link.readlink() for link in links if link.is_symlink()}
+
+
+def applied_agents(paths: Paths) -> dict[str, str]:
+    """Each agent's unit. Any user can tell."""
+    return dict(
+        sorted((agent_of(link.name), link.name) for link in enabled_links(paths) if agent_of(link.name))
+    )
 
 
 def staged(paths: Paths) -> Path:

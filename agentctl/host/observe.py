@@ -26,12 +26,6 @@ def _owned(paths: Paths) -> Iterator[Path]:
     yield from paths.agent_specs.rglob("*")
 
 
-def enabled_links(paths: Paths) -> dict[Path, Path]:
-    patterns = (layout.wants_link(paths, unit) for unit in layout.UNITS)
-    links = (path for pattern in patterns for path in pattern.parent.glob(pattern.name))
-    return {link: link.readlink() for link in links if link.is_symlink()}
-
-
 def _read(path: Path, wanted: Access | None, have: Observed, *, rooted: bool) -> None:
     try:
         status = path.lstat()
@@ -64,7 +58,7 @@ def _agents(paths: Paths, want: Desired, have: Observed) -> None:
 
 
 def observe(paths: Paths, want: Desired, record: Record) -> Observed:
-    have = Observed(links=enabled_links(paths), owed=record.owed, interrupted=not record.finished)
+    have = Observed(links=layout.enabled_links(paths), owed=record.owed, interrupted=not record.finished)
     wanted = want.folders | {path: file.access for path, file in want.files.items()}
     for path in {*wanted, *_owned(paths)}:
         _read(path, wanted.get(path), have, rooted=paths.rooted)

@@ -134,7 +134,10 @@ class _Planner:
         for path, file in self.want.files.items():
             old = self.have.files.get(path)
             if old is None or (old.data, old.access) != (file.data, file.access):
-                reason, diff = _access_drift(old and old.access, file.access), file_diff(path, old, file)
+                reason, diff = (
+                    _access_drift(old.access if old else None, file.access),
+                    file_diff(path, old, file),
+                )
                 change = Change(action=_verb(old), kind="file", name=str(path), reason=reason, diff=diff)
                 yield steps.Write(path, file, changes=[change])
         for path, target in self.want.links.items():

@@ -15,6 +15,7 @@ from agentctl.detect import entity_list, weights
 from agentctl.host import layout, notes, systemd
 from agentctl.host.changes import Change, Outcome
 from agentctl.host.execute import Executor, Progress
+from agentctl.host.filter_status import detector_state
 from agentctl.host.needs import Secrets, missing_secrets
 from agentctl.host.observe import observe
 from agentctl.host.plan import changes_of
@@ -85,7 +86,16 @@ def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
     except AgentctlError as error:
         error.cause = run.secrets.store.scrubber()(error.cause)
         raise
-    return run.outcome(list(notes.after_apply(job.paths, job.ledger, job.host, run.secrets)))
+    return run.outcome(list(_notes_after(job)))
+
+
+def _notes_after(job: Job) -> Iterator[str]:
+    paths, settings = job.paths, job.ledger.pii_filter
+    yield from (f"{fault}: {fix}." for fault, fix in notes.unwritable_folders(paths, job.ledger, job.host))
+    if settings.mode == "external" and (state := detector_state(paths, settings)) != "ready":
+        yield f"The detector is {state}. Until it answers, agents send nothing unchecked."
+    if paths.rooted and job.ledger.placement[job.host]:
+        yield notes.NO_SYSTEMD
 
 
 def _agent_files(ledger: Ledger, folder: Path, host: str) -> dict[str, dict[str, overlay.File]]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
+from agentctl.detect.models.tuning import Tuning
 from agentctl.host import layout
 from agentctl.host.resources import (
     PRIVATE_FILE,
@@ -30,7 +31,6 @@ from agentctl.ledger.schema import Ledger
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 QUEUE_PER_AGENT = 4
-MODELS = {"local": weights.PRIVACY_FILTER, "local-js": weights.RAMPART}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Inputs:
 
 def model_for(ledger: Ledger, host: str) -> weights.Model | None:
     """The model whose weights the host needs."""
-    return MODELS.get(ledger.pii_filter.mode) if ledger.placement[host] else None
+    return layout.MODELS.get(ledger.pii_filter.mode) if ledger.placement[host] else None
 
 
 def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
@@ -102,8 +102,8 @@ class _Renderer:
 
     def add_detector(self, agents: int) -> None:
         settings = {
-            "PII_LOCAL_SESSIONS": "2",
-            "PII_LOCAL_THREADS": "2",
+            "PII_LOCAL_SESSIONS": str(Tuning().sessions),
+            "PII_LOCAL_THREADS": str(Tuning().threads),
             "PII_LOCAL_MAX_QUEUE": str(QUEUE_PER_AGENT * agents),
             "MALLOC_ARENA_MAX": "2",
         }

@@ -15,6 +15,8 @@ from agentctl.base.errors import AgentctlError
 from agentctl.host.staging.bootstrap import Target, compile_python
 from agentctl.host.staging.store import Part, Store
 
+_LEFT_OUT = {"..", "__pycache__", "test", "tests"}
+
 
 def short_digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
@@ -73,7 +75,7 @@ def libraries_part(target: Target) -> Part:
 
 def copy_distribution(name: str, folder: Path, *, only: str = "") -> None:
     for file in _distribution(name).files or ():
-        if file.parts[0] != ".." and file.parts[0].endswith(only) and file.suffix != ".pyc":
+        if file.parts[0].endswith(only) and _LEFT_OUT.isdisjoint(file.parts):
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file.locate(), folder / file)
 

@@ -1,6 +1,5 @@
 """The parts that hold Node, pi and Claude Code."""
 
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +11,8 @@ from agentctl.ledger.fields import Runtime
 from agentctl.ledger.schema import Versions
 
 PACKAGES = {"pi": "@earendil-works/pi-coding-agent", "claude": "@anthropic-ai/claude-code"}
+_FOR_EDITORS = (".js.map", ".mjs.map", ".ts.map", ".mts.map", ".d.ts", ".d.mts", ".d.cts")
+"""Half of all files, which every host would unpack and every plan check."""
 _NPM_CPUS = {"x86_64": "x64", "aarch64": "arm64"}
 
 
@@ -51,7 +52,9 @@ def _build_runtime(runtime: Runtime, versions: Versions, target: Target, folder:
         what=f"download {package}",
         fix=DOWNLOAD_FIX,
     )
-    shutil.rmtree(node)
+    for path in list(folder.rglob("*")):
+        if path.name.endswith(_FOR_EDITORS) and path.is_file():
+            path.unlink()
     # Claude Code's install script does no more than pick this native program.
     native = f"node_modules/{PACKAGES[runtime]}-linux-{cpu}/{runtime}"
     program = native if (folder / native).exists() else f"node_modules/.bin/{runtime}"

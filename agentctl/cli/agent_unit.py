@@ -1,0 +1,31 @@
+"""`agent logs` and `agent restart`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from agentctl.cli.context import options
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
+
+
+def logs(
+    ctx: typer.Context,
+    name: Name,
+    lines: Annotated[int, typer.Option("--lines", "-n", metavar="N", min=0, help="How many lines.")] = 100,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing new lines.")] = False,
+) -> None:
+    """Print the end of an agent's journal."""
+    from agentctl.host.agent_unit import journal_command
+
+    command = journal_command(options(ctx).paths, name, lines, follow=follow)
+    os.execvp(command[0], command)
+
+
+def restart(ctx: typer.Context, name: Name) -> None:
+    """Restart an agent. A running turn gets 60 s to end."""
+    from agentctl.host import agent_unit
+
+    agent_unit.restart(options(ctx).paths, name)
+    print(f"Agent {name} is running again.")

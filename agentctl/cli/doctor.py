@@ -1,0 +1,30 @@
+"""`doctor`."""
+
+import json
+
+import typer
+
+from agentctl.cli.context import options
+from agentctl.cli.status import bridge_answers
+from agentctl.cli.table import AsJson
+
+COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+def doctor(ctx: typer.Context, as_json: AsJson = False) -> None:
+    """Check this host with live calls, and name the fix for each fault. Exits with 1 if it finds one."""
+    from agentctl.cli.checks import checked
+    from agentctl.host.doctor import examine
+    from agentctl.host.reconcile import Job
+
+    given, findings = options(ctx), []
+    for finding in examine(Job(given.paths, given.host, checked(given.paths)), bridge_answers(given.paths)):
+        findings.append(finding)
+        if not as_json:
+            level = typer.style(f"{finding.level:8}", fg=COLOURS[finding.level])
+            fix = f"\n{'':8}fix: {finding.fix}" if finding.fix else ""
+            typer.echo(f"{level}{finding.check}: {finding.detail}{fix}")
+    if as_json:
+        print(json.dumps([finding.model_dump() for finding in findings], indent=2))
+    if any(finding.level == "fault" for finding in findings):
+        raise typer.Exit(1)
