@@ -6,15 +6,19 @@ from agentctl.detect.decode import decode
 from agentctl.detect.kserve import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
+from agentctl.service import heap
 from agentctl.service.metrics import Metrics
 from agentctl.service.protocol import Call
 from agentctl.service.settings import MAX_TOKENS, Settings
+
+_QUIET_SECONDS = 3
 
 
 class Engine:
     def __init__(self, runner: Runner, settings: Settings) -> None:
         self._runner, self._settings = runner, settings
         self._admitted = 0
+        self._tidying: asyncio.TimerHandle | None = None
         self.metrics = Metrics(settings.max_queue, lambda: self._admitted)
 
     async def detect(self, call: Call) -> list[list[Span]]:
@@ -31,5 +35,11 @@ class Engine:
             raise Overloaded("deadline exceeded") from None
         finally:
             self._admitted -= 1
+            self._tidy_when_quiet()
         self.metrics.checked(sum(len(each.ids) for each in tokens), found)
         return found
+
+    def _tidy_when_quiet(self) -> None:
+        if self._tidying:
+            self._tidying.cancel()
+        self._tidying = asyncio.get_running_loop().call_later(_QUIET_SECONDS, heap.release)

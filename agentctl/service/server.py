@@ -15,11 +15,13 @@ from agentctl.base.network import is_loopback
 from agentctl.base.notify import notify
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.models.runner import Runner, load_network
+from agentctl.service import heap
 from agentctl.service.app import make_app
 from agentctl.service.engine import Engine
 from agentctl.service.settings import read_settings
 
 _FIRST_PASSED_FD = 3
+_PACKED_WEIGHTS_BYTES = 1_350_000_000
 
 
 def listener(address: str, port: int, key: str | None) -> socket.socket:
@@ -56,6 +58,7 @@ def serve(
 ) -> None:
     """Answer until a signal comes or `until` returns. Calls in progress are finished first."""
     settings = read_settings(os.environ)
+    heap.reserve(_PACKED_WEIGHTS_BYTES)
     runner = Runner(load_network(PRIVACY_FILTER, folder), settings.tuning)
     app = make_app(Engine(runner, settings), model, key)
     # A caller that hangs up takes its waiting work with it.

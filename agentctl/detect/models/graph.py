@@ -1,5 +1,6 @@
 """Writes ONNX graphs whose large constants go straight to one shared data file."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,7 +18,6 @@ FLOAT, INT32, INT64, UINT8 = (
     getattr(onnx.TensorProto, name) for name in ("FLOAT", "INT32", "INT64", "UINT8")
 )
 _PAGE = 4096
-_ZERO_POINT = np.array(128, np.uint8)
 
 
 def scalar(value: float) -> Floats:
@@ -29,12 +29,12 @@ def shape(*sizes: int) -> NDArray[np.int64]:
 
 
 class Graph:
-    def __init__(self, data: BinaryIO, **inputs: int) -> None:
-        self._data = data
+    def __init__(self, data: BinaryIO, prefix: str = "", **inputs: int) -> None:
+        """A loop's body needs a `prefix`, since it sees the names of the graph around it."""
+        self._data, self._prefix = data, prefix
         self._inputs = [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()]
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._one, self._zero_point = self._name(scalar(1)), self._name(_ZERO_POINT)
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.multi(kind, 1, *inputs, **attributes)[0]
@@ -42,38 +42,56 @@ class Graph:
     def multi(self, kind: str, outputs: int, *inputs: Value, **attributes: Any) -> list[str]:
         """Add a node. `kind` may begin with a domain, as in `com.microsoft.QuickGelu`."""
         domain, _, name = kind.rpartition(".")
-        results = [f"v{len(self._nodes)}.{index}" for index in range(outputs)]
+        results = [f"{self._prefix}v{len(self._nodes)}.{index}" for index in range(outputs)]
         arguments = [self._name(value) for value in inputs]
         self._nodes.append(helper.make_node(name, arguments, results, domain=domain, **attributes))
         return results
+
+    def linear(self, rows: str, weight: Floats, *bias: Floats) -> str:
+        return self.op("Gemm", rows, weight.T, *bias)
+
+    def rms_norm(self, rows: str, weight: Floats) -> str:
+        return self.op("RMSNormalization", rows, weight, epsilon=1e-5)
 
     def quantize_rows(self, matrix: str) -> tuple[str, str]:
         """Bytes, and a column of scales. Each row has its own, so no token affects another."""
         peak = self.op("ReduceMax", self.op("Abs", matrix), shape(1))
         scale = self.op("Max", self.op("Div", peak, scalar(127)), scalar(1e-20))
-        return self.op("QuantizeLinear", self.op("Div", matrix, scale), self._one, self._zero_point), scale
+        return self.op("QuantizeLinear", self.op("Div", matrix, scale), *self._unit), scale
 
     def integer_product(self, rows: str, weight: Floats) -> str:
         """`rows @ weight`, still to be multiplied by the rows' scales.
 
-        Weights get seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
+        Without VNNI, x86 adds the products of neighbouring rows in 16 bits. So that this cannot overflow,
+        the sum of each such pair of weights must fit in a byte too.
         """
-        scale = np.maximum(np.abs(weight).max(axis=0) / 64, 1e-20)
+        peaks = np.abs(weight).max(axis=0), np.abs(weight[::2] + weight[1::2]).max(axis=0)
+        scale = np.maximum(np.maximum(*peaks) / 127, 1e-20)
+        one, zero_point = self._unit
         quantized = np.rint(weight / scale).astype(np.int8)
-        return self.op(
-            "com.microsoft.MatMulIntegerToFloat", rows, quantized, self._one, scale, self._zero_point
-        )
+        return self.op("com.microsoft.MatMulIntegerToFloat", rows, quantized, one, scale, zero_point)
+
+    def as_body(self, output: str, rank: int) -> onnx.GraphProto:
+        return self._finish([helper.make_tensor_value_info(output, FLOAT, [None] * rank)])
+
+    def _finish(self, results: list[onnx.ValueInfoProto]) -> onnx.GraphProto:
+        return helper.make_graph(self._nodes, "graph", self._inputs, results, self._constants)
 
     def save(self, path: Path, *outputs: str) -> None:
-        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
-        graph = helper.make_graph(self._nodes, path.stem, self._inputs, results, self._constants)
         opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
-        path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=11).SerializeToString())
+        graph = self._finish([helper.make_empty_tensor_value_info(name) for name in outputs])
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
+        path.write_bytes(model.SerializeToString())
+
+    @cached_property
+    def _unit(self) -> tuple[str, str]:
+        """The scale and zero point of quantised rows, whose true scales are applied apart."""
+        return self._name(scalar(1)), self._name(np.array(128, np.uint8))
 
     def _name(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        name = f"c{len(self._constants)}"
+        name = f"{self._prefix}c{len(self._constants)}"
         large = value.nbytes > 4 * _PAGE
         self._constants.append(self._external(value, name) if large else numpy_helper.from_array(value, name))
         return name

@@ -13,7 +13,7 @@ from agentctl.detect.models import moe_layout as layout
 from agentctl.detect.models.bpe import BytePairs
 from agentctl.detect.models.checkpoint import widen
 from agentctl.detect.models.moe_band import band_inputs
-from agentctl.detect.models.moe_layout import EXPERTS, EXPERTS_PER_TOKEN, SHARD, WIDTH
+from agentctl.detect.models.moe_layout import EXPERTS, EXPERTS_PER_TOKEN, KV_HEADS, SHARD, WIDTH
 from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, open_session, read_labels
 
 Feed = dict[str, NDArray[Any]]
@@ -21,12 +21,27 @@ Feed = dict[str, NDArray[Any]]
 
 class _Layer:
     def __init__(self, folder: Path, number: int) -> None:
-        self._attention = open_session(folder / layout.attention_file(number))
+        self._heads = [open_session(folder / layout.attention_file(number, n)) for n in range(KV_HEADS)]
+        self._router = open_session(folder / layout.router_file(number))
         self._shards = [open_session(folder / layout.shard_file(number, n)) for n in range(0, EXPERTS, SHARD)]
 
-    def run(self, stream: Feed, band: Feed, spread: Spread) -> Feed:
-        residual, shares, chosen, rows, scales = self._attention.run(None, stream | band)
-        experts = chosen.ravel()
+    def run(self, stream: Floats, band: Feed, spread: Spread) -> Feed:
+        """The inputs of the graph that mixes the experts' answers into the stream."""
+        stream, shares, chosen, rows, scales = self._router.run(None, self._attend(stream, band, spread))
+        answers = self._consult(chosen.ravel(), {"rows": rows, "scales": scales}, spread)
+        return {"stream": stream, "shares": shares, "answers": answers.reshape(*chosen.shape, WIDTH)}
+
+    def _attend(self, stream: Floats, band: Feed, spread: Spread) -> Feed:
+        found = {"stream": stream}
+
+        def attend(head: int) -> None:
+            [found[f"attended{head}"]] = self._heads[head].run(None, {"stream": stream, **band})
+
+        spread([partial(attend, head) for head in range(KV_HEADS)])
+        return found
+
+    def _consult(self, experts: NDArray[np.int64], quantized: Feed, spread: Spread) -> Floats:
+        """One answer for each slot. A token has `EXPERTS_PER_TOKEN` slots, and `experts` says whose they are."""
         counts = np.bincount(experts, minlength=EXPERTS).reshape(-1, SHARD)
         loads = counts.sum(axis=1)
         slots_by_shard = np.split(experts.astype(np.uint8).argsort(kind="stable"), loads.cumsum()[:-1])
@@ -39,11 +54,11 @@ class _Layer:
                 "experts": experts[slots],
                 "counts": counts[shard],
             }
-            answers[slots] = self._shards[shard].run(None, {"rows": rows, "scales": scales, **routes})[0]
+            answers[slots] = self._shards[shard].run(None, quantized | routes)[0]
 
         # The busiest first, so that the threads finish together.
         spread([partial(consult, shard) for shard in np.argsort(-loads) if loads[shard]])
-        return {"residual": residual, "shares": shares, "answers": answers.reshape(*chosen.shape, WIDTH)}
+        return answers
 
 
 class PrivacyFilter:
@@ -55,17 +70,17 @@ class PrivacyFilter:
         self._tokenizer = BytePairs(folder / layout.VOCABULARY)
         self._embeddings = (folder / layout.EMBEDDINGS).open("rb", buffering=0)
         self._layers = [_Layer(folder, number) for number in range(layout.LAYERS)]
-        self._head = open_session(folder / layout.HEAD)
+        self._mix, self._head = open_session(folder / layout.MIX), open_session(folder / layout.HEAD)
 
     def tokenize(self, text: str, limit: float) -> Tokens:
         return self._tokenizer.tokenize(text, limit)
 
     def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
         band = band_inputs([len(row) for row in rows])
-        stream: Feed = {"residual": self._embed(np.concatenate(rows))}
+        stream = self._embed(np.concatenate(rows))
         for layer in self._layers:
-            stream = layer.run(stream, band, spread)
-        logits: Floats = self._head.run(None, stream)[0]
+            [stream] = self._mix.run(None, layer.run(stream, band, spread))
+        logits: Floats = self._head.run(None, {"stream": stream})[0]
         return logits
 
     def _embed(self, ids: Ints) -> Floats:

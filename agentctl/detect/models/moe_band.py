@@ -1,7 +1,6 @@
 """The inputs that make attention banded, so that its cost is linear in the length of a text.
 
-Queries go in blocks, each against the keys within its reach. The graph holds one row for each token
-and key-value head; these arrays say which rows make up each block.
+Queries go in blocks, each against the keys within its reach; these arrays say which tokens those are.
 """
 
 import math
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agentctl.detect.models.moe_layout import HEAD_SIZE, KV_HEADS, REACH
+from agentctl.detect.models.moe_layout import HEAD_SIZE, REACH
 
 _BLOCK = 31
 """With its reach both ways and the sink, a block has 288 keys: a whole number of SIMD vectors."""
@@ -41,17 +40,15 @@ def band_inputs(lengths: Sequence[int]) -> dict[str, NDArray[Any]]:
     seen = (abs(query[:, :, None] - key[:, None]) <= REACH) & (key < length)[:, None]
     mask = np.where(np.insert(seen, 0, True, axis=2), np.float32(0), np.float32(-1e9))
 
-    def rows(positions: NDArray[Any]) -> NDArray[np.int32]:
-        tokens = offset + np.minimum(positions, length - 1)
-        return np.asarray(tokens[:, None] * KV_HEADS + np.arange(KV_HEADS)[:, None], np.int32)
+    def tokens(positions: NDArray[Any]) -> NDArray[np.int32]:
+        return np.asarray(offset + np.minimum(positions, length - 1), np.int32)
 
-    places = np.arange(query.size * KV_HEADS, dtype=np.int32).reshape(-1, KV_HEADS, _BLOCK)
     angles = query[query < length][None, :, None] * _FREQUENCIES
     return {
-        "queries": rows(query),
-        "keys": np.insert(rows(key), 0, _SINK_ROW, axis=2),
-        "mask": mask[:, None, :, None],
-        "results": places.transpose(0, 2, 1)[query < length],
+        "queries": tokens(query),
+        "keys": np.insert(tokens(key), 0, _SINK_ROW, axis=1),
+        "masks": mask[:, :, None],
+        "results": np.flatnonzero(query < length).astype(np.int32),
         "cos": (np.cos(angles) * _YARN_GAIN).astype(np.float32),
         "sin": (np.sin(angles) * _YARN_GAIN).astype(np.float32),
     }

@@ -8,11 +8,16 @@ EXPERTS, EXPERTS_PER_TOKEN = 128, 4
 SHARD = 16
 """Experts in one graph. A layer's shards can run on different cores."""
 
-WEIGHTS, EMBEDDINGS, VOCABULARY, HEAD = "weights.bin", "embeddings.bf16", "vocabulary.msgpack", "head.onnx"
+WEIGHTS, EMBEDDINGS, VOCABULARY = "weights.bin", "embeddings.bf16", "vocabulary.msgpack"
+MIX, HEAD = "mix.onnx", "head.onnx"
 
 
-def attention_file(layer: int) -> str:
-    return f"layer{layer}-attention.onnx"
+def attention_file(layer: int, kv_head: int) -> str:
+    return f"layer{layer}-attention{kv_head}.onnx"
+
+
+def router_file(layer: int) -> str:
+    return f"layer{layer}-router.onnx"
 
 
 def shard_file(layer: int, first_expert: int) -> str:

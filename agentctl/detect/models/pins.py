@@ -68,7 +68,7 @@ PRIVACY_FILTER = Model(
         Pin("tokenizer.json", "0614fe83cadab421296e664e1f48f4261fa8fef6e03e63bb75c20f38e37d07d3"),
         Pin("model.safetensors", "06f66b87650b988b04e218285f9fe3df6a4943416b6ffa8171f07bc56cf12a9d"),
     ),
-    layout=1,
+    layout=2,
     download_bytes=2_830_000_000,
     compiled_bytes=1_600_000_000,
 )
@@ -85,7 +85,7 @@ RAMPART = Model(
         ),
         Pin("onnx/model_q4.onnx", "9f27d24949b0581701071ea5ef522d77ccd3f50c525cc91eac4d265b0fc2afe5"),
     ),
-    layout=1,
+    layout=2,
     download_bytes=16_000_000,
     compiled_bytes=21_000_000,
 )
