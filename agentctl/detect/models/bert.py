@@ -47,6 +47,9 @@ class Rampart:
             return [(token, 0, len(word)) for token in ids]
         return [(token, start, end) for token, (start, end) in zip(ids, pairwise(edges), strict=True)]
 
+    def rank(self, word: str) -> int | None:
+        return self._tokenizer.token_to_id(word.encode(errors="replace").decode())
+
     def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
         framed = (np.insert(self._frame, 1, row) for row in rows)
         return np.concatenate([self._session.run(None, {"ids": ids})[0][1:-1] for ids in framed])

@@ -72,3 +72,9 @@ class BytePairs:
         ends = sizes.cumsum(dtype=np.int32)
         characters = np.cumsum(np.frombuffer(encoded, np.uint8) & 0xC0 != 0x80, dtype=np.int32)
         return Tokens(ids, characters[ends - sizes] - 1, characters[ends - 1])
+
+    def rank(self, word: str) -> int | None:
+        try:
+            return self._encoding.encode_single_token(f" {word}".encode(errors="replace"))
+        except KeyError:
+            return None

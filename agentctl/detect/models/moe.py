@@ -41,7 +41,7 @@ class _Layer:
         return found
 
     def _consult(self, experts: NDArray[np.int64], quantized: Feed, spread: Spread) -> Floats:
-        """One answer for each slot. A token has `EXPERTS_PER_TOKEN` slots, and `experts` says whose they are."""
+        """One answer for each slot. Each token has a few slots, and `experts` says whose they are."""
         counts = np.bincount(experts, minlength=EXPERTS).reshape(-1, SHARD)
         loads = counts.sum(axis=1)
         slots_by_shard = np.split(experts.astype(np.uint8).argsort(kind="stable"), loads.cumsum()[:-1])
@@ -74,6 +74,9 @@ class PrivacyFilter:
 
     def tokenize(self, text: str, limit: float) -> Tokens:
         return self._tokenizer.tokenize(text, limit)
+
+    def rank(self, word: str) -> int | None:
+        return self._tokenizer.rank(word)
 
     def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
         band = band_inputs([len(row) for row in rows])

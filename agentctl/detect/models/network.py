@@ -30,6 +30,7 @@ class Scores(NamedTuple):
     tokens: Tokens
     labels: Sequence[str]
     logits: Floats
+    rank: Callable[[str], int | None]
 
 
 class Network(Protocol):
@@ -41,6 +42,9 @@ class Network(Protocol):
 
     def tokenize(self, text: str, limit: float) -> Tokens:
         """Raises `TooLarge` as soon as it passes `limit` tokens."""
+
+    def rank(self, word: str) -> int | None:
+        """The word's place in the vocabulary, where common words come first, if it is a single token."""
 
     def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
         """The logits of all the rows' tokens, in order. Rows do not affect one another."""

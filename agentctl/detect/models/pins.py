@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from agentctl import __version__
 from agentctl.base.paths import Paths
+from agentctl.detect.revision import revision
 
 
 def sha256_of(path: Path) -> str:
@@ -52,8 +52,7 @@ class Model(NamedTuple):
     @property
     def fingerprint(self) -> str:
         """Changes with anything that turns this model's input into spans."""
-        decoder = sha256_of(Path(__file__).parents[1] / "decode.py")
-        return f"{self.build}-{__version__}-{decoder[:12]}"
+        return f"{self.build}-{revision()}"
 
     def folder(self, paths: Paths) -> Path:
         return paths.local_js_weights if self is RAMPART else paths.local_weights

@@ -100,7 +100,7 @@ class _Text:
             logits[start : start + len(part)] = part
         for chunk, key in self._missing.items():
             self._cache.put(key, logits[chunk.start : chunk.stop])
-        return Scores(self._text, self._tokens, labels, logits.astype(np.float32))
+        return Scores(self._text, self._tokens, labels, logits.astype(np.float32), self._network.rank)
 
     def _keep(self, window: Window, logits: Floats) -> None:
         skip = window.kept.start - window.read.start
