@@ -10,6 +10,15 @@ from agentctl.cli.context import options
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
 
 
+def _hand_over(ctx: typer.Context, name: str, *words: str) -> None:
+    """If the agent is on another host, run the command there and exit as it does."""
+    from agentctl.fleet.forward import forward
+
+    code = forward(options(ctx).paths, options(ctx).host, name, ["agent", *words, name], stdin=b"")
+    if code is not None:
+        raise typer.Exit(code)
+
+
 def logs(
     ctx: typer.Context,
     name: Name,
@@ -19,6 +28,7 @@ def logs(
     """Print the end of an agent's journal."""
     from agentctl.host.agent_unit import journal_command
 
+    _hand_over(ctx, name, "logs", f"--lines={lines}", *["--follow"] * follow)
     command = journal_command(options(ctx).paths, name, lines, follow=follow)
     os.execvp(command[0], command)
 
@@ -27,5 +37,6 @@ def restart(ctx: typer.Context, name: Name) -> None:
     """Restart an agent. A running turn gets 60 s to end."""
     from agentctl.host import agent_unit
 
+    _hand_over(ctx, name, "restart")
     agent_unit.restart(options(ctx).paths, name)
     print(f"Agent {name} is running again.")

@@ -40,8 +40,10 @@ def further_faults(paths: Paths, ledger: Ledger) -> list[Fault]:
 def _entity_faults(paths: Paths) -> list[str]:
     if not paths.entities_source.exists():
         return []
-    from agentctl.detect.entity_list import check_source
+    from agentctl.detect.entity_list import check_source, entity_state
 
+    if entity_state(paths) == "current":  # It compiled, and a long list takes seconds to read.
+        return []
     file = paths.entities_source.relative_to(paths.ledger)
     return [f"{file}:{line}: {message}" for line, message in check_source(paths.entities_source.read_bytes())]
 

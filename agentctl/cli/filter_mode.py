@@ -1,11 +1,17 @@
 """`pii-filter set` and `clear`."""
 
-from typing import Annotated, Literal
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from agentctl.base.errors import UsageError
+from agentctl.cli.context import Options, options
 from agentctl.cli.editing import commit
+
+if TYPE_CHECKING:
+    from agentctl.ledger.schema import Ledger
 
 FORMS = "give one of `URL [MODEL]`, `--local [MODEL]` and `--local-js`"
 
@@ -17,6 +23,28 @@ def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
         raise UsageError("the modes exclude each other, and --local-js takes no model", next_step=FORMS)
     flag = {"local": True} if local else {"local_js": True} if local_js else {}
     return {**flag, **dict(zip(names, words, strict=False))}
+
+
+def _try_detector(given: Options, ledger: "Ledger") -> None:
+    """Ask it as this host's agents would, or else as this user would."""
+    from agentctl.detect.probe import probe
+    from agentctl.host.bundle import local_download_environment
+    from agentctl.host.secrets import SecretStore
+    from agentctl.host.variables import DETECTOR_KEY
+
+    url = str(ledger.pii_filter.infer_url)
+    try:
+        key = SecretStore(given.paths).get(DETECTOR_KEY)
+        env = local_download_environment(given.paths, ledger, given.host)
+    except PermissionError:
+        key, env = None, dict(os.environ)
+    fault = probe(url, key=key, env=env)
+    if fault:
+        print(
+            f"warning: the detector at {url} is unreachable from here ({fault}). "
+            "Until it answers, agents send nothing unchecked.",
+            file=sys.stderr,
+        )
 
 
 def set_mode(
@@ -43,6 +71,8 @@ def set_mode(
     if not mode and not attachments:
         raise UsageError("no mode is named", next_step=FORMS)
     done = commit(ctx, changes.set_filter, mode, attachments)
+    if "base_url" in mode:
+        _try_detector(options(ctx), done.after)
     if done.after.pii_filter.attachments == "pass":
         print("Images and audio are sent unchecked; `--attachments withhold` stops that.")
 

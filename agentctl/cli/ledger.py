@@ -32,6 +32,6 @@ def validate(ctx: typer.Context) -> None:
 
 def schema() -> None:
     """Print the JSON Schema of agents.yaml, for editors."""
-    from agentctl.ledger.schema import json_schema
+    from agentctl.ledger.editors import json_schema
 
     print(json.dumps(json_schema(), indent=2))

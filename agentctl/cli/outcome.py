@@ -8,7 +8,7 @@ import typer
 if TYPE_CHECKING:
     from agentctl.host.changes import Change, Outcome
 
-COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
 SIGNS = {"add": "+", "start": "+", "remove": "-", "stop": "-", "change": "~", "restart": "~"}
 
 
@@ -21,11 +21,14 @@ def change_lines(changes: "Iterable[Change]", *, diffs: bool = True) -> Iterator
             yield from (f"    {line}" for line in change.diff)
 
 
+def printable(line: str) -> str:
+    """A ledger's file could otherwise hide lines from its reviewer with terminal codes."""
+    return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
+
+
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
-        # A ledger's file could otherwise hide lines from its reviewer with terminal codes.
-        plain = "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
-        typer.secho(plain, fg=COLOURS.get(line.removeprefix("    ")[:1]))
+        typer.secho(printable(line), fg=COLOURS.get(line.removeprefix("    ")[:1]))
 
 
 def summary(outcome: "Outcome", *, applied: bool) -> str:

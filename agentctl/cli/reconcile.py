@@ -1,43 +1,122 @@
 """`plan`, `apply` and `rollback`."""
 
-import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agentctl.base.errors import UsageError
+from agentctl.base.paths import Paths
 from agentctl.cli.context import options
 from agentctl.cli.outcome import print_outcome
+from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure, tally
 from agentctl.cli.table import AsJson
+
+if TYPE_CHECKING:
+    from agentctl.cli.review import Review
+    from agentctl.fleet.task import Result, Task
+    from agentctl.ledger.schema import Ledger
 
 DIFFERS = 3
 
+Serial = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="N hosts at a time, stopping at the first unhealthy batch."),
+]
+Rotate = Annotated[
+    list[str] | None, typer.Option(metavar="SECRET", help="Replace the hosts' value with this machine's.")
+]
 
-def _progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+
+def _weakenings(paths: Paths, ledger: "Ledger", results: "list[Result]") -> list[str]:
+    changing = (result.record for result in results if result.outcome and result.outcome.changes)
+    if not (commits := [record.commit for record in changing if record and record.commit]):
+        return []
+    from agentctl.fleet.review import Edition, weaker_than_applied
+
+    return weaker_than_applied(commits, Edition(ledger, paths.ledger))
+
+
+def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
+    from agentctl.cli.review import Review
+    from agentctl.fleet.task import Task
+
+    ledger, coming = scope.run(Task(verb="plan", rotate=rotate))
+    results = in_order(ledger, coming)
+    return Review(results, _weakenings(scope.given.paths, ledger, results), scope.is_fleet)
+
+
+def _review_of_revisions(paths: Paths, since: str) -> "Review":
+    from agentctl.cli.checks import checked
+    from agentctl.cli.review import Review
+    from agentctl.fleet import review
+    from agentctl.fleet.task import Result
+
+    new = review.Edition(checked(paths), paths.ledger)
+    with review.edition_at(paths.ledger, since) as old:
+        results = [Result(host=outcome.host, outcome=outcome) for outcome in review.outcomes(old, new)]
+        return Review(results, review.weaker(old, new), is_fleet=True)
 
 
 def plan(
     ctx: typer.Context,
+    every: All = False,
+    limit: Limit = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="REV", help="Compare with that revision of the ledger, not with hosts."
+        ),
+    ] = None,
+    rotate: Rotate = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 if anything would change.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what `apply` would change, and why."""
-    from agentctl.cli.checks import checked
-    from agentctl.host import reconcile
-
-    given = options(ctx)
-    outcome = reconcile.plan(reconcile.Job(given.paths, given.host, checked(given.paths)))
-    if as_json:
-        print(outcome.model_dump_json(indent=2))
+    if markdown and as_json:
+        raise UsageError("--markdown and --json exclude each other")
+    if since is None:
+        review = _review_of_hosts(Scope(options(ctx), every, limit), rotate or [])
+    elif limit or rotate:
+        raise UsageError("--from reaches no host, so it takes no --limit or --rotate")
     else:
-        print_outcome(outcome, applied=False)
-    if check and outcome.changes:
+        review = _review_of_revisions(options(ctx).paths, since)
+    (review.print_json if as_json else review.print_markdown if markdown else review.print_text)()
+    exit_if_incomplete(review.results)
+    if check and any(result.outcome and result.outcome.changes for result in review.results):
         raise typer.Exit(DIFFERS)
+
+
+def _scope(ctx: typer.Context, every: bool, limit: list[str] | None, serial: int | None) -> Scope:
+    if serial and not (every or limit):
+        raise UsageError("--serial needs --all or --limit")
+    return Scope(options(ctx), every, limit)
+
+
+def _apply(scope: Scope, task: "Task", serial: int | None) -> None:
+    from agentctl.cli.review import print_weakenings
+
+    ledger, coming = scope.run(task, serial)
+    results = []
+    for result in coming:
+        results.append(result)
+        print_failure(result)
+        if result.outcome:
+            print_outcome(result.outcome, applied=True)
+    if scope.is_fleet:
+        print(tally(in_order(ledger, results), "changed"))
+    print_weakenings(_weakenings(scope.given.paths, ledger, results))
+    exit_if_incomplete(results)
 
 
 def apply(
     ctx: typer.Context,
+    every: All = False,
+    limit: Limit = None,
+    serial: Serial = None,
+    rotate: Rotate = None,
     force: Annotated[
         bool, typer.Option("--force", help="Apply an older agentctl, or a commit of another history.")
     ] = False,
@@ -50,11 +129,48 @@ def apply(
         typer.Option(metavar="DIR", exists=True, file_okay=False, help="Take the model's weights from DIR."),
     ] = None,
 ) -> None:
-    """Bring this host to what the ledger says."""
-    from agentctl.cli.checks import checked
-    from agentctl.host import reconcile
+    """Bring this host, or the fleet, to what the ledger says."""
+    from agentctl.fleet.task import Task
 
-    given = options(ctx)
-    with reconcile.turn(given.paths):
-        job = reconcile.Job(given.paths, given.host, checked(given.paths), force, bundle, weights=weights)
-        print_outcome(reconcile.apply(job, _progress), applied=True)
+    task = Task(verb="apply", force=force, bundle=bundle, weights=weights, rotate=rotate or [])
+    _apply(_scope(ctx, every, limit, serial), task, serial)
+
+
+def _applied_before(scope: Scope) -> str:
+    from agentctl.fleet.rollback import previous
+    from agentctl.fleet.task import Task
+
+    results = list(scope.run(Task(verb="record"))[1])
+    for result in results:
+        print_failure(result)
+    return previous(scope.given.paths.ledger, filter(None, (result.record for result in results)))
+
+
+def rollback(
+    ctx: typer.Context,
+    to: Annotated[
+        str | None, typer.Option(metavar="REV", help="By default, the ledger applied before this one.")
+    ] = None,
+    every: All = False,
+    limit: Limit = None,
+    serial: Serial = None,
+) -> None:
+    """Commit a revert to an earlier ledger, and apply it."""
+    from agentctl.cli.checks import checked
+    from agentctl.fleet.review import edition_at
+    from agentctl.fleet.rollback import restore
+    from agentctl.fleet.task import Task
+    from agentctl.ledger import repository
+
+    scope, folder = _scope(ctx, every, limit, serial), options(ctx).paths.ledger
+    repository.require_checkout(folder)
+    commit = repository.resolve(folder, _applied_before(scope) if to is None else to)
+    with edition_at(folder, commit) as then:
+        scope.hosts(checked(replace(scope.given.paths, ledger_override=then.folder)))
+    if restore(folder, commit):
+        print(f"Committed: a revert to {commit[:10]}.")
+        if repository.has_remote(folder):
+            print(
+                "The revert must be pushed: until then, hosts refuse to be applied from the remote's ledger."
+            )
+    _apply(scope, Task(verb="apply", returning_to=commit), serial)

@@ -2,13 +2,17 @@
 
 import getpass
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.cli.context import options
 from agentctl.cli.table import AsJson, print_rows
+
+if TYPE_CHECKING:
+    from agentctl.fleet.vault import Keyring
+    from agentctl.host.secrets import SecretStore
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The secret's name, such as ANTHROPIC_API_KEY.")]
 ForAgent = Annotated[
@@ -24,6 +28,14 @@ def _read_value(name: str) -> str:
         return getpass.getpass(f"Value of {name}: ")
     text = sys.stdin.buffer.read(2 * MAX_BYTES).decode(errors="surrogateescape")
     return text.removesuffix("\r\n") if text.endswith("\r\n") else text.removesuffix("\n")
+
+
+def _store(ctx: typer.Context) -> "SecretStore | Keyring":
+    from agentctl.fleet.supplies import store_for
+    from agentctl.host.filter_status import readable_ledger
+
+    given = options(ctx)
+    return store_for(given.paths, given.host, readable_ledger(given.paths))
 
 
 def _scope(agent: str | None) -> str:
@@ -48,15 +60,20 @@ def set_secret(
             next_step="leave it out to be asked for it, pipe it in, or use --value",
         )
     check_name(name)
-    SecretStore(options(ctx).paths).set(name, _read_value(name) if value is None else value, agent)
-    print(f"{name} is set{_scope(agent)}. `agentctl apply` hands it to the agents that use it.")
+    store = _store(ctx)
+    store.set(name, _read_value(name) if value is None else value, agent)
+    if isinstance(store, SecretStore):
+        print(f"{name} is set{_scope(agent)}. `agentctl apply` hands it to the agents that use it.")
+    else:
+        print(
+            f"{name} is set{_scope(agent)} in your keyring, since this machine is no host of the ledger.\n"
+            f"`agentctl apply --all` sends it to hosts that lack it; add `--rotate {name}` to replace theirs."
+        )
 
 
 def list_secrets(ctx: typer.Context, as_json: AsJson = False) -> None:
     """List the secrets by name. Values are never shown."""
-    from agentctl.host.secrets import SecretStore
-
-    names = SecretStore(options(ctx).paths).names()
+    names = _store(ctx).names()
     print_rows([secret._asdict() for secret in names], as_json, "No secret is set.")
 
 
@@ -64,5 +81,9 @@ def unset(ctx: typer.Context, name: Name, agent: ForAgent = None) -> None:
     """Forget a secret."""
     from agentctl.host.secrets import SecretStore
 
-    SecretStore(options(ctx).paths).unset(name, agent)
-    print(f"{name} is unset{_scope(agent)}. Running agents keep it until `agentctl apply`.")
+    store = _store(ctx)
+    store.unset(name, agent)
+    if isinstance(store, SecretStore):
+        print(f"{name} is unset{_scope(agent)}. Running agents keep it until `agentctl apply`.")
+    else:
+        print(f"{name} is unset{_scope(agent)} in your keyring. Hosts keep their own copies.")

@@ -1,15 +1,17 @@
 """`status` and `pii-filter status`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from agentctl.base.paths import Paths
 from agentctl.cli.context import options
+from agentctl.cli.outcome import print_lines
+from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure
 from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
+    from agentctl.fleet.task import Result
     from agentctl.host.filter_status import FilterStatus
     from agentctl.host.status import HostStatus
 
@@ -21,10 +23,10 @@ ENTITY_STATES = {
 }
 
 
-def bridge_answers(paths: Paths) -> Callable[[str], bool]:
-    from agentctl.bridge import client
+def bridge_answers(paths: Any) -> Callable[[str], bool]:
+    from agentctl.fleet import health
 
-    return lambda name: client.status(paths, name) is not None
+    return health.bridge_answers(paths)
 
 
 def print_filter(found: "FilterStatus") -> None:
@@ -55,24 +57,83 @@ def print_status(found: "HostStatus") -> None:
         print(note)
 
 
-def status(ctx: typer.Context, as_json: AsJson = False) -> None:
+def _print_fleet(results: "list[Result]") -> None:
+    from agentctl.ledger.history import Revision
+
+    reports = [result.status for result in results if result.status]
+    hosts = [
+        {
+            "host": found.host,
+            "commit": Revision(found.commit, found.dirty) if found.applied_at else "never applied",
+            "agentctl": found.version,
+            "running": f"{sum(agent.state == 'running' for agent in found.agents)} of {len(found.agents)}",
+            "filter": found.pii_filter.mode,
+            "detector": found.pii_filter.detector,
+        }
+        for found in reports
+    ]
+    print_rows(hosts, False, "No host answered.")
+    print()
+    agents = [{"host": found.host, **agent.model_dump()} for found in reports for agent in found.agents]
+    print_rows(agents, False, "No agents.")
+    for found in reports:
+        print_lines(f"{found.host}: {note}" for note in (*found.pii_filter.notes, *found.notes))
+
+
+def _print_fleet_filters(results: "list[Result]") -> None:
+    for found in filter(None, (result.status for result in results)):
+        print(f"== {found.host}")
+        print_filter(found.pii_filter)
+
+
+def _report_fleet(
+    scope: Scope,
+    as_json: bool,
+    show: "Callable[[list[Result]], None]",
+    fields: "Callable[[HostStatus], dict[str, Any]]",
+) -> None:
+    """It fails only if a host could not report."""
+    from agentctl.fleet.task import Task
+
+    results = in_order(*scope.run(Task(verb="status")))
+    if as_json:
+        rows = [{"host": r.host, **(fields(r.status) if r.status else {"error": r.error})} for r in results]
+        print_rows(rows, True, "")
+    else:
+        show(results)
+    for result in results:
+        print_failure(result)
+    exit_if_incomplete(results)
+
+
+def _filter_fields(found: "HostStatus") -> dict[str, Any]:
+    return found.pii_filter.model_dump(exclude_none=True)
+
+
+def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Show the commit that this host runs, its agents and the filter."""
-    from agentctl.host.status import read_status
+    from agentctl.fleet.health import host_status
 
     given = options(ctx)
-    found = read_status(given.paths, given.host, bridge_answers(given.paths))
-    if as_json:
-        print(found.model_dump_json(indent=2))
+    if every or limit:
+        _report_fleet(Scope(given, every, limit), as_json, _print_fleet, lambda s: s.model_dump(mode="json"))
+    elif as_json:
+        print(host_status(given.paths, given.host).model_dump_json(indent=2))
     else:
-        print_status(found)
+        print_status(host_status(given.paths, given.host))
 
 
-def filter_status(ctx: typer.Context, as_json: AsJson = False) -> None:
+def filter_status(
+    ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False
+) -> None:
     """Show the mode, and the state of its service, weights, key and entity list."""
     from agentctl.host.filter_status import read_filter_status, readable_ledger
 
-    paths = options(ctx).paths
-    found = read_filter_status(paths, readable_ledger(paths))
+    given = options(ctx)
+    if every or limit:
+        _report_fleet(Scope(given, every, limit), as_json, _print_fleet_filters, _filter_fields)
+        return
+    found = read_filter_status(given.paths, readable_ledger(given.paths))
     if as_json:
         print(found.model_dump_json(indent=2, exclude_none=True))
     else:

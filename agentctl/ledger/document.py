@@ -32,6 +32,7 @@ class Node:
     """What is written inside it. Of an alias or a merged key, nothing is."""
     key: "Node | None" = None
     size: int = 1
+    height: int = 0
 
     def find(self, key: Key) -> "Node":
         """The node at `key`, or else the nearest one above it."""
@@ -51,6 +52,11 @@ def _refuse(mark: Any, cause: str, fix: str) -> LedgerError:
     return LedgerError([Fault((), cause, fix, mark.line + 1)])
 
 
+def _limit_depth(mark: Any, depth: int) -> None:
+    if depth > MOST_DEPTH:
+        raise _refuse(mark, f"this is nested more than {MOST_DEPTH} deep", "flatten it")
+
+
 @dataclass
 class _Reader:
     events: Iterator[Any]
@@ -63,7 +69,9 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise _refuse(mark, "this alias has no anchor above it", "quote text that begins with *")
-            node.value, node.size = self.anchors[event.anchor].value, self.anchors[event.anchor].size
+            anchor = self.anchors[event.anchor]
+            _limit_depth(mark, depth + anchor.height)
+            node.value, node.size, node.height = anchor.value, anchor.size, anchor.height
             return node
         if event.tag and event.tag != "tag:yaml.org,2002:str":
             self.faults.append(
@@ -78,8 +86,7 @@ class _Reader:
         return node
 
     def _collection(self, node: Node, opening: Any, depth: int) -> None:
-        if depth > MOST_DEPTH:
-            raise _refuse(opening.start_mark, f"this is nested more than {MOST_DEPTH} deep", "flatten it")
+        _limit_depth(opening.start_mark, depth)
         is_mapping = isinstance(opening, yaml.MappingStartEvent)
         node.items, node.flow = {}, bool(opening.flow_style)
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
@@ -88,11 +95,16 @@ class _Reader:
                 item = self._entry(node.items, item, self.node(next(self.events), depth + 1))
             else:
                 node.items[len(node.items)] = item
-            node.size, node.end = node.size + item.size, item.end
+            node.size, node.height, node.end = (
+                node.size + item.size,
+                max(node.height, item.height + 1),
+                item.end,
+            )
         if node.size > MOST_VALUES:
             raise _refuse(opening.start_mark, f"this holds over {MOST_VALUES:,} values", "use fewer aliases")
         # A block's closing event lies past the comments that follow it, so it ends with its last item.
-        node.end = event.end_mark.index if node.flow else node.end
+        if node.flow and event.end_mark:
+            node.end = event.end_mark.index
         values = {name: item.value for name, item in node.items.items()}
         node.value = self._merged(values, node) if is_mapping else list(values.values())
 

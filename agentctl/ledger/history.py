@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 SNAPSHOT = ".snapshot.json"
-"""Marks the copy that `apply --all` leaves on a host, and holds its `Revision` and ancestors."""
+"""The file of the `Marker`."""
 
 
 class Revision(NamedTuple):
@@ -23,6 +23,23 @@ class Revision(NamedTuple):
         if not self.commit:
             return "no commit"
         return self.commit[:10] + (" with uncommitted edits" if self.dirty else "")
+
+
+class Marker(NamedTuple):
+    """Marks the copy that `apply --all` leaves on a host, and stands in for git there."""
+
+    commit: str | None
+    dirty: bool
+    ancestors: list[str]
+    host: str
+
+    def encode(self) -> bytes:
+        return json.dumps(self._asdict()).encode()
+
+
+def _marker(folder: Path) -> Marker:
+    fields = json.loads((folder / SNAPSHOT).read_bytes())
+    return Marker(*(fields[name] for name in Marker._fields))
 
 
 def is_snapshot(folder: Path) -> bool:
@@ -43,8 +60,8 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
 
 def revision(folder: Path) -> Revision:
     if is_snapshot(folder):
-        marker = json.loads((folder / SNAPSHOT).read_bytes())
-        return Revision(marker["commit"], marker["dirty"])
+        marker = _marker(folder)
+        return Revision(marker.commit, marker.dirty)
     # Asking for the file too tells a ledger from a loose folder inside some other repository.
     found = ask_git(folder, "rev-parse", "HEAD", "HEAD:./agents.yaml")
     if not found:
@@ -53,15 +70,24 @@ def revision(folder: Path) -> Revision:
 
 
 def ancestors(folder: Path) -> list[str]:
-    """The folder's commit, and all that it descends from."""
+    """The folder's commit, then all that it descends from, newest first."""
     if is_snapshot(folder):
-        return list(json.loads((folder / SNAPSHOT).read_bytes())["ancestors"])
-    return (ask_git(folder, "rev-list", "HEAD") or "").split()
+        return _marker(folder).ancestors
+    return (ask_git(folder, "rev-list", "--date-order", "HEAD", "--") or "").split()
 
 
 def descends_from(folder: Path, commit: str) -> bool:
     return commit in ancestors(folder)
 
 
-def snapshot_marker(folder: Path) -> bytes:
-    return json.dumps({**revision(folder)._asdict(), "ancestors": ancestors(folder)}).encode()
+def snapshot_host(folder: Path) -> str | None:
+    """The ledger's name for the machine that holds this snapshot, which need not be its hostname."""
+    try:
+        return _marker(folder).host
+    except (OSError, ValueError):
+        return None
+
+
+def first_commit(folder: Path) -> str | None:
+    """What all clones of one ledger have in common."""
+    return ask_git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentctl.base.errors import AgentctlError
 from agentctl.ledger.agents import Agent
 from agentctl.ledger.faults import Fault, Key
+from agentctl.ledger.history import is_snapshot
 from agentctl.ledger.schema import Ledger
 
 MOST_FILES = 2000
@@ -16,6 +17,10 @@ MOST_BYTES = 32 * 2**20
 class File(NamedTuple):
     data: bytes
     executable: bool = False
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        return cls(path.read_bytes(), bool(path.stat().st_mode & 0o100))
 
 
 def _refuse_link(ledger_folder: Path, path: Path) -> None:
@@ -28,8 +33,6 @@ def _refuse_link(ledger_folder: Path, path: Path) -> None:
 def _listing(ledger_folder: Path, folder: str) -> list[Path]:
     top = ledger_folder / folder
     _refuse_link(ledger_folder, top)
-    if not top.is_dir():
-        raise AgentctlError(f"the ledger has no folder {folder}", next_step="make it, or take the key out")
     files, size = [], 0
     for path in top.rglob("*"):
         _refuse_link(ledger_folder, path)
@@ -41,16 +44,17 @@ def _listing(ledger_folder: Path, folder: str) -> list[Path]:
                 f"{folder} holds more than {MOST_FILES} files or {MOST_BYTES >> 20} MB",
                 next_step="keep instructions and settings here, and data in the agent's working folder",
             )
+    if not files:  # git keeps no empty folder, so another checkout would lack it.
+        raise AgentctlError(
+            f"the ledger has no folder {folder} with files", next_step="add one, or drop the key"
+        )
     return sorted(files)
 
 
 def folder_files(ledger_folder: Path, folder: str) -> dict[str, File]:
     """The files of one folder of the ledger, by their paths inside it."""
     top = ledger_folder / folder
-    return {
-        str(path.relative_to(top)): File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
-        for path in _listing(ledger_folder, folder)
-    }
+    return {str(path.relative_to(top)): File.at(path) for path in _listing(ledger_folder, folder)}
 
 
 def agent_files(ledger_folder: Path, agent: Agent) -> dict[str, File]:
@@ -60,6 +64,8 @@ def agent_files(ledger_folder: Path, agent: Agent) -> dict[str, File]:
 
 
 def check(ledger_folder: Path, ledger: Ledger) -> Iterator[Fault]:
+    if is_snapshot(ledger_folder):  # It was checked whole before it was sent, and lacks other hosts' folders.
+        return
     first_use: dict[str | None, Key] = {ledger.defaults.folder: ("defaults", "folder")}
     for name, settings in ledger.agents.items():
         first_use.setdefault(settings.folder, ("agents", name, "folder"))

@@ -35,14 +35,18 @@ def _identity(folder: Path) -> list[str]:
     return [word for key in unset for word in ("-c", f"{key}={fallback[key]}")]
 
 
-@contextmanager
-def turn(folder: Path) -> Iterator[None]:
-    """Make changes take turns. The folder itself is locked, so no lock file lies in the work tree."""
+def _refuse_snapshot(folder: Path) -> None:
     if is_snapshot(folder):
         raise AgentctlError(
             f"{folder} is a snapshot that `apply --all` left here, and cannot be edited",
             next_step="make the change in the ledger's own checkout, and run `agentctl apply --all` there",
         )
+
+
+@contextmanager
+def turn(folder: Path) -> Iterator[None]:
+    """Make changes take turns. The folder itself is locked, so no lock file lies in the work tree."""
+    _refuse_snapshot(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -67,6 +71,7 @@ def require_committed(folder: Path, path: str) -> None:
 
 
 def require_checkout(folder: Path) -> None:
+    _refuse_snapshot(folder)
     if not revision(folder).commit:
         raise AgentctlError(
             f"the ledger in {folder} is in no git commit that this user can read; nothing has changed",
@@ -90,7 +95,7 @@ def newly_tracked(folder: Path, path: str) -> Iterator[None]:
 
 
 def resolve(folder: Path, name: str) -> str:
-    """The commit that `name` stands for, which must hold a ledger."""
+    """The commit that `name` stands for."""
     found = ask_git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     if not found:
         raise AgentctlError(
@@ -109,10 +114,15 @@ def export(folder: Path, commit: str, target: Path) -> Path:
     return target / "tree" / _run(folder, "rev-parse", "--show-prefix")
 
 
+def differ(folder: Path, one: str, other: str) -> bool:
+    """Whether two commits hold different ledgers."""
+    return bool(_run(folder, "diff", "--name-only", one, other, "--", "."))
+
+
 def revert(folder: Path, target: str, message: str) -> bool:
     """Commit the ledger as it was at `target`. False if it is like that already."""
     require_committed(folder, ".")
-    if not _run(folder, "diff", "--name-only", "HEAD", target, "--", "."):
+    if not differ(folder, "HEAD", target):
         return False
     _run(folder, "restore", "--staged", "--worktree", f"--source={target}", "--", ".")
     try:

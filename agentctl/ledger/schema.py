@@ -1,7 +1,7 @@
 """`agents.yaml` as a whole, and the questions that other packages ask of it."""
 
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, PositiveInt
 
@@ -97,15 +97,3 @@ class Ledger(Section):
     def agents_on(self, host: str) -> list[Agent]:
         self.host(host)
         return [self.agent(name) for name in self.placement[host]]
-
-
-def json_schema() -> dict[str, Any]:
-    schema = Ledger.model_json_schema()
-    # An entry for a built-in provider gives only the keys that it changes.
-    required = schema["$defs"]["Provider"].pop("required")
-    schema["properties"]["providers"] |= {
-        "allOf": [
-            {"properties": dict.fromkeys(BUILT_IN, True), "additionalProperties": {"required": required}}
-        ]
-    }
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,65 @@
+"""What runs on a host at the far end of SSH: a `Request` on stdin, an `Event` on each line of stdout."""
+
+import os
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.fleet import snapshot
+from agentctl.fleet.task import Message, Progress, Result, Task, perform, turn_for
+from agentctl.host.record import read_record
+from agentctl.host.staging.supply import Lacking
+from agentctl.ledger.history import revision
+from agentctl.ledger.load import load
+
+MARK = b"agentctl: "
+"""Begins each event, since a login script may print to stdout too."""
+
+
+class Request(Message):
+    host: str
+    task: Task
+    files: snapshot.Files
+
+
+class Event(Message):
+    progress: str | None = None
+    lacking: list[str] = []
+    """Programs and weights that the host must be sent first. Nothing has changed."""
+    result: Result | None = None
+
+
+def _emit(event: Event) -> None:
+    # With the operator's connection gone, it is better to finish than to stop halfway.
+    with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as out:
+        out.write(b"\n" + MARK + event.model_dump_json().encode() + b"\n")
+
+
+def serve(request: Request, machine: Paths, progress: Progress) -> Result:
+    with turn_for(request.task, machine), TemporaryDirectory(prefix="agentctl-") as scratch:
+        paths = replace(machine, ledger_override=Path(scratch).resolve())
+        snapshot.write(paths.ledger, request.files)
+        try:
+            return perform(request.task, paths, request.host, load(paths.ledger), progress)
+        finally:
+            # An apply that began and failed has moved the host on too.
+            if request.task.verb == "apply" and read_record(paths).is_of(*revision(paths.ledger)):
+                snapshot.keep(machine.ledger, request.files)
+
+
+def main() -> None:
+    request = Request.model_validate_json(sys.stdin.buffer.read())
+    try:
+        _emit(Event(result=serve(request, Paths(), lambda text: _emit(Event(progress=text)))))
+    except Lacking as lack:
+        _emit(Event(lacking=lack.names))
+    except (AgentctlError, OSError) as error:
+        _emit(Event(result=Result(host=request.host, error=str(error))))
+
+
+if __name__ == "__main__":
+    main()

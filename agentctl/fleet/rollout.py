@@ -1,0 +1,63 @@
+"""One task on many hosts: what each is given, and how it is reached."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.fleet.batches import in_batches
+from agentctl.fleet.cargo import Cargo
+from agentctl.fleet.remote import Request, serve
+from agentctl.fleet.snapshot import Snapshots
+from agentctl.fleet.ssh import connect
+from agentctl.fleet.supplies import Supplies
+from agentctl.fleet.task import Progress, Result, Task
+from agentctl.fleet.visit import Visit
+from agentctl.host.staging.supply import download_environment
+from agentctl.host.variables import proxy_variables
+from agentctl.ledger.schema import Ledger
+
+
+@dataclass(frozen=True)
+class Rollout:
+    paths: Paths
+    this_host: str
+    ledger: Ledger
+    hosts: list[str]
+    supplies: Supplies
+    progress: Progress
+
+    def run(self, task: Task, serial: int | None = None) -> Iterator[Result]:
+        tasks = self.supplies.tasks(task, self.hosts)
+        snapshots = Snapshots(self.paths, self.ledger, self.hosts)
+        # Bundles can be gigabytes, and /tmp is often held in memory.
+        with TemporaryDirectory(prefix="agentctl-", dir=os.environ.get("TMPDIR") or "/var/tmp") as scratch:
+            cargo = Cargo(self.paths, self.ledger, Path(scratch), self._env(task), task.bundle, task.weights)
+            yield from in_batches(
+                self.hosts, serial, lambda host: self._one(host, tasks[host], snapshots, cargo)
+            )
+
+    def _env(self, task: Task) -> dict[str, str]:
+        """A workstation or a CI runner has a proxy of its own, if any, and not the fleet's."""
+        if task.verb != "apply" or self.this_host not in self.ledger.hosts:
+            return download_environment({})
+        return download_environment(proxy_variables(self.ledger, self.this_host, self.supplies.value))
+
+    def _one(self, host: str, task: Task, snapshots: Snapshots, cargo: Cargo) -> Result:
+        def progress(line: str) -> None:
+            self.progress(f"{host}: {line}")
+
+        try:
+            request = Request(host=host, task=task, files=snapshots.of(host))
+            if host == self.this_host and (self.paths.rooted or os.geteuid() == 0):
+                return serve(request, self.paths, progress)
+            request.task = task.model_copy(update={"offline": True, "bundle": None, "weights": None})
+            with connect(self.ledger.hosts[host].ssh or host) as connection:
+                return Visit(connection, request, cargo, progress).run()
+        except (AgentctlError, OSError) as error:
+            return Result(host=host, error=str(error))
+        except Exception as error:  # Whatever one host answers, the others go on and are reported.
+            return Result(host=host, error=f"unexpected {type(error).__name__}: {error}")

@@ -1,0 +1,62 @@
+"""The copy of the ledger that a host is sent, and keeps."""
+
+import shutil
+from pathlib import Path
+
+from agentctl.base.files import scratch_name
+from agentctl.base.paths import Paths
+from agentctl.ledger import history
+from agentctl.ledger.overlay import File, folder_files
+from agentctl.ledger.schema import Ledger
+
+Files = dict[str, File]
+
+
+class Snapshots:
+    """All is read before the first host is reached, so that an edit meanwhile cannot split the fleet."""
+
+    def __init__(self, paths: Paths, ledger: Ledger, hosts: list[str]) -> None:
+        self._ledger, top = ledger, paths.ledger
+        present = filter(Path.exists, (paths.ledger_file, paths.entities_source))
+        self._common = {str(path.relative_to(top)): File(path.read_bytes()) for path in present}
+        used = {folder for host in hosts for folder in self._folders_of(host)}
+        self._folders = {folder: folder_files(top, folder) for folder in used}
+        self._marker = history.Marker(*history.revision(top), history.ancestors(top), host="")
+
+    def _folders_of(self, host: str) -> set[str]:
+        return {folder for agent in self._ledger.agents_on(host) for folder in agent.folders}
+
+    def of(self, host: str) -> Files:
+        """A host gets the folders of its own agents only."""
+        files = self._common | {history.SNAPSHOT: File(self._marker._replace(host=host).encode())}
+        for folder in self._folders_of(host):
+            files |= {f"{folder}/{name}": file for name, file in self._folders[folder].items()}
+        return files
+
+
+def write(folder: Path, files: Files) -> None:
+    for name, file in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.data)
+        path.chmod(0o755 if file.executable else 0o644)
+
+
+def keep(folder: Path, files: Files) -> None:
+    """Make `files` the host's snapshot. A checkout that someone made there is theirs, and stays."""
+    if not history.is_snapshot(folder) and any(folder.glob("*")):
+        return
+    if _read(folder) == files:
+        return
+    new, old = scratch_name(folder), folder.with_name(f".{folder.name}.old")
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    write(new, files)
+    if folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _read(folder: Path) -> Files:
+    return {str(path.relative_to(folder)): File.at(path) for path in folder.rglob("*") if path.is_file()}

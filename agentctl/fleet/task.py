@@ -1,0 +1,86 @@
+"""What one host is asked to do, and what it answers. The same code does it here and over SSH."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agentctl.base.paths import Paths
+from agentctl.fleet.health import host_status
+from agentctl.host import reconcile, retired
+from agentctl.host.changes import Outcome
+from agentctl.host.record import Record, read_record
+from agentctl.host.secrets import Secret, SecretStore
+from agentctl.host.status import HostStatus
+from agentctl.ledger.schema import Ledger
+
+Verb = Literal["plan", "apply", "status", "record"]
+Progress = Callable[[str], None]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(
+        defer_build=True, hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64"
+    )
+
+
+class Task(Message):
+    verb: Verb
+    force: bool = False
+    bundle: Path | None = None
+    weights: Path | None = None
+    offline: bool = False
+    secrets: list[tuple[Secret, str]] = Field(default=[], repr=False)
+    rotate: list[str] = []
+    returning_to: str | None = None
+    """In a rollback, the commit whose ledger is restored."""
+
+
+class Result(Message):
+    host: str
+    record: Record | None = None
+    """What the host ran before the task."""
+    outcome: Outcome | None = None
+    status: HostStatus | None = None
+    error: str | None = None
+    skipped: bool = False
+
+
+def turn_for(task: Task, paths: Paths) -> AbstractContextManager[None]:
+    return reconcile.turn(paths) if task.verb == "apply" else nullcontext()
+
+
+def _kept_values(task: Task, store: SecretStore) -> list[str]:
+    differing = {secret.name for secret, value in task.secrets if store.get(*secret) not in (None, value)}
+    return [
+        f"The host keeps its own value of {name}; `--rotate {name}` replaces it."
+        for name in sorted(differing)
+    ]
+
+
+def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> Result:
+    """The caller holds `turn_for` the task."""
+    result = Result(host=host, record=read_record(paths))
+    job = reconcile.Job(
+        paths,
+        host,
+        ledger,
+        task.force,
+        task.bundle,
+        task.offline,
+        task.weights,
+        dict(task.secrets),
+        task.rotate,
+    )
+    if task.verb == "status":
+        result.status = host_status(paths, host)
+    elif task.verb == "plan":
+        result.outcome = reconcile.plan(job)
+    elif task.verb == "apply":
+        if task.returning_to:
+            retired.revive(paths, task.returning_to)
+        result.outcome = reconcile.apply(job, progress)
+        result.outcome.notes += _kept_values(task, SecretStore(paths))
+    return result

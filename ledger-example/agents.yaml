@@ -1,0 +1,72 @@
+# A fleet of three agents on two hosts. Copy this folder into a new git repository to start your own.
+# docs/ledger.md describes every key. Secrets appear here by name only.
+version: 1
+
+hosts:
+  build1:
+    ssh: deploy@build1.example.com    # a user other than root needs sudo without a password
+  lab1:                               # with no `ssh`, your SSH config says what lab1 is
+    host_proxy:
+      url: http://agents@proxy.example.com:3128
+      password_secret: PROXY_PASSWORD
+      no_proxy: [.example.com, 10.0.0.0/8]
+
+# anthropic, openai, google and others are built in: see `agentctl provider list`.
+providers:
+  openrouter:                         # a built-in name changes only the keys given here
+    enforce_zdr: true
+  lab-gpu:
+    base_url: http://127.0.0.1:8000/v1
+    api: openai-completions
+    exempt: true                      # on-device, so it may see real values
+
+# An agent's own values replace these, and its lists and maps add to them.
+defaults:
+  runtime: pi
+  provider: anthropic
+  model: claude-sonnet-4-5
+  host: build1
+  folder: agents/shared
+  env:
+    TZ: Europe/Zurich
+  limits:
+    cpu: 200%
+    memory: 4G
+
+agents:
+  # Works on the web shop, and opens pull requests.
+  ada:
+    runtime: claude
+    workdir: /srv/shop
+    writable: [/srv/shop-cache]
+    secrets: [GH_TOKEN]
+    egress_allow: [api.github.com]    # real names may go into its pull requests
+    folder: agents/ada
+    limits:
+      memory: 8G
+
+  # Sorts support tickets, only where nothing is retained.
+  triage:
+    provider: openrouter
+    model: qwen/qwen3-coder
+    min_tier: zdr-enforced
+
+  # Reads payroll exports, which never leave the machine.
+  payroll:
+    host: lab1
+    provider: lab-gpu
+    model: gpt-oss-120b
+    min_tier: local
+
+# Left out, these follow the release of agentctl.
+versions:
+  node: 24.19.0
+  pi: 1.11.0
+  claude: 2.1.358
+
+pii_filter:
+  local: true
+  allow: ["@acme.example"]
+
+guards:
+  exfiltration: block
