@@ -6,6 +6,7 @@ automaton from that is as quick as loading a stored one, and needs no pickle.
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from agentctl.base.errors import AgentctlError
@@ -20,6 +21,7 @@ FORMAT = 1
 _FAULTS_SHOWN = 50
 
 
+@lru_cache(maxsize=1)  # `apply` checks a file and then compiles it
 def _read(source: bytes) -> "Source":
     from agentctl.detect.entity_source import read_source  # `status` has no time to import a YAML parser
 

@@ -2,15 +2,16 @@
 
 import asyncio
 import hashlib
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from pathlib import Path
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.entities import Entities
 from agentctl.detect.entity_list import patterns_of
-from agentctl.detect.merge import merge, overlapping
+from agentctl.detect.merge import merge, outside, overlapping
+from agentctl.detect.refine import PERSON, is_person, other_mentions, refined, whole_addresses
+from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span
 from agentctl.ledger.applied import Policy
@@ -34,25 +35,16 @@ class Pipeline:
         self._model = model
         self._entities = Entities(patterns_of(entities)) if entities is not None else None
         header = entities.partition(b"\n")[0] if entities else b""
-        self._inputs = (
-            policy.pii_filter.model_dump_json(),
-            sorted(policy.fleet_names),
-            sorted(own_paths),
-            header,
+        self._fleet_names = frozenset(name.lower() for name in policy.fleet_names)
+        self._own_paths = sorted({path.rstrip("/") for path in own_paths} - {""})
+        self._inputs = repr(
+            (policy.pii_filter, sorted(self._fleet_names), self._own_paths, header, revision())
         )
-
-    @cached_property
-    def _own_fingerprint(self) -> str:
-        digest = hashlib.sha256(repr(self._inputs).encode())
-        for source in sorted(Path(__file__).parent.rglob("*.py")):
-            digest.update(source.read_bytes())
-        return digest.hexdigest()
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(
-            f"{self._own_fingerprint} {self._model and self._model.fingerprint}".encode()
-        ).hexdigest()
+        model = self._model.fingerprint if self._model else ""
+        return hashlib.sha256(f"{self._inputs} {model}".encode()).hexdigest()
 
     async def detect(self, text: str) -> list[Span]:
         return (await self.inspect(text)).spans
@@ -68,10 +60,27 @@ class Pipeline:
 
     def combine(self, text: str, guesses: Sequence[Span]) -> Findings:
         """The other layers' findings, merged with the model's `guesses`."""
-        hidden, allowed = self.scanner.sift(text, [*self.scanner.matches(text), *guesses])
-        listed = self._entities.find(text) if self._entities else []
-        spans = merge(text, hidden + listed)
+        matches = self.scanner.matches(text)
+        candidates = [*matches, *refined(text, guesses, merge(text, matches))]
+        hidden, allowed = self.scanner.sift(text, self._believable(text, candidates))
+        hidden += whole_addresses(text, hidden)
+        hidden += self._entities.find(text) if self._entities else []
+        spans = merge(text, hidden)
+        if mentions := self.scanner.sift(text, self._believable(text, other_mentions(text, spans))).spans:
+            spans = merge(text, spans + mentions)
         return Findings(spans, [span for span in merge(text, allowed) if not any(overlapping(span, spans))])
+
+    def _believable(self, text: str, spans: Iterable[Span]) -> Iterator[Span]:
+        """Without fleet names and software taken for people, and without the agent's own paths."""
+        found = (
+            found for path in self._own_paths for found in re.finditer(rf"{re.escape(path)}(?![\w-])", text)
+        )
+        own = merge(text, [Span(*path.span(), "path") for path in found])
+        for span in spans:
+            if span.layer == "credential":
+                yield span
+            elif span.label != PERSON or is_person(text, span, self._fleet_names):
+                yield from outside(text, span, own)
 
     async def aclose(self) -> None:
         if self._model:

@@ -61,7 +61,7 @@ class Scanner:
         return findings
 
     def _allows(self, span: Span, value: str) -> bool:
-        if (MODEL if span.layer == "model" else span.rule, value) in self._exceptions:
+        if (MODEL if span.layer in ("model", "known") else span.rule, value) in self._exceptions:
             return True
         return self._listed.names(value) if span.layer == "credential" else self._allowed.allows(value)
 

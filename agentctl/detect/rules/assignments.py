@@ -18,14 +18,16 @@ _OPERATOR = rf"""(?:\\*["'`])?\]?{_TYPE}[ \t]*(?::=|=>|\?=|[:=])[ \t]*"""
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _NAME_AND_OPERATOR = re.compile(rf"(.+?)({QUALIFIER})({_OPERATOR})")
 
-_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*)")
 _QUOTED = re.compile(
     r"""[bru@]?(?:("{3}|'{3})\s*+(?P<long>(?s:.){1,4096}?)\s*\1"""
     r"""|(\\{1,3}["'])(?P<escaped>.{0,4096}?)\3"""
-    r"""|(["'`“‘])(?P<plain>(?:\\.|(?!\5)[^\r\n”]|''(?=\w))*+))"""
+    r"""|(["'`“‘])(?P<plain>(?:\\.|(?!\5)[^\r\n”]|''(?=\w))*))"""
 )
-_BARE = re.compile(r"""(?:[^\s"'`&,;\\]|[&,;](?![\w .-]{1,40}=|[\s"'`&]|$)|\\(?![\\"'\s])|'(?=\w))++""")
-_ENV_VALUE = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)++(?=[ \t]*(?:[\r\n]|$))|\S*[^\s;]")
+_BARE = re.compile(
+    r"""(?:[^\s"'`&,;\\]|[&,;](?![\w .-]{1,40}[=:]|[\s"'`&]|$)|\\(?![\\"'\s])|'(?=\w)){1,4096}"""
+)
+_ENV_VALUE = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)+(?=[ \t]*(?:[\r\n]|$))|\S*[^\s;]")
 _REST_OF_LINE = re.compile(r"[^\r\n]*\S")
 _WITH_ESCAPES = re.compile(r"[^ \t\r\n]*")
 # What `grep -n`, `cat -n`, a diff, a comment or a list puts before a line's first word.
@@ -87,7 +89,11 @@ class _Assignment:
         found = _BARE.match(self.text, self.at)
         if found is None:
             return None
-        value = found[0] if set(found[0]) & set("([{") else found[0].rstrip(")]}.:")
+        value = (
+            found[0]
+            if re.match(r"[^)}]*[(\[{]", found[0])
+            else re.split(r"[)}](?!\w{4})|[\].:]*$", found[0])[0]
+        )
         end = self.at + len(value)
         word_is_value = self._takes_words(value, end, starts_line=starts_line)
         return (self.at, end) if is_bare_secret(value, self.strength, word_is_value=word_is_value) else None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from agentctl.detect.rules.field_names import PASSWORDS
 from agentctl.detect.rules.rule import Rule
-from agentctl.detect.rules.values import is_name, is_stand_in, looks_generated
+from agentctl.detect.rules.values import is_name, is_stand_in, is_wordy, looks_generated
 
 _QUOTE = r"""\\*["'`]?"""
 _TOKEN = r"[\w+/=.~:|-]*[\w+/=]"
@@ -14,6 +14,7 @@ _SLASH = r"\\?/"
 _SENSITIVE = (
     rf"(?i:{PASSWORDS}|secret|api[_-]?key|(?:access|auth|api)[_-]?token|(?:secret|access|private)[_-]?key)"
 )
+_SCHEMES = "basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop"
 _IS = "is|was|to|ist|lautet|est|es|era|è|é|luidt"
 _WEBHOOKS = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
@@ -23,12 +24,6 @@ _WEBHOOKS = (
 
 def _literal(value: str) -> bool:
     return not is_stand_in(value) and not re.fullmatch(r"(?i)pass(?:w(?:or)?d)?|pwd?|secret|token", value)
-
-
-def _opaque(value: str) -> bool:
-    return _literal(value) and not (
-        is_name(value) and re.search(r"[_.-]|^[A-Z]?[a-z]+$|(?i:token|key)", value)
-    )
 
 
 def _unlike_a_word(value: str) -> bool:
@@ -44,8 +39,8 @@ RULES = [
     _rule(
         "authorization",
         "Authorization header",
-        rf"(?i:authorization){_QUOTE}\]? ?[:=,] *{_QUOTE}(?:[A-Za-z][\w-]{{1,12}} +)?(?P<secret>{_TOKEN})",
-        lambda value: len(value) >= 6 and _opaque(value),
+        rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],) *{_QUOTE}(?:(?i:{_SCHEMES}) +)?(?P<secret>{_TOKEN})""",
+        lambda value: len(value) >= 6 and _literal(value) and not is_name(value.rstrip("=")),
     ),
     _rule(
         "bearer",
@@ -88,7 +83,11 @@ RULES = [
     _rule("command-line", "", rf"\b(?:mysql\w*|mariadb)(?: [\w=.:-]+)* -p{_QUOTE}(?P<secret>{_ARGUMENT})"),
     _rule("command-line", "", rf"\b(?:sshpass|docker login(?: \S+)*) -p ?{_QUOTE}(?P<secret>{_ARGUMENT})"),
     _rule("netrc", "password in .netrc", r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>\S+)"),
-    _rule("sql", "password in SQL", r"\b(?:(?i:identified by|with password)|PASSWORD) '(?P<secret>[^'\n]+)'"),
+    _rule(
+        "sql",
+        "password in SQL",
+        r"\b(?:IDENTIFIED BY|PASSWORD|with password|['\d] identified by) '(?P<secret>[^'\n]+)'",
+    ),
     _rule("element", "sensitive XML element", rf"<[\w:-]*{_SENSITIVE}>(?P<secret>[^<\s]+)</"),
     _rule(
         "name-value",
@@ -107,5 +106,15 @@ RULES = [
         rf"""\b(?i:{PASSWORDS})(?: (?:for|für|pour|para|de|voor|per) \S+(?: \S+)?)? (?:{_IS}):? """
         r"""["'`“„«]?(?P<secret>[^\s"'`“”»]{4,}[^\s"'`“”».,;:)?])""",
         _unlike_a_word,
+    ),
+    _rule(
+        "phrase",
+        "",
+        rf"""\b(?i:{PASSWORDS}) (?P<secret>[^\s"'`]{{7,}}[^\s"'`.,;:)?])""",
+        lambda value: (
+            _unlike_a_word(value)
+            and bool(re.match(r"(?=.*[a-z])(?=.*[A-Z\d])[^\[<{(]", value))
+            and not is_wordy(value)
+        ),
     ),
 ]

@@ -3,13 +3,18 @@
 from agentctl.detect.rules.records import BIRTH_FIELDS
 from agentctl.detect.rules.rule import Rule, standing_alone
 
-_MONTH = (
-    r"(?i:jan|feb|fév|fev|mar|mär|maa|apr|avr|abr|ma[iyg]|mei|jun|jul|jui|giu|lug|aug|aoû|ago|se[pt]|o[ckut]t|nov"
-    r"|d[eéi][cz]|ene|gen)[a-zçéû]*\.?"
+MONTH = (
+    r"(?i:january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|januari?|februari?|märz|maart|mai|mei|juni|juli|augustus|oktober|dezember"
+    r"|janvier|février|mars|avril|juin|juillet|août|septembre|octobre|novembre|décembre"
+    r"|enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre"
+    r"|gennaio|febbraio|aprile|maggio|giugno|luglio|settembre|ottobre|dicembre"
+    r"|janeiro|fevereiro|março|maio|junho|julho|setembro|outubro|novembro|dezembro"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|o[ck]t|nov|de[cz])\.?)"
 )
 DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|\d\d?(?:\.|st|nd|rd|th|er)? (?:of |de )?{_MONTH},? (?:de )?\d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
+    rf"|\d\d?(?:\.|st|nd|rd|th|er)? (?:of |de )?{MONTH},? (?:de )?\d{{4}}|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
 )
 _BORN = r"born|geboren|geb|née? le|nacid[oa]|nació|nat[oa] il|nascid[oa]|nasceu"
 

@@ -27,6 +27,10 @@ _NOT_SECRET = re.compile(
     r"|project|issue|dedup|lookup|group|index|unique|host|gpg|site|translation|short|hot|kms)key(?:id)?$"
     r"|^(?:old)?pwd$|^keyid$"
 )
+_PUBLIC = re.compile(
+    r"(?i:cursor|hash|digest|checksum|etag|integrity|nonce)$|(?<!(?i:session_))(?:\bid|_id|(?<!ession)Id)$"
+)
+_ASSIGNED_TO = re.compile(r"""([\w-]+)\\?["']? ?[:= ] *\\?["']?$""")
 _KEY = re.compile(
     r"(?:secret|(?:api|access|secret|private|auth|account|license|master|encryption|signing)key(?:id|base)?"
     r"|(?:api|access|auth|refresh|bearer|session|bot|private|secret|security)token)$"
@@ -51,3 +55,9 @@ def strength_of(name: str) -> Strength | None:
 def is_sensitive(name: str) -> bool:
     """Whether a variable or field of this name may hold a credential."""
     return re.search(rf"(?:{ENDINGS}){QUALIFIER}$", name) is not None and strength_of(name) is not None
+
+
+def names_no_secret(text: str, position: int) -> bool:
+    """Whether the value at `position` is given to a name such as `nextPageToken` or `checksum`."""
+    named = _ASSIGNED_TO.search(text, max(0, position - 48), position)
+    return named is not None and bool(_NOT_SECRET.search(folded(named[1])) or _PUBLIC.search(named[1]))

@@ -13,7 +13,7 @@ _EMAIL = (
 # `icon@2x.png` and `getty@tty1.service` are files.
 _FILE_ENDING = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|ico|[cm]?js|[jt]sx|ts|css|json|ya?ml|toml|lock|txt|html?|tgz|gz|log|conf|patch"
-    r"|service|socket|timer|target|slice|scope|mount|wants)$"
+    r"|service|socket|timer|target|slice|scope|mount|wants|so)$"
 )
 _ACCOUNT_ON_A_HOST = re.compile(r"://[^\s/@]*$")
 _SSH_ALGORITHM = re.compile(r".*-.*@(?:openssh\.com|libssh\.org)")
@@ -28,7 +28,7 @@ _PROFILES = (
 _PERSONAL_QUERY = r"[?&](?i:e?mail|phone|(?:first|last|full|user)_?name|user|dob|ssn)=[\w%+]"
 _OWN_PAGE = r"(?:my|his|her|meine?|mon|mi|mio|meu|mijn|personal) (?:web ?site|webseite|homepage|blog|profile?|site|sitio)"
 _VERSION = re.compile(
-    r"(?i)(?:[=~<>^]=|[~^@]|\b(?:v|ver|version|release|build|section|oid|rev)\W{0,4}|[a-z][/_-])$"
+    r"(?i)(?:[=~<>^]=|[~^]|[ (]\d:|\b(?:v|ver|version|release|build|firmware|section|oid|rev)\W{0,4}|[a-z](?<!ip)[/_-])$"
 )
 _NETWORK_WORDS = (
     r"ip|ipv4|addr|address|adresse|host|from|client|server|inet|ssh|ping|dns|nameserver|gateway|https?"
@@ -59,8 +59,10 @@ def _ipv4(text: str, start: int, end: int) -> Iterator[Extent]:
     if max(parts) > 255 or is_block or (parts[0] >= 224 and value != "255.255.255.255"):
         return
     before = line_before(text, start, 16)
-    is_version = _VERSION.search(before) and not before.endswith("@")
-    if (is_version or max(parts) < 10) and not preceded_by(_NETWORK_WORDS, text, start, 20):
+    if _VERSION.search(before):
+        return
+    like_a_section = parts[0] != 10 and sum(part < 10 for part in parts) >= 3 and parts[0] < 40
+    if like_a_section and not before.endswith("@") and not preceded_by(_NETWORK_WORDS, text, start, 20):
         return
     if not before.endswith(".") and not re.match(r"\.\d|[-+~][a-z]*\d+\b(?!\.)", text[end : end + 12]):
         yield start, end
@@ -73,7 +75,8 @@ def _ipv6(text: str, start: int, end: int) -> Iterator[Extent]:
     except ValueError:
         return
     # `a[1::2]` and `Face::add` parse as addresses too.
-    if re.match(r"(?i)(?:[23][0-9a-f]{3}|f[cde][0-9a-f]{2}):", value) and not text.startswith("::/", end - 2):
+    is_assigned = re.match(r"(?i)(?:[23][0-9a-f]{3}|f[cde][0-9a-f]{2}):", value) or "::" not in value
+    if is_assigned and not text.startswith("::/", end - 2):
         yield from standing_alone(text, start, end)
 
 

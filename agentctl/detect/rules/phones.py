@@ -7,14 +7,17 @@ from agentctl.detect.rules.rule import Extent, Rule, digits, standing_alone
 
 _GROUPS = r"(?:(?:[ .\x{A0}/-]| ?[/-] ?)?(?:\d+|\(\d{1,5}\)))+"
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
-PHONE_WORDS = (
-    r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|cell|fax|call(?:ed)?|dial|whatsapp|sms|msisdn"
-    r"|(?:reach|text|ring|contact) (?:me|him|her|us|them)|telefon(?:nummer|o|e|isch)?|handy(?:nummer)?|rufnummer"
-    r"|anrufen|erreichbar|durchwahl|téléphone|tél|portable|joignable|appele[rz]|teléfono|móvil|celular|llamar?"
-    r"|cellulare|chiama(?:re)?|telemóvel|telemovel|ligue|telefoon(?:nummer)?|mobiel|bel(?:len)?|bereikbaar"
+_NOUNS = (
+    r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|fax|whatsapp|msisdn|telefon(?:nummer|o|e|isch)?"
+    r"|handy(?:nummer)?|rufnummer|durchwahl|téléphone|tél|teléfono|móvil|celular|cellulare|telem[oó]vel"
+    r"|telefoon(?:nummer)?|mobiel|numer telefonu|телефон|тел|電話(?:番号)?|电话|手机|連絡先|전화(?:번호)?|연락처"
+)
+_VERBS = (
+    r"call(?:ed|ing)?|dial|cell|sms|(?:reach|text|ring|contact) (?:me|him|her|us|them)|reached|anrufen|erreichbar"
+    r"|portable|joignable|appele[rz]|llamar?|chiama(?:re)?|ligue|bel(?:len)?|bereikbaar"
 )
 _NOT_A_PHONE = re.compile(
-    r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
+    r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d+\.\d+|(?:19|20)\d\d-(?:19|20)\d\d|\d{1,3}(?:\.\d{1,3}){3}"
 )
 
 
@@ -51,12 +54,13 @@ RULES = [
         "PHONE_NUMBER",
         "private_phone",
         "telephone number",
-        rf"(?:\+[1-9]|\b00[1-9]\d{{0,2}} )(?:[ .()\x{{A0}}/-]{{0,3}}\d){{7,}}{_EXTENSION}",
+        rf"(?:\+[1-9]|\b00[1-9]\d? \d\d?\d? )(?:[ .()\x{{A0}}/-]{{0,3}}\d){{6,}}{_EXTENSION}",
         locate=_international,
     ),
     _rule(
         rf"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|\b[2-9]\d\d(?:-\d{{3}}-|\.\d{{3}}\.))\d{{4}}{_EXTENSION}"
     ),
-    _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b", context=""),
-    _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", PHONE_WORDS),
+    _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b"),
+    _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", _NOUNS),
+    _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS),
 ]

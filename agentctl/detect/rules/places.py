@@ -43,7 +43,7 @@ def address_end(text: str, end: int) -> int:
 
 
 def _address(text: str, start: int, end: int) -> Iterator[Extent]:
-    if not re.match(r"[.,:]\d|\w|%", text[end : end + 2]):
+    if not re.match(r"[.,:]\d|\w|%| <", text[end : end + 2]):
         yield start, address_end(text, end)
 
 
@@ -56,10 +56,12 @@ RULES = [
         locate=_address,
     )
     for pattern in (
-        rf"\b{_NUMBER},? (?:[NSEW]\.? )?(?:(?:{_NAME}|\d+(?:st|nd|rd|th)) ){{1,3}}(?:{_ENGLISH})\b",
+        rf"\b{_NUMBER} (?:[NSEW]\.? )?(?:(?:{_NAME}|\d+(?:st|nd|rd|th)) ){{1,3}}(?:{_ENGLISH})\b",
         rf"(?:{_NAME}-)?{_UPPER}{_LOWER}+(?:{_ENDINGS}|[ -](?:Stra(?:ß|ss)e|Str\.|Weg|Gasse|Platz|Allee)) {_NUMBER}",
+        rf"\b{_LOWER}{{3,}}(?:stra(?:ß|ss)e|str\.|gasse|straat|laan|gatan) {_NUMBER}",
         rf"\b(?:{_ROMANCE}) (?:{_LINKED} ){{0,3}}{_LINKED},? (?:n\.?[º°o]? ?)?{_NUMBER}",
         rf"\b{_NUMBER},? (?:{_ROMANCE}|place|cours|route) (?:{_LINKED} ){{0,2}}{_LINKED}",
         r"\b(?:P\.? ?O\.? Box|Postfach|Postbus) \d+\b",
+        r"(?i)\b(?:(?:psc|unit) \d+,? box \d+|us(?:s|ns|nv|cgc) \w+),?\s+[adf]po a[aep] \d{5}\b",
     )
 ]

@@ -9,7 +9,7 @@ _ARMOUR = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _LONGEST_KEY = 16_384
 # A gap holds a line's prefix or a header such as `Proc-Type:`, and never another block's armour.
 _GAP = r"(?:[^-]|-(?!---)){0,200}?"
-_BODY = re.compile(rf"(?:{_GAP}(?<![A-Za-z0-9+/])(?![a-z/]++\W)(?:[A-Za-z0-9+/=]|\\/){{40,}}+)++")
+_BODY = re.compile(rf"(?:{_GAP}(?<![A-Za-z0-9+/])(?![a-z/]++\W)[A-Za-z0-9+/=\\]{{40,}}+)+")
 _FOOTER = re.compile(rf"{_GAP}-{{4,5}} ?END {_ARMOUR}")
 _SHORT_BLOCK = re.compile(rf"\s++[A-Za-z0-9+/=][\w+/=\s-]{{0,200}}?-----END {_ARMOUR}")
 _CUT_LINE = re.compile(r"\s++(?:\d+[\t:-]\s*+)?(?=[a-z]*[A-Z0-9+/])[A-Za-z0-9+/=]{8,}+(?=[\r\n\f\"'.…]|$)")

@@ -88,7 +88,7 @@ _VALUE = re.compile(
     r"""\\?"([^"\\\n]*)|'([^'\n]*)|([^\s"'<][^\r\n\f"<;|&(){}=]*?)(?= *(?:[\r\n\f<;|&})]|,? \w+[=:]|$))"""
 )
 _CELL = {
-    mark: re.compile(rf'[ ]*+(?:"((?:[^"]|"")*+)"|([^{mark}]*?))[ \r]*(?:[{mark}]|$)') for mark in ",;|\t"
+    mark: re.compile(rf'[ ]*+(?:"((?:[^"]|"")*)"|([^{mark}]*?))[ \r]*(?:[{mark}]|$)') for mark in ",;|\t"
 }
 _RULING = re.compile(r"[-+|=: \r]+")
 

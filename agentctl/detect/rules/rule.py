@@ -48,7 +48,7 @@ class Rule:
 
 def any_word(words: str) -> str:
     """A pattern for one of the alternatives `words`, in any case. `_` parts words, as in field names."""
-    return rf"(?i)(?:^|[^a-z])(?:{words.replace(' ', '[ _.-]?')})(?:[^a-z]|$)"
+    return rf"(?i)(?:^|[^a-z0-9])(?:{words.replace(' ', '[ _.-]?')})(?:[^a-z]|$)"
 
 
 def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH) -> bool:
@@ -56,13 +56,15 @@ def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH
     return linear.compiled(any_word(words)).search(linear.encoded(before)) is not None
 
 
-_JOINED_BEFORE = re.compile(r"(?<=\w)|(?<=[0-9][.-])|(?<=[0-9a-f]{4}-)")
-_JOINED_AFTER = re.compile(r"\w|[.-][0-9]")
+_JOINED_BEFORE = re.compile(r"(?<=[A-Za-z0-9_+])|(?<=[0-9][.-])|(?<=[^a-zA-Z]\.)|(?<=[0-9a-f]{4}-)")
+_HEX_DUMP = re.compile(r"(?:\b[0-9A-F]{4} ){7}|(?:\b[0-9a-fA-F]{2} ){7}")
+_JOINED_AFTER = re.compile(r"[A-Za-z0-9_]|[.-][0-9]")
 
 
 def standing_alone(text: str, start: int, end: int) -> Iterator[Extent]:
-    """The match, unless it is part of a longer number or word."""
-    if not _JOINED_BEFORE.match(text, start) and not _JOINED_AFTER.match(text, end):
+    """The match, unless it is part of a longer number or word, or of a hex dump."""
+    in_dump = " " in text[start:end] and _HEX_DUMP.search(text, max(0, start - 24), end + 24)
+    if not (in_dump or _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)):
         yield start, end
 
 

@@ -16,16 +16,20 @@ _REFERENCE = re.compile(
 )
 _STAND_IN = re.compile(
     r"(?:\S*[_-])?(?:your|insert|enter|replace)[_ -].*|.*[_ -]here|\W*(?:redacted|hidden|masked|filtered)\W*"
-    r"|placeholder|change[_-]?(?:me|it|this)|example|dummy|todo|tbd|n/a|not set|unset"
+    r"|(?:\S*[_-])?placeholder|change[_-]?(?:me|it|this)|example|dummy|todo|tbd|n/a|not set|unset"
     r"|true|false|yes|no|on|off|null|nil|none|undefined|empty|required|optional|default|auto|enabled?|disabled?"
     r"|include|omit|same-origin|inherit|read|write|bearer|basic|str|string|bytes|int|number|bool|boolean|any|text",
     re.IGNORECASE,
 )
 _SECRET_WORDS = re.compile(r"pass(?:w|code|phrase|$)|pwd?$|secret|token|key|cred|auth", re.IGNORECASE)
 _EXPRESSION = re.compile(
-    r"[-+!*&]*+(?:[A-Za-z_$@][\w$]*+(?:\??\.|::|->)?+)++[(\[<{]|[(\[{]|[*&!]++[a-z_.]++$"
+    r"""
+      [-+!*&]*+[A-Za-z_$@][\w$.?:>-]*+[(\[<{] | [(\[{<] | [*&!]++[A-Za-z_.]++$ | /[\^\[(\\] | \\[sdw] | &quot;
+    | [A-Za-z_$][\w$]*+\??\.[A-Za-z_][\w.?]*+(?:[;=]|\|\|)
+    """,
+    re.VERBOSE,
 )
-_MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?")
+_MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.\#?|::|->)[A-Za-z_]\w*+)+!?")
 _VARIABLES = frozenset({"value", "val", "data", "arg", "args", "input", "line", "result", "user", "unknown"})
 
 
@@ -37,8 +41,8 @@ def is_stand_in(value: str) -> bool:
 def is_wordy(value: str) -> bool:
     """Made of words, as an identifier is, where a generated key is not."""
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
-    spelled = sum(len(p) for p in pieces if p.isalpha() and len(p) > 2 and re.search("[aeiouyAEIOUY]", p))
-    return spelled >= 0.72 * sum(map(len, pieces)) > 0 and spelled >= 3.4 * sum(len(p) > 2 for p in pieces)
+    letters, vowels = sum(map(str.isalpha, value)), len(re.findall("[aeiouyAEIOUY]", value))
+    return letters >= 3 * len(pieces) > 0 and vowels >= letters / 5
 
 
 def is_name(value: str) -> bool:
@@ -47,7 +51,7 @@ def is_name(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    if len(value) < 8 or not value.isascii() or " " in value:
+    if len(value) < 8 or not value.isascii() or re.search(r" |\[\w-\w|^[\d.]*\.\d+$|^0x\w{,8}$", value):
         return False
     has_number = re.search(r"\d\d|\d[A-Za-z]", value) and not re.search(r"(?:sha|md|utf|base|int)-?\d", value)
     return bool(has_number) or (len(value) >= 16 and not is_wordy(value))
@@ -59,21 +63,27 @@ def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
     if " " in value.strip():  # a passphrase, unless it is a label or a message
         return not (_SECRET_WORDS.search(value) or re.fullmatch(r"\W*[A-Z][^\W\d]* \D*|.*[.:?] ?", value))
     repeats_name = is_name(value) and (folded(value) in folded(name) or folded(name) in folded(value))
-    is_variable = re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", value) and _SECRET_WORDS.search(value)
-    return len(value) >= 3 and not repeats_name and not is_variable
+    is_variable = re.fullmatch(
+        r"[A-Z]+(?:_[A-Z0-9]+)+|(?:[A-Z][a-z]*-)+[A-Z][a-z]+", value
+    ) and _SECRET_WORDS.search(value)
+    return len(value) >= 3 and not (repeats_name or is_variable or value in _VARIABLES)
 
 
 def is_bare_secret(value: str, strength: Strength, *, word_is_value: bool) -> bool:
     """For a value without quotes, which in code is an expression."""
-    if len(value) >= 200:
-        return True
     if len(value) < 4 or _EXPRESSION.match(value) or value in _VARIABLES:
         return False
-    if _MEMBER.fullmatch(value) and not re.search(r"\d\d", value) and (len(value) < 24 or is_wordy(value)):
+    if (
+        _MEMBER.fullmatch(value)
+        and not re.search(r"(?<![Xx]5)(?<![Xx])\d\d", value)
+        and (len(value) < 24 or is_wordy(value))
+    ):
         return False
     if strength == "weak":
         return looks_generated(value)
-    if re.fullmatch(r"[^\W\d]+[12?]?", value) and (is_wordy(value) or len(value) < 12):
+    if re.fullmatch(r"[^\W\d]+(?:509[^\W\d]*)?[12?]?", value) and (
+        is_wordy(value) or len(value) < 12 or "_" in value
+    ):
         if _SECRET_WORDS.search(value.rstrip("12")):
             return False
         return word_is_value or value[-1].isdigit()

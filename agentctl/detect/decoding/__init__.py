@@ -1,0 +1,1 @@
+"""From a model's logits to spans, one kind of data at a time."""

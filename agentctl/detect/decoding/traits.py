@@ -1,0 +1,97 @@
+"""What the way a word is written says about whether it is a name."""
+
+from collections.abc import Callable, Iterator
+
+import regex
+
+from agentctl.detect.rules.names import is_name_word
+from agentctl.detect.software import technicality
+from agentctl.detect.vocabulary import JARGON, TOOLS
+
+Rank = Callable[[str], int | None]
+
+_FREQUENT = 30_000
+_REACH = 60
+
+CAPITALISED = r"(?:Ma?c|De|Di|Le|La|Van)?\p{Lu}[\p{Ll}\p{M}]{1,30}"
+_CAPITALISED = regex.compile(CAPITALISED)
+_SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n"“•*#|\]-])\s{0,3})""")
+_ARTICLE = regex.compile(
+    r"(?i)(?<=\b(?:the|an?|in|der|die|das|de[mns]|eine?[nmrs]?|im|zu[mr]|l[ae]s?|il|het|e[mn]) )"
+)
+_GERMAN = regex.compile(r"\b(?:der|die|das|und|ist|nicht|dem|von|mit|für|eine?n?|wurde|zu)\b")
+_CODE_BEFORE = regex.compile(
+    r"(?<=\w\.|[/\\_`<$~]|\(\*|\b(?:class|def|import|struct|type|new) |::|--|->|\d )"
+)
+_CODE_AFTER = regex.compile(r"[(/_`>=\[]|\.[a-z]|::|-[a-z\d]| v?\d+\.\d| =| \w+[.\[(]\w")
+_NEXT_WORD = regex.compile(r" (\p{Ll}+)")
+_MACHINE_TEXT = regex.compile(r"\p{Lu}\p{Ll}|[=_{}\[\]<>`]|  |\w\(| --?\w")
+_SPEAKS = regex.compile(
+    r" ?['’] ?s\b| (?:said|says|told|wrote|asked|wants|thinks|prefers|owns|sagte?|dit|dijo|disse|zei)\b|,? (?:who|\d\d,)"
+)
+_SPOKE = regex.compile(
+    r"(?i)(?<=\b(?:said|says|tell|told|ask|asked|sagte?|laut|selon|según|segundo|secondo|volgens) )"
+)
+
+
+def _neighbour(shape: str) -> regex.Pattern[str]:
+    gap = r"[ _-](?:\p{Lu}\.? )?"
+    return regex.compile(
+        rf"(?<=(?<!\p{{L}})(?P<word>{shape}){gap})|\p{{L}}+{gap}(?P<word>{shape})(?!\p{{L}})"
+    )
+
+
+_BESIDE_CAPITALISED, _BESIDE_CAPITALS = _neighbour(CAPITALISED), _neighbour(r"\p{Lu}{3,30}")
+
+
+def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
+    """Keys of `Calibration.traits`."""
+    word = text[start:end]
+    if word.lower() == word.upper():
+        yield "no case"
+        return
+    yield from _familiarity(word, rank)
+    if word.lower() in TOOLS:
+        yield "a tool"
+    if _CAPITALISED.fullmatch(word):
+        yield from _of_capitalised(text, start, end)
+        like = _BESIDE_CAPITALISED.match(text, start)
+    elif word.isupper():
+        yield "all capitals"
+        like = _BESIDE_CAPITALS.match(text, start) or _BESIDE_CAPITALISED.match(text, start)
+    else:
+        around = text[max(0, start - _REACH) : end + _REACH]
+        is_chat = word.islower() and around.count(" ") >= 3 and not _MACHINE_TEXT.search(around)
+        yield "in lower-case chat" if is_chat else "lower case"
+        like = None
+    if like and is_name_word(like["word"]) and like["word"].lower() not in TOOLS:
+        yield "beside its like"
+    else:
+        yield from _of_setting(text, start, end)
+    if _ARTICLE.match(text, start):
+        yield "after article"
+    if _SPEAKS.match(text, end) or _SPOKE.match(text, start):
+        yield "speaks or owns"
+
+
+def _of_setting(text: str, start: int, end: int) -> Iterator[str]:
+    if _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
+        yield "in code"
+    yield from ("about software", "much about software")[: technicality(text, start, end)]
+    if (following := _NEXT_WORD.match(text, end)) and following[1] in JARGON:
+        yield "before jargon"
+
+
+def _familiarity(word: str, rank: Rank) -> Iterator[str]:
+    """A tokenizer's ranks are a frequency list of many languages. `David` is commoner than `david`."""
+    lower, title = rank(word.lower()), rank(word.title())
+    if lower is not None and (title is None or lower <= title):
+        yield "frequent word" if lower < _FREQUENT else "known word"
+
+
+def _of_capitalised(text: str, start: int, end: int) -> Iterator[str]:
+    yield "capitalised"
+    if _SENTENCE_START.match(text, start):
+        yield "starts sentence"
+    elif len(_GERMAN.findall(text, max(0, start - _REACH), end + _REACH)) >= 2:
+        yield "among German nouns"

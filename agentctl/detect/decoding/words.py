@@ -1,0 +1,83 @@
+"""A text as words, each with the model's log-odds of every kind against `O`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+import regex
+
+from agentctl.detect.models.network import Floats, Scores
+from agentctl.detect.rules.rule import Extent
+
+# Scripts that are written without spaces go character by character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+|[{_UNSPACED}]", regex.VERSION1)
+
+_TAGS = {
+    "person": "private_person GIVEN_NAME SURNAME",
+    "street": "private_address BUILDING_NUMBER STREET_NAME SECONDARY_ADDRESS",
+    "town": "CITY STATE ZIP_CODE",
+    "date": "private_date",
+    "email": "private_email EMAIL",
+    "url": "private_url URL",
+    "phone": "private_phone PHONE",
+    "account": "account_number TAX_ID BANK_ACCOUNT ROUTING_NUMBER GOVERNMENT_ID PASSPORT DRIVERS_LICENSE",
+    "secret": "secret",
+}
+"""Both models' tags, by kind."""
+_NEVER = 1e-20
+
+
+@cache
+def _membership(labels: Sequence[str]) -> Floats:
+    return np.array([[label[2:] in tags.split() for tags in _TAGS.values()] for label in labels], np.float32)
+
+
+class Words:
+    def __init__(self, scores: Scores) -> None:
+        self.text = scores.text
+        self.rank = scores.rank
+        extents = np.array([word.span() for word in _WORD.finditer(self.text)], np.int64).reshape(-1, 2)
+        first = np.searchsorted(scores.tokens.ends, extents[:, 0], side="right")
+        last = np.searchsorted(scores.tokens.starts, extents[:, 1])
+        known = first < last
+        self.starts, self.ends = extents[known].T
+        self.capitalised = np.array([self.text[start].isupper() for start in self.starts.tolist()], bool)
+
+        ratios = np.exp(np.minimum(scores.logits - scores.logits[:, :1], 40))
+        by_token = np.log(np.einsum("tl,lk->tk", ratios, _membership(tuple(scores.labels))) + _NEVER)
+        sums = np.pad(by_token, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64)
+        means = (sums[last[known]] - sums[first[known]]) / (last - first)[known, None]
+        self._odds = dict(zip(_TAGS, means.T.astype(np.float32), strict=True))
+
+    def odds(self, *kinds: str) -> Floats:
+        """For each word, that it is of one of `kinds`."""
+        total: Floats = np.logaddexp.reduce([self._odds[kind] for kind in kinds])
+        return total
+
+    def lead(self, *kinds: str) -> Floats:
+        """For each word, how far `kinds` are ahead of all other kinds."""
+        return self.odds(*kinds) - self.odds(*(kind for kind in _TAGS if kind not in kinds))
+
+    def extent(self, index: int) -> Extent:
+        return int(self.starts[index]), int(self.ends[index])
+
+    def mean(self, odds: Floats, start: int, end: int) -> float:
+        inside = odds[self.within(start, end)]
+        return float(inside.mean()) if len(inside) else -np.inf
+
+    def within(self, start: int, end: int) -> slice:
+        return slice(int(self.ends.searchsorted(start, side="right")), int(self.starts.searchsorted(end)))
+
+    def runs(self, chosen: np.ndarray, joint: regex.Pattern[str]) -> Iterator[Extent]:
+        """The extents of the `chosen` words, joined wherever `joint` matches all that lies between."""
+        run: Extent | None = None
+        for start, end in zip(self.starts[chosen].tolist(), self.ends[chosen].tolist(), strict=True):
+            if run and joint.fullmatch(self.text, run[1], start):
+                run = run[0], end
+                continue
+            if run:
+                yield run
+            run = start, end
+        if run:
+            yield run

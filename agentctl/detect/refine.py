@@ -1,0 +1,127 @@
+"""What is done to any model's guesses before the merge, and to names after it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import ahocorasick
+
+from agentctl.detect.merge import merge, outside, overlapping
+from agentctl.detect.rules.field_names import names_no_secret
+from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
+from agentctl.detect.rules.places import address_end
+from agentctl.detect.rules.rule import digits, preceded_by
+from agentctl.detect.software import is_software
+from agentctl.detect.spans import Span
+
+PERSON, ADDRESS = "private_person", "private_address"
+
+_SEPARATORS = ' \t\r\n,;|"<>'
+_TITLES = re.compile(rf"(?:(?:{TITLES})\.? +)+", re.IGNORECASE)
+_HASH = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{24,})|0x[0-9a-fA-F]{1,16}")
+_DIGEST = re.compile(r"(?i)(?:\bh1:|sha\d+[-:=])[\w+/=-]*$")
+_OBJECT_ID = re.compile(
+    r"[a-z]{2,10}_[A-Za-z0-9]{16,}|[a-z]{1,8}-[0-9a-f]{17}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+)
+_VERSION = re.compile(r"v?\d{1,3}\.\d{1,3}\.\d{1,3}(?:[-+][\w.]+)?")
+_CLOCK = re.compile(r"[T ,]{1,2}\d\d?:\d\d|:\d\d:\d\d")
+_TODAY = "today|current date|knowledge cutoff"
+_SECRET_WORDS = r"(?:api)?key|token|secret|pass(?:word|wd|wort)?|pwd|bearer|auth"
+_ADDRESS_GAP = re.compile(r"[.,]?\s{0,3}(?:\d{1,5}[A-Za-z]?,?\s{1,3})?")
+_HOUSE_NUMBER = re.compile(r" \d{1,4}[a-zA-Z]?\b(?![.:]\d)")
+
+
+def refined(text: str, guesses: Sequence[Span], matches: Sequence[Span]) -> Iterator[Span]:
+    """`matches` are the rules' merged spans, whose edges are exact where a model's overreach."""
+    exact = [span for span in matches if span.label not in (PERSON, ADDRESS)]
+    for guess in guesses:
+        whole = _on_words(text, _without_separators(text, guess))
+        for span in outside(text, whole, exact):
+            if (span == whole or _worth_keeping(text, span)) and not _is_machine_made(text, span):
+                title = _TITLES.match(text, span.start, span.end) if span.label == PERSON else None
+                yield span._replace(start=title.end()) if title else span
+
+
+def _without_separators(text: str, span: Span) -> Span:
+    """The comma of a CSV row or the quote of a string is no part of a value."""
+    value = text[span.start : span.end]
+    start = span.end - len(value.lstrip(_SEPARATORS))
+    trimmed = span._replace(start=start, end=start + len(value.strip(_SEPARATORS)))
+    return trimmed if trimmed.start < trimmed.end else span
+
+
+def _continues_word(character: str) -> bool:
+    """Scripts without case may have no spaces either, so there a span ends where the model says."""
+    return (
+        character.isdigit()
+        or character.lower() != character.upper()
+        or bool(unicodedata.combining(character))
+    )
+
+
+def _on_words(text: str, span: Span) -> Span:
+    start, end = span.start, span.end
+    while start > 0 and _continues_word(text[start]) and _continues_word(text[start - 1]):
+        start -= 1
+    while end < len(text) and _continues_word(text[end - 1]) and _continues_word(text[end]):
+        end += 1
+    escaped = text[max(0, start - 1) : start + 1] in ("\\n", "\\t", "\\r") and start + 1 < end
+    return span._replace(start=start + escaped, end=end)
+
+
+def _worth_keeping(text: str, rest: Span) -> bool:
+    """For what a guess covers beyond a rule's match: often just the word before or after it."""
+    value = text[rest.start : rest.end]
+    if rest.label in (PERSON, ADDRESS):
+        return any(map(is_name_word, value.split()))
+    if rest.label == "secret":
+        return not value.isalpha()
+    return len(digits(value)) >= 4 and rest.label not in ("private_email", "private_url")
+
+
+def _is_machine_made(text: str, span: Span) -> bool:
+    """A commit hash, a digest, an object's id, a version, a timestamp or today's date."""
+    value = text[span.start : span.end]
+    if span.label == "private_date":
+        has_clock = _CLOCK.match(text, span.end) or re.search(r"\d\d:\d\d", value)
+        return bool(has_clock) or preceded_by(_TODAY, text, span.start, 24)
+    if span.label == "secret" and names_no_secret(text, span.start):
+        return True
+    if _HASH.fullmatch(value) or _OBJECT_ID.fullmatch(value):
+        return span.label != "secret" or not preceded_by(_SECRET_WORDS, text, span.start, 32)
+    return bool(_VERSION.fullmatch(value) or _DIGEST.search(text, max(0, span.start - 100), span.start + 7))
+
+
+def is_person(text: str, span: Span, fleet_names: frozenset[str]) -> bool:
+    return text[span.start : span.end].lower() not in fleet_names and not is_software(
+        text, span.start, span.end
+    )
+
+
+def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
+    """Spans that close the gaps in and after each address, so that the merge makes it one."""
+    addresses = merge(text, [span for span in spans if span.label == ADDRESS])
+    for address, following in zip_longest(addresses, addresses[1:]):
+        number = None if digits(text[address.start : address.end]) else _HOUSE_NUMBER.match(text, address.end)
+        end = address_end(text, number.end() if number else address.end)
+        if following and (end >= following.start or _ADDRESS_GAP.fullmatch(text, end, following.start)):
+            end = max(end, following.end)
+        yield address._replace(end=end)
+
+
+def other_mentions(text: str, spans: Sequence[Span]) -> Iterator[Span]:
+    """Each further mention of a name in the merged `spans`, whole or by one of its words."""
+    names = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+    for name in {text[span.start : span.end] for span in spans if span.label == PERSON}:
+        parts = [word for word in name.split() if is_name_word(word) and not is_particle(word)]
+        for form in (name, name.upper(), *parts):
+            if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle()):
+                names.add_word(form)
+    if not len(names):
+        return
+    names.make_automaton()
+    for last, length in names.iter(text):
+        mention = Span(last + 1 - length, last + 1, PERSON, "known")
+        if _on_words(text, mention) == mention and not any(overlapping(mention, spans)):
+            yield mention

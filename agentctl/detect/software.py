@@ -1,0 +1,38 @@
+"""Names of software, which a model takes for people."""
+
+import re
+
+from agentctl.detect.vocabulary import JARGON, TOOLS, TOOLS_OR_PEOPLE
+
+_SYNTAX = re.compile(r"[`{}=]|[a-z]_[a-z]|\w\(\S|//\s|\*\*|\s--\w|\w {3,}\w")
+_ADDRESSED = re.compile(
+    r"""(?i)(?:\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping|mrs?|ms|dr)\.? |(?:first|last|given|family|sur).?name\W{1,5})$"""
+)
+_ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
+_REACH = 120
+
+
+def is_software(text: str, start: int, end: int) -> bool:
+    """`Jenkins` is a person, unless the words around it are about software and do not treat it as one."""
+    names = text[start:end].lower().split()
+    if len(names) > 1:
+        return TOOLS.issuperset(names) or (names[0] == "claude" and names[1] in {*TOOLS, "code", "agent"})
+    if names == ["claude"] and technicality(text, start, end):
+        return True
+    if _ADDRESSED.search(text, max(0, start - 12), start) or _ACTS.match(text, end):
+        return False
+    if TOOLS_OR_PEOPLE.issuperset(names):
+        following = re.findall(r"\w+", text[end : end + 24])[:1]
+        return not (TOOLS.isdisjoint(_words_around(text, start, end)) and JARGON.isdisjoint(following))
+    return TOOLS.issuperset(names)
+
+
+def technicality(text: str, start: int, end: int) -> int:
+    """How many signs there are that the text around this extent is code, or is about software."""
+    around = set(_words_around(text, start, end))
+    has_syntax = _SYNTAX.search(text, max(0, start - _REACH), end + _REACH) is not None
+    return has_syntax + len(around & TOOLS) + len(around & JARGON)
+
+
+def _words_around(text: str, start: int, end: int) -> list[str]:
+    return re.findall(r"\w+", f"{text[max(0, start - _REACH) : start]} {text[end : end + _REACH]}".lower())
