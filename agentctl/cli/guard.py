@@ -5,22 +5,25 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
+from agentctl.base.terminal import inert
 from agentctl.cli.context import options
 from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.guards.calls import Call
+    from agentctl.guards.verdicts import Hidden
     from agentctl.ledger.applied import Policy
 
 MAX_CALL_BYTES = 16_000_000
+_NOTHING = "The guards have recorded nothing."
 
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="For this agent, not for your own `wrap`.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="For this agent.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="For this session.")]
 
 
@@ -30,19 +33,11 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
 
     from agentctl.detect.scanner import Scanner
     from agentctl.guards.check import check, read_under
-    from agentctl.guards.verdicts import Hidden, NoSession, Scene, Verdict
-    from agentctl.redact.folder import session_file
-    from agentctl.redact.session import Session
+    from agentctl.guards.verdicts import NoSession, Scene, Verdict
 
     paths, call = options(ctx).paths, _read_call()
     policy, folder = _setting(paths, agent)
-    hidden: Hidden = NoSession()
-    if session:
-        if not session_file(_records(paths, agent), "map", session).exists():
-            raise AgentctlError(
-                f"session {session} hides no value", next_step="see `agentctl pii-filter log`"
-            )
-        hidden = Session(_records(paths, agent), session)
+    hidden = _hidden(paths, agent, session) if session else NoSession()
     if policy.guards.enabled is False:
         verdict = Verdict("allow", "The ledger turns the guards off.")
     else:
@@ -58,30 +53,26 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
 
 def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
     """List what the guards asked, blocked, masked and let through."""
-    from agentctl.guards.log import INVENTORY, read
+    from agentctl.guards.log import INVENTORY
 
-    records = [r for r in read(_records(options(ctx).paths, agent), session) if r["outcome"] != INVENTORY]
+    records = [r for r in _records(options(ctx).paths, agent, session) if r["outcome"] != INVENTORY]
+    columns = ("agent", "session", "guard", "tool", "outcome", "by", "reason")
     rows = [
-        {
-            "time": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000)),
-            **{
-                key: _one_line(record.get(key) or "-")
-                for key in ("session", "guard", "tool", "outcome", "by", "reason")
-            },
-        }
+        {"time": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))}
+        | {name: inert(str(record.get(name) or "-")) for name in columns}
         for record in records
     ]
-    print_rows(records if as_json else rows, as_json, "The guards have recorded nothing.")
+    print_rows(records if as_json else rows, as_json, _NOTHING)
 
 
 def surface(
     ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None
 ) -> None:
     """List who supplied each tool, and the egress that was observed."""
-    from agentctl.guards.log import read, tools_in
+    from agentctl.guards.log import tools_in
     from agentctl.guards.surface import observed, report
 
-    records = read(_records(options(ctx).paths, agent), session)
+    records = _records(options(ctx).paths, agent, session)
     tools, egress = tools_in(records), observed(records)
     if as_json:
         print(
@@ -90,22 +81,33 @@ def surface(
             )
         )
     else:
-        print(
-            "\n".join(map(_one_line, report(tools, egress)))
-            if records
-            else "The guards have recorded nothing."
+        print("\n".join(map(inert, report(tools, egress))) if records else _NOTHING)
+
+
+def _records(paths: Paths, agent: str | None, session: str | None) -> list[dict[str, Any]]:
+    from agentctl.guards.log import read
+    from agentctl.redact.owners import record_folders
+
+    folders = record_folders(paths, agent)
+    records = [record | {"agent": name} for name, folder in folders for record in read(folder, session)]
+    return sorted(records, key=lambda record: record["ts"])
+
+
+def _hidden(paths: Paths, agent: str | None, session: str) -> "Hidden":
+    from agentctl.redact.folder import session_file
+    from agentctl.redact.owners import record_folders
+    from agentctl.redact.session import Session
+
+    folders = record_folders(paths, agent)
+    found = [
+        Session(folder, session) for _, folder in folders if session_file(folder, "map", session).exists()
+    ]
+    if len(found) != 1:
+        raise AgentctlError(
+            f"{'several agents have a' if found else 'no value is hidden in any'} session named {session}",
+            next_step="see `agentctl pii-filter log`, and name the agent with --agent",
         )
-
-
-def _one_line(text: str) -> str:
-    """A tool's name or a path is someone else's text, and must not drive the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _records(paths: Paths, agent: str | None) -> Path:
-    from agentctl.ledger.applied import load_agent
-
-    return paths.agent_records(load_agent(paths, agent).name) if agent else paths.user_records
+    return found[0]
 
 
 def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":

@@ -69,12 +69,15 @@ class Files(NamedTuple):
 
     own: Path
     project: Path
+    under: Policy
+    """What they add to."""
 
 
 @dataclass
 class Preferences:
     policy: Policy
-    may_loosen: bool = False
+    ledgered: bool = True
+    """The policy was applied from a ledger, and is not merely the defaults."""
     masking: bool = True
     """pi-redact's default for sessions that have made no choice."""
     enforce_zdr: bool = False
@@ -82,6 +85,10 @@ class Preferences:
     """None for an agent of the fleet, whose settings are the ledger's alone."""
     used: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def may_loosen(self) -> bool:
+        return not self.ledgered or self.policy.guards.allow_loosening
 
     def provider(self, provider: Provider) -> Provider:
         pinned = self.enforce_zdr and vendor_of(provider) == "openrouter"
@@ -92,17 +99,16 @@ def of_agent(policy: Policy, agent: AgentSpec) -> Preferences:
     """An agent of the fleet reads no file and no variable: its own tools could have written them."""
     allowed = (*policy.guards.egress_allow, *agent.egress_allow)
     section = policy.guards.model_copy(update={"egress_allow": allowed})
-    return Preferences(policy.model_copy(update={"guards": section}), section.allow_loosening)
+    return Preferences(policy.model_copy(update={"guards": section}))
 
 
 def personalised(policy: Policy, env: Mapping[str, str], cwd: Path, *, ledgered: bool) -> Preferences:
-    """`ledgered`: `policy` was applied from a ledger, and is not merely the defaults."""
     home = Path(env.get("HOME") or Path.home())
     agent_folder = Path(
         re.sub(r"^~(?=/|$)", lambda _: str(home), env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
     )
-    files = Files(agent_folder / "pi-redact/settings.json", cwd / ".pi/pi-redact/settings.json")
-    reader = _Reader(Preferences(policy, not ledgered or policy.guards.allow_loosening, files=files))
+    files = Files(agent_folder / "pi-redact/settings.json", cwd / ".pi/pi-redact/settings.json", policy)
+    reader = _Reader(Preferences(policy, ledgered, files=files))
     variables = {
         name: value for name, value in env.items() if name.startswith("PI_PRIVACY_") and value.strip()
     }
@@ -124,8 +130,12 @@ def personalised(policy: Policy, env: Mapping[str, str], cwd: Path, *, ledgered:
 
 def faults_in(settings: Mapping[str, Any], base: Preferences, *, project: bool) -> list[str]:
     """What could not be honoured of the content of a pi-redact settings file."""
-    reader = _Reader(Preferences(base.policy, base.may_loosen))
-    reader.take("settings", settings, _REDACT_KEYS, project=project)
+    assert base.files is not None
+    reader = _Reader(Preferences(base.files.under, base.ledgered))
+    if project:
+        reader.take(base.files.own, reader.load(base.files.own), _REDACT_KEYS, project=False)
+        reader.result.notes.clear()
+    reader.take("settings.json", settings, _REDACT_KEYS, project=project)
     return reader.result.notes
 
 

@@ -43,6 +43,16 @@ def pi_tool(info: Mapping[str, Any], cwd: str) -> Tool:
     return Tool(info["name"], origin, shown, _reach(info, origin))
 
 
+def claude_tool(definition: Mapping[str, Any], project_servers: Iterable[str]) -> Tool:
+    """From a tool's definition in a request. Only an MCP server's tools are not Claude Code's own."""
+    name, info = definition["name"], {**definition, "parameters": definition.get("input_schema")}
+    if not name.startswith("mcp__"):
+        return Tool(name, "builtin", "", _reach(info, "builtin"))
+    if any(name.startswith(f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__") for server in project_servers):
+        return Tool(name, "project", ".mcp.json", _reach(info, "project"))
+    return Tool(name, "user", f"MCP server {name.split('__')[1]}", _reach(info, "user"))
+
+
 def _origin(source: Mapping[str, Any]) -> Origin:
     if source.get("source") == "builtin":
         return "builtin"
@@ -66,7 +76,8 @@ def _reach(info: Mapping[str, Any], origin: Origin) -> str:
 def as_supplied(call: Call, tool: Tool | None) -> Call:
     if tool is None:
         return call
-    return Call(call.tool, call.input, tool.origin in ("builtin", "unknown"), tool.reach == NETWORK)
+    builtin = tool.origin in ("builtin", "unknown")
+    return Call(call.tool, call.input, builtin, networked=tool.reach == NETWORK and not builtin)
 
 
 def first_run(tool: Tool) -> str:

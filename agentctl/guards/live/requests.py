@@ -1,8 +1,9 @@
 """Personal data in a model request: what may be sent as it is."""
 
+import asyncio
 from collections.abc import Sequence
 
-from agentctl.guards.findings import Finding, breakdown, distinct, summary
+from agentctl.guards.findings import Finding, breakdown, distinct, of_spans, summary
 from agentctl.guards.live.watch import Watch
 
 GUARD = "personal_data"
@@ -11,10 +12,8 @@ ALWAYS_REDACT, ALWAYS_SEND = "Redact, and remember for the session", "Send, and 
 _CHOICES = (REDACT, SEND, ALWAYS_REDACT, ALWAYS_SEND)
 
 
-async def cleared(
-    watch: Watch, provider: str, found: Sequence[Finding], allowed: Sequence[Finding] = ()
-) -> set[str]:
-    """The values to leave in clear. `allowed` is what the allowlist let through in the same text."""
+async def cleared(watch: Watch, provider: str, found: Sequence[Finding]) -> set[str]:
+    """The values to leave in clear."""
     findings, policy = distinct(found), watch.settings.personal_data
     if policy == "redact" or watch.answers.always_redact:
         return set()
@@ -23,7 +22,7 @@ async def cleared(
     async with watch.asking:
         _apply_standing_answer(watch, provider, findings)
         if new := [finding for finding in findings if (provider, finding.value) not in watch.answers.sent]:
-            await _ask(watch, provider, new, allowed)
+            await _ask(watch, provider, new)
     return {finding.value for finding in findings if watch.answers.sent[provider, finding.value]}
 
 
@@ -35,11 +34,13 @@ def _apply_standing_answer(watch: Watch, provider: str, findings: Sequence[Findi
             watch.answers.sent.setdefault((provider, finding.value), send)
 
 
-async def _ask(watch: Watch, provider: str, new: Sequence[Finding], allowed: Sequence[Finding]) -> None:
+async def _ask(watch: Watch, provider: str, new: Sequence[Finding]) -> None:
     answers = watch.answers
     since = ", new since your last answer" if any(asked == provider for asked, _ in answers.sent) else ""
     alarm = "A CREDENTIAL is about to leave. " if new[0].credential else ""
     question = f"{alarm}This request to {provider} holds {summary(new)}{since}. Detection can miss things."
+    request = watch.request.decode(errors="replace")
+    allowed = of_spans(request, (await asyncio.to_thread(watch.setup.scanner.scan, request)).allowed)
     details = "\n".join([*breakdown(new), *(f"allowlisted: {line}" for line in breakdown(allowed))])
     answer = await watch.ask(question, (*_CHOICES, SHOW))
     if answer == SHOW:

@@ -48,6 +48,18 @@ async def screen(watch: Watch, call: Call, result: Any) -> Replacement | None:
     return Replacement(masked.result)
 
 
+async def note_unmaskable(watch: Watch, call: Call, result: Any) -> None:
+    """For a result that the runtime stores whatever we say."""
+    if watch.settings.tool_results == "off" or not watch.masking:
+        return
+    masked = await asyncio.to_thread(results.mask, result, watch.setup.scanner)
+    if masked.findings:
+        _learn(watch, masked)
+        reason = f"{call.tool} failed with {summary(masked.findings)} in its output, which stays on disk."
+        watch.record(GUARD, "left on disk", tool=call.tool, by="policy", reason=reason)
+        watch.tell(f"{reason} The provider does not see it.")
+
+
 async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
     if watch.settings.tool_results == "redact":
         return False, "policy"
@@ -62,12 +74,16 @@ async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
     return answer in (KEEP, ALWAYS_KEEP), "answer" if answer else "nobody to ask"
 
 
-def _remember(watch: Watch, masked: results.Masked, source: str) -> None:
-    session = watch.session
-    # The gateway never sees these values, and must still know one when it turns up without its name.
+def _learn(watch: Watch, masked: results.Masked) -> None:
+    """The gateway must know a credential when it turns up without its name, though it never saw it."""
     for finding in masked.findings:
         if results.is_distinctive(finding.value):
-            session.known.add(finding.value, SECRET)
+            watch.session.known.add(finding.value, SECRET)
+
+
+def _remember(watch: Watch, masked: results.Masked, source: str) -> None:
+    session = watch.session
+    _learn(watch, masked)
     # The other copies in a result are mostly the longest one again, or a part of it.
     longest = max(masked.changes, key=lambda change: len(change.text)).text
     try:
@@ -76,8 +92,9 @@ def _remember(watch: Watch, masked: results.Masked, source: str) -> None:
                 if (text is longest or text.strip() not in longest) and session.first_mention(
                     digest(STEP + text)
                 ):
-                    swaps = [Swap(s.start, SECRET, text[s.start : s.end], results.MARKER) for s in spans]
-                    rules = sorted({span.rule for span in spans if span.rule})
-                    session.log("toolResult", 0, text, swaps, step=STEP, source=source, rules=rules)
+                    swaps = [
+                        Swap(s.start, SECRET, text[s.start : s.end], results.MARKER, s.rule) for s in spans
+                    ]
+                    session.log("toolResult", 0, text, swaps, step=STEP, source=source)
     except OSError as error:
         _log.error("a masked result could not be logged: %s", error.strerror)

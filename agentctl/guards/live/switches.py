@@ -13,12 +13,12 @@ STAY, SWITCH, REDACT = "Stay on the previous model", "Switch anyway", "Switch, r
 _UNCHANGED = Verdict("allow", "The history becomes no more exposed.")
 
 
-async def settle(watch: Watch, tier: Tier, model: str, history: str, *, redacted: bool = False) -> Verdict:
+async def settle(watch: Watch, tier: Tier, model: str, history: bytes, *, redacted: bool = False) -> Verdict:
     """Allow or block. With `redacted` and nobody to ask, a credential is hidden, so the switch stands."""
     verdict = _UNCHANGED
-    if watch.tier and downgrade.is_downgrade(watch.tier, tier):
+    if watch.tier and watch.settings.downgrade != "off" and downgrade.is_downgrade(watch.tier, tier):
         async with watch.asking:
-            found = await _held(watch, history)
+            found = await _held(watch, history.decode(errors="replace"))
             verdict = downgrade.judge(watch.tier, tier, model, found, watch.settings)
             if verdict.verdict != "allow":
                 verdict = await _outcome(watch, replace(verdict, unattended="allow") if redacted else verdict)

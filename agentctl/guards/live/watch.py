@@ -2,16 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards import log
+from agentctl.guards import log, surface
 from agentctl.guards.preferences import Preferences
 from agentctl.ledger.fields import Tier
 from agentctl.ledger.guards import Guards
+from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
 
 _log = logging.getLogger(__name__)
@@ -29,9 +30,19 @@ class Setup:
     """What the sessions of one run share."""
 
     preferences: Preferences
-    scanner: Scanner
     audience: Audience
     records: Path
+    reread: Callable[[], Preferences] | None = None
+    """Reads a person's settings again, and hands their rules to the gateway."""
+
+    def __post_init__(self) -> None:
+        self.scanner = Scanner(self.preferences.policy.pii_filter)
+
+    def reload(self) -> Preferences:
+        if self.reread:
+            self.preferences = self.reread()
+            self.__post_init__()
+        return self.preferences
 
 
 @dataclass
@@ -59,6 +70,10 @@ class Watch:
     """The session's own switch for masking."""
     tier: Tier | None = None
     """The tier to which the history was last sent, or may be."""
+    request: bytes = b""
+    """The body of the last model request, as the client wrote it."""
+    tools: dict[str, surface.Tool] = field(default_factory=dict)
+    on_posture: Callable[[Posture], None] = lambda _: None
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held over a question, since its answer may settle the next one too."""
 
@@ -79,6 +94,12 @@ class Watch:
 
     def tell(self, text: str) -> None:
         self.setup.audience.tell(self.session.name, text)
+
+    def list_tools(self, tools: Iterable[surface.Tool]) -> None:
+        new = {tool.name: tool for tool in tools if self.tools.get(tool.name) != tool}
+        self.tools |= new
+        if new and self.settings.tool_surface != "off":
+            self.record(surface.GUARD, log.INVENTORY, tools=[tool._asdict() for tool in new.values()])
 
     def record(self, guard: str, outcome: str, **more: object) -> None:
         try:

@@ -127,6 +127,6 @@ NAMING = _set("""# echo printf ls test stat touch chmod chown rm mkdir rmdir cd 
     ssh-keygen basename dirname realpath unset""")
 """Programs that do not read the files they name."""
 
-LOCAL = NAMING | _set("""for export declare local readonly typeset read : true false cat tac head tail less grep
-    egrep rg ag sed tr cut sort uniq wc tee diff cmp jq yq base64 xxd od cp mv ln tar zip unzip gzip patch""")
+LOCAL = NAMING | _set("""for export declare local readonly typeset read : true false cat tac head tail
+    less grep egrep rg ag sed tr cut sort uniq wc tee diff cmp jq yq base64 xxd od cp mv ln tar zip gzip""")
 """Programs that run no other and open no connection, so that a URL among their arguments is only text."""

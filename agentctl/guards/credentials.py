@@ -1,0 +1,21 @@
+"""The detector of a run that has guards and no filter mode: it hides credentials, and needs no model."""
+
+import asyncio
+import hashlib
+
+from agentctl.detect.revision import revision
+from agentctl.detect.scanner import Scanner
+from agentctl.detect.spans import Span
+from agentctl.ledger.filtering import PiiFilter
+
+
+class CredentialDetector:
+    def __init__(self, settings: PiiFilter) -> None:
+        self._scanner = Scanner(settings)
+        self.fingerprint = hashlib.sha256(repr(("credentials", settings, revision())).encode()).hexdigest()
+
+    async def detect(self, text: str) -> list[Span]:
+        return await asyncio.to_thread(self._scanner.credentials, text)
+
+    async def aclose(self) -> None:
+        """It holds nothing open."""
