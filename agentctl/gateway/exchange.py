@@ -17,7 +17,7 @@ from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Route
 from agentctl.ledger.fields import Tier
 from agentctl.posture.channel import ChannelChanged
-from agentctl.posture.claims import exempt
+from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import Posture, meets
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session import SHORTEST_KEY, Session
@@ -67,9 +67,9 @@ class Exchange:
     async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, Lanes | None]:
         upstream = self.route.upstream
         if not meets(posture.tier, self.min_tier):
-            # An enclave's proof can come back; any other tier is fixed.
+            could_be_met = meets(capability(upstream.provider, request.model), self.min_tier)
             raise Refusal(
-                503 if posture.tier == "tee-unverified" else 403,
+                503 if could_be_met else 403,
                 f"this agent needs tier {self.min_tier}, and {upstream.name} is {posture.tier}: "
                 f"{posture.reason}; nothing was sent",
             )

@@ -73,7 +73,8 @@ class Redactor:
         self._recent.keep(conversation, done, len(request.raw))
         body = request.with_messages([message.sent or message.received for message in done])
         request.codec.guide(body, self.hooks.guidance)
-        return body
+        # The conversation goes last, so that each request begins with the bytes of the one before.
+        return dict(sorted(body.items(), key=lambda field: field[0] == request.codec.messages))
 
     def _walk(self, request: Request, known: int) -> tuple[Walk, list[object], list[int]]:
         """The walk, the messages after the first `known`, and where each one's texts start."""

@@ -56,7 +56,6 @@ class Request:
         return self.codec.model(self.path, self.body)
 
     def with_messages(self, messages: list[Any]) -> Node:
-        """The whole body. The conversation goes last, so that each request begins as the one before."""
         if not self.listed and not messages:
             return dict(self.body)
         return self.body | {self.codec.messages: messages if self.listed else messages[0]}

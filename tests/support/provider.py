@@ -9,7 +9,7 @@ With its script used up, it repeats the last text that it was sent.
 import asyncio
 import json
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aiohttp import web
 
@@ -97,8 +97,9 @@ class StandIn:
         step = self.script.pop(0) if self.script else self.default
         if asyncio.iscoroutinefunction(step):
             return await step(request)
-        whole, events = FORMS[api](step(seen) if callable(step) else step)
-        if not (request.path.endswith(":streamGenerateContent") or seen.body.get("stream")):
+        reply, body = step(seen) if callable(step) else step, seen.body
+        whole, events = FORMS[api](replace(reply, model=body.get("model", "m")))
+        if not (request.path.endswith(":streamGenerateContent") or body.get("stream")):
             return web.json_response(whole)
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
         await response.prepare(request)

@@ -21,6 +21,7 @@ class Reply:
     thinking: str = ""
     chunk: int = 7  # characters in each delta
     input_tokens: int = 10
+    model: str = "m"
 
     def cut(self, text):
         return [text[i : i + self.chunk] for i in range(0, len(text), self.chunk)]
@@ -42,7 +43,7 @@ def anthropic(reply):
         "id": f"msg_{uuid.uuid4().hex}",
         "type": "message",
         "role": "assistant",
-        "model": "m",
+        "model": reply.model,
         "usage": usage,
     }
     events = [{"type": "message_start", "message": head | {"content": [], "stop_reason": None}}]
@@ -67,7 +68,7 @@ def completions(reply):
     def call(c, arguments):
         return {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": arguments}}
 
-    head = {"id": "chatcmpl-1", "created": 1, "model": "m"}
+    head = {"id": "chatcmpl-1", "created": 1, "model": reply.model}
     usage = {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": 5,
@@ -129,7 +130,7 @@ def responses(reply):
         emit("function_call_arguments.done", at, arguments=items[at]["arguments"])
         emit("output_item.done", at, item=items[at])
     usage = {"input_tokens": reply.input_tokens, "output_tokens": 5, "total_tokens": reply.input_tokens + 5}
-    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": "m", "tools": []}
+    head = {"id": "resp_1", "object": "response", "created_at": 1, "model": reply.model, "tools": []}
     whole = head | {"status": "completed", "output": items, "usage": usage}
     events.insert(0, {"type": "response.created", "response": head | {"status": "in_progress", "output": []}})
     events.append({"type": "response.completed", "response": whole})

@@ -1,0 +1,105 @@
+import base64
+import io
+
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+from tests.gateway.sdks import SDKS, File
+from tests.support.gateways import MIRA, P1
+from tests.support.replies import Reply
+
+KEY_SHAPED = "AKIA" + "Q7" * 8
+PNG = File("image/png", base64.b64decode(f"iVBORw0KGgoA{KEY_SHAPED}"), caption=f"From {MIRA}")
+
+
+def pdf_saying(text):
+    def names(**entries):
+        values = {k: NameObject(v) if isinstance(v, str) else v for k, v in entries.items()}
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in values.items()})
+
+    writer, out = PdfWriter(), io.BytesIO()
+    page = writer.add_blank_page(200, 200)
+    page[NameObject("/Resources")] = names(
+        Font=names(F=names(Type="/Font", Subtype="/Type1", BaseFont="/Courier"))
+    )
+    content = ContentStream(None, writer)
+    content.set_data(f"BT /F 9 Tf 9 99 Td ({text}) Tj ET".encode())
+    page.replace_contents(content)
+    writer.write(out)
+    return File("application/pdf", out.getvalue())
+
+
+async def test_an_image_is_withheld_whole_and_counted_once(sdk, provider, run):
+    await sdk.ask(PNG, await sdk.ask(PNG), "again")
+    assert KEY_SHAPED.encode() not in provider.received and b"--attachments pass" in provider.seen[0].raw
+    assert provider.seen[0].last_text == f"From {P1}"
+    assert [(r["attachment"], r["withheld"]) for r in run.log() if "attachment" in r] == [
+        ("image", "attachment")
+    ]
+
+
+async def test_with_pass_images_and_pdfs_go_unchanged_and_text_is_still_masked(
+    start, provider, api, detector
+):
+    detector.patterns[KEY_SHAPED] = "secret"
+    files = [PNG, File("application/pdf", b"%PDF-1.4 "), File("text/plain", MIRA.encode())]
+    async with start(attachments="pass") as run:
+        await SDKS[api](run.url, run.token, False).ask(*files)
+    sent = provider.seen[0].raw.decode()
+    assert [file.data in sent for file in files] == [True, True, False] and sent.count(P1) == 2
+
+
+@pytest.mark.parametrize("stream", [False])
+async def test_pdfs_and_text_files_go_as_their_redacted_text(sdk, provider, run):
+    await sdk.ask(pdf_saying(f"Invoice for {MIRA}"), File("text/csv", f"\ufeffname\r\n{MIRA}\r\n".encode()))
+    sent = provider.seen[0].raw.decode()
+    assert f"Invoice for {P1}" in sent and f"name\\r\\n{P1}\\r\\n" in sent and "base64" not in sent
+    assert [record["attachment"] for record in run.log() if "attachment" in record] == ["pdf", "text"]
+
+
+@pytest.mark.parametrize(("api", "stream"), [("anthropic-messages", False)])
+@pytest.mark.parametrize(
+    "file", [File("application/pdf", b"%PDF-1.4 torn"), File("text/plain", MIRA.encode("utf-16"))]
+)
+async def test_a_file_with_no_readable_text_is_withheld(sdk, provider, file):
+    await sdk.ask(file)
+    assert file.data.encode() not in provider.received and b"no text that can be read" in provider.received
+
+
+@pytest.mark.parametrize(
+    ("api", "message"),
+    [
+        (
+            "anthropic-messages",
+            {"content": [{"type": "image", "source": {"type": "url", "url": "https://x.test/HIDDEN"}}]},
+        ),
+        ("anthropic-messages", {"content": [{"type": "future", "blob": "data:image/png;base64,HIDDEN"}]}),
+        (
+            "openai-completions",
+            {"content": [{"type": "input_audio", "input_audio": {"data": "HIDDEN", "format": "wav"}}]},
+        ),
+        ("openai-responses", {"content": [{"type": "input_file", "file_id": "HIDDEN"}]}),
+        ("google-generative-ai", {"parts": [{"fileData": {"mimeType": "video/mp4", "fileUri": "HIDDEN"}}]}),
+        (
+            "google-generative-ai",
+            {
+                "parts": [
+                    {
+                        "functionResponse": {
+                            "name": "read",
+                            "response": {"output": MIRA},
+                            "parts": [{"inlineData": {"mimeType": "image/png", "data": "HIDDEN"}}],
+                        }
+                    }
+                ]
+            },
+        ),
+    ],
+)
+async def test_files_in_other_places_are_withheld_too(post, provider, api, message):
+    provider.default = Reply("ok")
+    key = {"openai-responses": "input", "google-generative-ai": "contents"}.get(api, "messages")
+    await post({key: [{"role": "user", **message}]})
+    sent = provider.seen[0].raw.decode()
+    assert "attachment withheld" in sent and "HIDDEN" not in sent and MIRA not in sent

@@ -1,0 +1,137 @@
+import hashlib
+import json
+import os
+import time
+
+import pytest
+
+from agentctl.base.errors import UsageError
+from agentctl.detect.spans import Overloaded
+from agentctl.redact import sidelog
+from agentctl.redact.checking import Phase
+from agentctl.redact.folder import KEEP_SECONDS
+from agentctl.redact.inbound import Restoration
+from agentctl.redact.known import KnownValues
+from agentctl.redact.outbound import INSTRUCTIONS, History, Pass, Text
+from agentctl.redact.sessions import Sessions
+from tests.support.gateways import MIRA, OREN, P1, P2, Listed
+
+
+async def sent(sessions, *values, name="s", detector=None, index=0):
+    texts, history = [Text(value, index=index) for value in values], History("view")
+    for text in texts:
+        history.name(text)
+    await Pass(sessions.get(name), Phase(detector or Listed(), sessions.verdicts, lambda: None)).run(texts)
+    return [text.wire for text in texts]
+
+
+async def test_each_spelling_has_its_own_token(tmp_path):
+    detector = Listed()
+    detector.patterns = {r"(?i)mira\s+tolland": "private_person"}
+    wires = await sent(Sessions(tmp_path), MIRA, "Mira\nTolland", MIRA.lower(), f"{MIRA}!", detector=detector)
+    assert wires == [P1, P2, "[PII_PRIVATE_PERSON_3]", f"{P1}!"]
+
+
+async def test_a_torn_last_line_loses_nothing_else(tmp_path):
+    detector = Listed()
+    detector.faults["lost"] = Overloaded()
+    first = await sent(Sessions(tmp_path), MIRA, "lost", detector=detector)
+    for path in tmp_path.glob("pii-*"):
+        path.write_bytes(path.read_bytes() + b'{"placeholder":"[PII_PRIVATE_PERSON_2]","real":"Zo\xc3')
+    assert await sent(Sessions(tmp_path), MIRA, "lost", OREN) == [*first, P2]
+    assert Sessions(tmp_path).get("s").map.values == {P1: MIRA, P2: OREN}
+    assert [record["redacted"] for record in sidelog.read(tmp_path)] == [*first, P2]
+
+
+async def test_two_processes_on_one_session_never_issue_a_token_twice(tmp_path):
+    one, other = Sessions(tmp_path), Sessions(tmp_path)
+    one.get("s"), other.get("s")
+    assert await sent(one, MIRA) + await sent(other, OREN) + await sent(one, f"{OREN}?") == [P1, P2, f"{P2}?"]
+
+
+async def test_a_fork_copies_the_map_and_then_goes_its_own_way(tmp_path):
+    sessions = Sessions(tmp_path)
+    await sent(sessions, MIRA)
+    sessions.get("child")
+    sessions.fork("s", "child")
+    assert await sent(sessions, f"{OREN} {MIRA}", name="child") == [f"{P2} {P1}"]
+    assert sessions.get("s").map.values == {P1: MIRA}
+
+
+async def test_files_are_private_and_only_the_map_holds_a_credential(tmp_path):
+    detector, secret = Listed(), "plum-Otter-71"
+    detector.patterns[secret], detector.faults["lost"] = "secret", Overloaded()
+    sessions = Sessions(tmp_path)
+    await sent(sessions, f"use {secret}", "lost", detector=detector)
+    assert Restoration(sessions.get("s")).whole("ok [PII_SECRET_1]") == f"ok {secret}"
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+    assert [p.name for p in tmp_path.iterdir() if secret.encode() in p.read_bytes()] == ["pii-map-s.jsonl"]
+    withheld = json.loads((tmp_path / "pii-withheld-s.jsonl").read_text())
+    assert withheld["sha256"] == hashlib.sha256(b"lost").hexdigest() and "withheld" in withheld["sentinel"]
+
+
+async def test_idle_sessions_expire_and_those_in_use_do_not(tmp_path):
+    sessions, long_ago = Sessions(tmp_path), time.time() - KEEP_SECONDS - 60
+    for name in ("idle", "used"):
+        await sent(sessions, MIRA, name=name)
+    for path in tmp_path.glob("pii-*"):
+        os.utime(path, (long_ago, long_ago))
+    await sent(sessions, MIRA, name="used")
+    sessions.expire()
+    assert sorted(p.name for p in tmp_path.glob("pii-*")) == [
+        f"pii-{k}-used.jsonl" for k in ("log", "map", "sent")
+    ]
+    assert sessions.get("idle").map.values == {}
+
+
+async def test_verdicts_outlive_the_process_until_the_fingerprint_changes(tmp_path):
+    detector = Listed()
+    for name, fingerprint in (("a", "one"), ("b", "one"), ("c", "two")):
+        detector.fingerprint = fingerprint
+        await sent(Sessions(tmp_path), MIRA, name=name, detector=detector)
+    assert detector.asked == [MIRA, MIRA]
+
+
+async def test_a_system_prompt_pays_only_for_the_section_that_changed(tmp_path):
+    detector, sessions = Listed(), Sessions(tmp_path)
+    await sent(sessions, f"Serve {MIRA}.\n\n# Date\nMonday", detector=detector, index=INSTRUCTIONS)
+    wires = await sent(sessions, f"Serve {MIRA}.\n\n# Date\n{OREN}", detector=detector, index=INSTRUCTIONS)
+    assert (wires, detector.asked[2:]) == ([f"Serve {P1}.\n\n# Date\n{P2}"], [f"# Date\n{OREN}"])
+
+
+async def test_a_damaged_verdict_cache_costs_only_a_scan(tmp_path):
+    (tmp_path / "verdicts.sqlite").write_bytes(b"not a database" * 99)
+    assert await sent(Sessions(tmp_path), MIRA) == [P1]
+
+
+async def test_history_is_logged_once_and_a_limit_gives_the_newest(tmp_path):
+    sessions = Sessions(tmp_path)
+    await sent(sessions, MIRA, "nothing here")
+    await sent(sessions, MIRA, "nothing here", MIRA, OREN)
+    time.sleep(0.002)
+    await sent(sessions, f"{OREN}!", name="later")
+    assert [record["redacted"] for record in sidelog.read(tmp_path)] == [P1, P2, f"{P1}!"]
+    assert [record["redacted"] for record in sidelog.read(tmp_path, limit=2)] == [P2, f"{P1}!"]
+    assert [record["redacted"] for record in sidelog.read(tmp_path, "s", limit=1)] == [P2]
+
+
+@pytest.mark.parametrize("name", ["../x", "a/b", "", ".", "a" * 200])
+def test_a_session_name_cannot_leave_the_folder(tmp_path, name):
+    with pytest.raises(UsageError, match="cannot name a session"):
+        Sessions(tmp_path).get(name)
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "found"),
+    [
+        ("Mark", "Markdown, remark, Mark's getMark\\nMark_2 Markさん", ["Mark"] * 4),
+        ("4821", "48210 pin4821", ["4821"]),
+        ("12", "line 12", []),
+        ("plum-Otter-71", "xplum-Otter-71x", ["plum-Otter-71"]),
+        ("Zoë Roy", '"Zo\\u00eb Roy" ?q=Zo%C3%AB%20Roy', ["Zo\\u00eb Roy", "Zo%C3%AB%20Roy"]),
+    ],
+)
+def test_where_a_known_value_is_found(value, text, found):
+    known = KnownValues()
+    known.add(value, "private_person")
+    assert [text[span.start : span.end] for span in known.find(text)] == found
