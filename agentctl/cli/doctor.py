@@ -5,7 +5,6 @@ import json
 import typer
 
 from agentctl.cli.context import options
-from agentctl.cli.status import bridge_answers
 from agentctl.cli.table import AsJson
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -14,6 +13,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 def doctor(ctx: typer.Context, as_json: AsJson = False) -> None:
     """Check this host with live calls, and name the fix for each fault. Exits with 1 if it finds one."""
     from agentctl.cli.checks import checked
+    from agentctl.fleet.health import bridge_answers
     from agentctl.host.doctor import examine
     from agentctl.host.reconcile import Job
 

@@ -28,7 +28,7 @@ from agentctl.ledger.applied import load_agent, load_policy
 from agentctl.ledger.filtering import PiiFilter
 
 NEAR_THE_CAP = 0.95
-PATIENCE_S = 10
+PATIENCE_S = 20
 SAMPLE = "Hello, my name is Mira Tolland and my email address is mira@tolland-post.ch."
 APPLY = "run `agentctl apply`"
 
@@ -77,7 +77,7 @@ def examine(job: reconcile.Job, answers: Callable[[str], bool]) -> Iterator[Find
 def _drift(job: reconcile.Job) -> Finding:
     if count := len(reconcile.plan(job).changes):
         return _fault(
-            "ledger", f"the host differs from it in {count} places", f"see `agentctl plan`, then {APPLY}"
+            "ledger", f"the host differs from it (changes: {count})", f"see `agentctl plan`, then {APPLY}"
         )
     return _ok("ledger", "the host matches it")
 
@@ -143,15 +143,17 @@ def judge_memory(current: str, cap: str) -> Finding:
 
 def _round_trip(paths: Paths, settings: PiiFilter) -> Finding:
     async def detect() -> bool:
-        async with aclosing(model_for(settings, paths, agent_environment(paths))) as model:
+        model = model_for(settings, paths, agent_environment(paths))
+        async with aclosing(model), asyncio.timeout(PATIENCE_S):
             return bool(await model.detect(SAMPLE))
 
     start = time.perf_counter()
     try:
         found = asyncio.run(detect())
-    except (Unchecked, AgentctlError) as error:
+    except (Unchecked, AgentctlError, TimeoutError) as error:
+        cause = str(error) or f"no answer in {PATIENCE_S} s"
         reason = detector_state(paths, settings) if settings.mode == "external" else "ready"
-        return _fault("round trip", str(error) if reason == "ready" else reason, _mend(paths, settings))
+        return _fault("round trip", cause if reason == "ready" else reason, _mend(paths, settings))
     if not found:
         return _fault(
             "round trip", "the model found nothing in a sample with a name", "check which model it runs"

@@ -51,8 +51,9 @@ class Secrets:
 def missing_secrets(missing: list[Secret], host: str) -> AgentctlError:
     names = sorted({secret.name for secret in missing})
     users = {name: ", ".join(str(s.agent) for s in missing if s.name == name) for name in names}
+    which = names[0] if len(names) == 1 else "NAME"
     return AgentctlError(
         "a secret is missing; nothing has changed",
         cause="; ".join(f"{name} is not set on {host}, and {users[name]} needs it" for name in names),
-        next_step=f"run `agentctl secret set {names[0] if len(names) == 1 else 'NAME'}`, then apply again",
+        next_step=f"run `agentctl secret set {which}` or set AGENTCTL_SECRET_{which}, then apply again",
     )

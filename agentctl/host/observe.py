@@ -26,6 +26,11 @@ def _owned(paths: Paths) -> Iterator[Path]:
     yield from paths.agent_specs.rglob("*")
 
 
+def _emptied_drop_in_folders(paths: Paths, want: Desired) -> Iterator[Path]:
+    folders = (folder for pattern in layout.AGENT_UNITS for folder in paths.units.glob(f"{pattern}.d"))
+    return (folder for folder in folders if folder.stem not in want.services and not any(folder.iterdir()))
+
+
 def _read(path: Path, wanted: Access | None, have: Observed, *, rooted: bool) -> None:
     try:
         status = path.lstat()
@@ -60,7 +65,7 @@ def _agents(paths: Paths, want: Desired, have: Observed) -> None:
 def observe(paths: Paths, want: Desired, record: Record) -> Observed:
     have = Observed(links=layout.enabled_links(paths), owed=record.owed, interrupted=not record.finished)
     wanted = want.folders | {path: file.access for path, file in want.files.items()}
-    for path in {*wanted, *_owned(paths)}:
+    for path in {*wanted, *_owned(paths), *_emptied_drop_in_folders(paths, want)}:
         _read(path, wanted.get(path), have, rooted=paths.rooted)
     _agents(paths, want, have)
     if paths.rooted:  # Nothing is started there, so an enabled unit is as good as a running one.

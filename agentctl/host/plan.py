@@ -148,10 +148,8 @@ class _Planner:
     def _stray(self) -> list[Path]:
         """What is ours and no longer wanted, each folder after its contents."""
         have, want = self.have, self.want
-        folders = {path for path in have.folders.keys() - want.folders if path.is_relative_to(self.paths.etc)}
-        return sorted(
-            (have.files.keys() - want.files) | (have.links.keys() - want.links) | folders, reverse=True
-        )
+        stray = (have.files.keys() - want.files) | (have.folders.keys() - want.folders)
+        return sorted(stray | (have.links.keys() - want.links), reverse=True)
 
     def _remove(self, path: Path) -> Step:
         if path in self.have.links:

@@ -84,14 +84,18 @@ def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
     try:
         run.execute(progress)
     except AgentctlError as error:
-        error.cause = run.secrets.store.scrubber()(error.cause)
+        error.cause = "\n    ".join([run.secrets.store.scrubber()(error.cause), *_unwritable(job)]).strip()
         raise
     return run.outcome(list(_notes_after(job)))
 
 
+def _unwritable(job: Job) -> list[str]:
+    return [f"{fault}: {fix}." for fault, fix in notes.unwritable_folders(job.paths, job.ledger, job.host)]
+
+
 def _notes_after(job: Job) -> Iterator[str]:
     paths, settings = job.paths, job.ledger.pii_filter
-    yield from (f"{fault}: {fix}." for fault, fix in notes.unwritable_folders(paths, job.ledger, job.host))
+    yield from _unwritable(job)
     if settings.mode == "external" and (state := detector_state(paths, settings)) != "ready":
         yield f"The detector is {state}. Until it answers, agents send nothing unchecked."
     if paths.rooted and job.ledger.placement[job.host]:

@@ -1,14 +1,15 @@
 """Whether a change of files reaches a running unit, and why."""
 
-import json
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+
+from pydantic import ValidationError
 
 from agentctl.base import envfile
 from agentctl.base.paths import Paths
 from agentctl.host.resources import File, Service
+from agentctl.ledger.applied import Policy
 
 _NO_EFFECT_WHILE_RUNNING = (b"#", b";", b"Description=", b"Documentation=", b"After=", b"[Unit]")
 _ABSENT = File(b"")
@@ -26,18 +27,18 @@ def _settings(file: File) -> list[bytes]:
 
 
 @lru_cache(maxsize=2)  # Every agent asks for the same old and new policy.
-def _policy(data: bytes) -> dict[str, Any]:
+def _policy(data: bytes) -> Policy:
     try:
-        return dict(json.loads(data))
-    except (ValueError, TypeError):
-        return {}
+        return Policy.model_validate_json(data)
+    except ValidationError:
+        return Policy()
 
 
 def _policy_inputs(file: File, provider: str) -> dict[str, object]:
     """Other providers are not used, and `fleet_names` only spares false alarms."""
     policy = _policy(file.data)
-    used = {name: value for name, value in policy.items() if name not in ("providers", "fleet_names")}
-    return used | {f"provider {provider}": policy.get("providers", {}).get(provider)}
+    used = {name: value for name, value in policy if name not in ("providers", "fleet_names")}
+    return used | {f"provider {provider}": policy.providers.get(provider)}
 
 
 def _env_inputs(file: File) -> dict[str, object]:

@@ -22,10 +22,12 @@ from agentctl.host.staging.node import PACKAGES, node_part, runtime_part
 from agentctl.host.staging.store import Store
 from agentctl.ledger.schema import Versions
 from tests.support.netns import CLONE_NEWNET
-from tests.support.places import AGENTCTL, CACHE, CHECKOUT
+from tests.support.places import CACHE, CHECKOUT
 from tests.support.provider import StandIn
 
 SCRIPT = Path(__file__).with_name("testhost.sh")
+FROZEN = "/root/checkout"
+"""A host's copy of the package, so that editing the checkout meanwhile is no upgrade."""
 REALLY_ROOT = os.geteuid() == 0 and not os.environ.get("TESTS_UNPRIVILEGED")
 
 
@@ -55,7 +57,8 @@ class Host:
     def __init__(self, name):
         self.name = name
         """Its hostname, and its name in `ssh_config()`."""
-        self.program = ["env", f"AGENTCTL_CACHE={CACHE}", AGENTCTL]
+        self.python = ["env", f"AGENTCTL_CACHE={CACHE}", f"PYTHONPATH={FROZEN}", sys.executable]
+        self.program = [*self.python, "-m", "agentctl"]
 
     def run(self, *words, stdin="", check=True):
         command = [SCRIPT, "exec", self.name, *map(str, words)]
@@ -117,6 +120,9 @@ def booted(*, bare=False, share=(), prefix="t"):
     host = Host(prefix + secrets.token_hex(4))
     _script("up", host.name, *(word for folder in outermost for word in ("--share", folder)))
     try:
+        if not bare:
+            host.run("mkdir", FROZEN)
+            host.run("cp", "-pRL", CHECKOUT / "agentctl", FROZEN)
         yield host
     finally:
         host.power_off()

@@ -94,7 +94,7 @@ def install(archive: IO[bytes], staged: Path, name: str) -> None:
         extract(archive, new)
         if name.startswith(("agentctl-", "libraries-")):
             compile_python(new)
-        os.sync()
+        subprocess.run(["sync", "--file-system", str(new)], check=False)
         (new / SEAL).write_text(_fingerprint(new))
         if (staged / name).exists():
             (staged / name).rename(old)
