@@ -7,10 +7,9 @@ from typing import Any
 import re2
 
 
-def options(megabytes: int = 8) -> Any:
+def options() -> Any:
     settings = re2.Options()
     settings.log_errors = False
-    settings.max_mem = megabytes << 20
     return settings
 
 

@@ -25,19 +25,13 @@ from agentctl.ledger.filtering import Pattern, PiiFilter
 MODEL = "model"
 """Stands for the model where an exception names a rule."""
 
-_FAMILIES = [
-    [*tokens.RULES, *private_keys.RULES],
-    credentials.RULES,
-    [field_rule()],
-    [*network.RULES, *finance.RULES, *phones.RULES],
-    national.RULES,
-    identifiers.RULES,
-    [*people.RULES, *places.RULES, *dates.RULES],
-    records.RULES,
+_CREDENTIALS = [*tokens.RULES, *private_keys.RULES, *credentials.RULES]
+_PERSONAL = [
+    rule
+    for family in (network, finance, phones, national, identifiers, people, places, dates, records)
+    for rule in family.RULES
 ]
-"""Each family gets one automaton. One for all would need a state for each mix of their partial matches."""
-
-RULES = {rule.id: rule for family in _FAMILIES for rule in family if rule.about}
+RULES = {rule.id: rule for rule in (*_CREDENTIALS, field_rule(), *_PERSONAL) if rule.about}
 RANK = {id_: rank for rank, id_ in enumerate(RULES)}
 """Of two rules that find the same text, the earlier names it."""
 
@@ -66,13 +60,19 @@ def _is_on(rule: Rule, settings: PiiFilter) -> bool:
     return (rule.default or rule.id in settings.enable_rules) and rule.id not in settings.disable_rules
 
 
-def active_families(settings: PiiFilter, *, in_config: bool = False) -> list[list[Rule]]:
+def credential_rules(settings: PiiFilter) -> list[Rule]:
+    """All but the rule for assignments."""
+    return [rule for rule in _CREDENTIALS if _is_on(rule, settings)]
+
+
+def assignment_rules(settings: PiiFilter, *, in_config: bool) -> list[Rule]:
     """`in_config`: for a file in which a value runs to the end of its line."""
-    fields = [field_rule(in_config=in_config)]
-    if settings.sensitive_fields:
-        fields.append(field_rule(settings.sensitive_fields, in_config=in_config))
-    families = (fields if family[0].id == fields[0].id else family for family in _FAMILIES)
-    return [[rule for rule in family if _is_on(rule, settings)] for family in families]
+    own = [field_rule(settings.sensitive_fields, in_config=in_config)] if settings.sensitive_fields else []
+    return [rule for rule in (field_rule(in_config=in_config), *own) if _is_on(rule, settings)]
+
+
+def personal_rules(settings: PiiFilter) -> list[Rule]:
+    return [rule for rule in _PERSONAL if _is_on(rule, settings)]
 
 
 def unknown_rules(settings: PiiFilter) -> list[tuple[tuple[str | int, ...], str]]:

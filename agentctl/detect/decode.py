@@ -1,6 +1,6 @@
 """Logits to spans."""
 
-from agentctl.detect.decoding import values
+from agentctl.detect.decoding import addresses, figures, strings
 from agentctl.detect.decoding.calibration import calibration_for
 from agentctl.detect.decoding.persons import persons
 from agentctl.detect.decoding.words import Words
@@ -14,14 +14,14 @@ def decode(scores: Scores, recall: int = 0) -> list[Span]:
     words, weights = Words(scores), calibration_for(scores.labels)
     bias = weights.step * recall
     found = {
-        "secret": values.secrets(words, bias),
-        "private_email": values.emails(words),
-        "private_url": values.urls(words, weights.home_page + bias),
-        "private_address": values.addresses(words, weights.address + bias),
-        "private_date": values.dates(words, weights.date + bias),
+        "secret": strings.secrets(words, bias),
+        "private_email": strings.emails(words),
+        "private_url": strings.urls(words, weights.home_page + bias),
+        "private_address": addresses.addresses(words, weights.address + bias),
+        "private_date": figures.dates(words, weights.date + bias),
         "private_person": persons(words, weights, bias),
     }
     spans = [Span(start, end, label) for label, extents in found.items() for start, end in extents]
     return merge(
-        scores.text, [*spans, *(Span(*number) for number in values.numbers(words, weights.number + bias))]
+        scores.text, [*spans, *(Span(*number) for number in figures.numbers(words, weights.number + bias))]
     )

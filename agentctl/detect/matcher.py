@@ -1,7 +1,8 @@
 """Runs many rules over a text in a few passes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -22,21 +23,24 @@ _CUT = re.compile(r'[\s"]')
 class Family:
     """One automaton says which of its rules a block of text may hold; only those then run on the block."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = rules
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        by_trigger = defaultdict(list)
+        for rule in rules:
+            by_trigger[rule.trigger].append(rule)
+        self._triggers, self._rules = list(by_trigger), list(by_trigger.values())
 
     @cached_property
-    def _triggers(self) -> Any:
-        triggers = re2.Set.SearchSet(linear.options())
-        for rule in self.rules:
-            triggers.Add(rule.trigger)
-        triggers.Add("^")  # a set that fails answers as if nothing matched, so one pattern always matches
-        triggers.Compile()
-        return triggers
+    def _automaton(self) -> Any:
+        automaton = re2.Set.SearchSet(linear.options())
+        # A set that fails answers as if nothing matched, so a last pattern always matches.
+        for trigger in (*self._triggers, "^"):
+            automaton.Add(trigger)
+        automaton.Compile()
+        return automaton
 
-    def triggered(self, data: bytes) -> Sequence[Rule]:
-        hits = self._triggers.Match(data)
-        return [self.rules[hit] for hit in hits if hit < len(self.rules)] if hits else self.rules
+    def triggered(self, data: bytes) -> list[Rule]:
+        hits = self._automaton.Match(data) or range(len(self._rules))
+        return [rule for hit in hits if hit < len(self._rules) for rule in self._rules[hit]]
 
 
 def find(text: str, families: Sequence[Family]) -> set[Span]:
@@ -46,9 +50,18 @@ def find(text: str, families: Sequence[Family]) -> set[Span]:
         data = linear.encoded(text[offset:end])
         for family in families:
             for rule in family.triggered(data):
-                for first, last in linear.extents(rule.pattern, data):
-                    found.update(rule.confirm(text, offset + first, offset + last))
+                found.update(_confirmed(rule, text, offset, data))
     return found
+
+
+def _confirmed(rule: Rule, text: str, offset: int, data: bytes) -> Iterator[Span]:
+    covered = 0
+    for first, last in linear.extents(rule.pattern, data):
+        # A credential's value is not searched again, or `password=password=…` would take quadratic time.
+        if offset + last > covered:
+            for span in rule.confirm(text, offset + first, offset + last):
+                covered = span.end if rule.layer == "credential" else 0
+                yield span
 
 
 def unescaped(text: str) -> str:

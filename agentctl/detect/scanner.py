@@ -1,16 +1,26 @@
 """The layers that need no model: rules, credentials and operators' patterns, less what is allowed."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agentctl.base import linear
 from agentctl.base.errors import AgentctlError
 from agentctl.detect import allowlist
-from agentctl.detect.catalogue import MODEL, RANK, active_families, layer_of, unknown_rules
+from agentctl.detect.catalogue import (
+    MODEL,
+    RANK,
+    assignment_rules,
+    credential_rules,
+    layer_of,
+    personal_rules,
+    unknown_rules,
+)
 from agentctl.detect.matcher import Family, find
 from agentctl.detect.merge import merge
 from agentctl.detect.rules.assignments import CONFIG_FILE
+from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span, TooLarge
 from agentctl.ledger.filtering import Pattern, PiiFilter
 
@@ -25,10 +35,12 @@ class Scanner:
     def __init__(self, settings: PiiFilter) -> None:
         if faults := unknown_rules(settings):
             raise AgentctlError("the filter cannot start", cause="; ".join(text for _, text in faults))
-        self._families = [Family(rules) for rules in active_families(settings) if rules]
-        self._config_families = [
-            Family(rules) for rules in active_families(settings, in_config=True) if rules
-        ]
+        # One automaton for all would need a state for each mix of the families' partial matches.
+        self._credentials = Family(credential_rules(settings))
+        self._assignments = {
+            flag: Family(assignment_rules(settings, in_config=flag)) for flag in (False, True)
+        }
+        self._personal = [Family(group) for group in _by_kind_of_trigger(personal_rules(settings))]
         self._patterns = [
             pattern for pattern in settings.patterns if pattern.id not in settings.disable_rules
         ]
@@ -43,14 +55,15 @@ class Scanner:
         return Findings(merge(text, hidden), merge(text, allowed))
 
     def credentials(self, text: str, path: str | None = None) -> list[Span]:
-        """Credentials alone. In a `.env`, `.ini`, `.properties` or `.cfg` file a value runs to the line's end."""
-        families = self._config_families if path and CONFIG_FILE.search(path) else self._families
+        """Credentials alone. `path` names the text's file: in some, a value runs to the end of its line."""
+        families = [self._credentials, self._assignments[bool(path and CONFIG_FILE.search(path))]]
         patterns = [pattern for pattern in self._patterns if layer_of(pattern) == "credential"]
-        return merge(text, self.sift(text, _matches(text, _of_credentials(families), patterns)).spans)
+        return merge(text, self.sift(text, _matches(text, families, patterns)).spans)
 
     def matches(self, text: str) -> list[Span]:
         """Every match, allowed or not, before the merge."""
-        return _matches(text, self._families, self._patterns)
+        families = [self._credentials, self._assignments[False], *self._personal]
+        return _matches(text, families, self._patterns)
 
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
         findings = Findings([], [])
@@ -66,8 +79,14 @@ class Scanner:
         return self._listed.names(value) if span.layer == "credential" else self._allowed.allows(value)
 
 
-def _of_credentials(families: list[Family]) -> list[Family]:
-    return [family for family in families if family.rules[0].layer == "credential"]
+def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
+    """Context words, cues for names, other cues, and bare shapes."""
+    groups = defaultdict(list)
+    for rule in rules:
+        groups[
+            "context" if rule.context else rule.cue and ("people" if rule.id == "PERSON" else "cue")
+        ].append(rule)
+    return list(groups.values())
 
 
 def _matches(text: str, families: list[Family], patterns: list[Pattern]) -> list[Span]:

@@ -1,12 +1,16 @@
-"""Names of software, which a model takes for people."""
+"""Tells talk of software from talk of people: a model takes many a tool's name for a person's."""
 
 import re
 
+from agentctl.detect.rules.rule import line_before
 from agentctl.detect.vocabulary import JARGON, TOOLS, TOOLS_OR_PEOPLE
 
 _SYNTAX = re.compile(r"[`{}=]|[a-z]_[a-z]|\w\(\S|//\s|\*\*|\s--\w|\w {3,}\w")
+_BRACKETS = re.compile(r"[=_{}\[\]<>`→]|\w\(")
+_RUNNING_TEXT = re.compile(r"[^\W\d]{2} [^\W\d]|[\u0e00-\u0eff\u3040-\u9fff]")
 _ADDRESSED = re.compile(
-    r"""(?i)(?:\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping|mrs?|ms|dr)\.? |(?:first|last|given|family|sur).?name\W{1,5})$"""
+    r"(?i)(?:\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping|mrs?|ms|dr)\.? "
+    r"|(?:first|last|given|family|sur).?name\W{1,5})$"
 )
 _ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
 _REACH = 120
@@ -32,6 +36,14 @@ def technicality(text: str, start: int, end: int) -> int:
     around = set(_words_around(text, start, end))
     has_syntax = _SYNTAX.search(text, max(0, start - _REACH), end + _REACH) is not None
     return has_syntax + len(around & TOOLS) + len(around & JARGON)
+
+
+def in_prose(text: str, start: int, end: int) -> bool:
+    """Whether the line is made of sentences, and they are not mainly about software."""
+    line = line_before(text, start, 40) + text[end : end + 40].partition("\n")[0]
+    return (
+        bool(_RUNNING_TEXT.search(line)) and not _BRACKETS.search(line) and technicality(text, start, end) < 2
+    )
 
 
 def _words_around(text: str, start: int, end: int) -> list[str]:

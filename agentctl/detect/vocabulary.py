@@ -22,7 +22,8 @@ ORDINARY = _words(
     inc ltd llc gmbh ag sa corp president minister senator judge justice general director manager doctor
     street road avenue university foundation iban ssn dob tel fax phone office mobile
     sie ihr ihre ich wir er es die ein eine und bitte hallo liebe lieber danke kunde kundin welt zusammen
-    damen herren kollegen kollege kollegin je tu il elle nous vous les bonjour merci monde los las hola gracias
+    damen herren kollegen kollege kollegin je tu il elle nous vous les bonjour merci monde los las
+    hola gracias
     adresse ruf schreib appelle chiama envía schrijf bel ligue task trace foo bar
     mundo estimado estimada ciao grazie caro olá beste het
     """

@@ -7,7 +7,7 @@ import regex
 
 from agentctl.detect.decoding.calibration import Calibration
 from agentctl.detect.decoding.traits import traits
-from agentctl.detect.decoding.words import Words
+from agentctl.detect.decoding.words import Choice, Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.rules.rule import Extent
@@ -39,16 +39,13 @@ def persons(words: Words, weights: Calibration, bias: float) -> Iterator[Extent]
         prefix, suffix = _PREFIX.match(text, start), _SUFFIX.match(text, end)
         if end - start > 1 and not is_particle(text[start:end]):
             yield prefix.start(1) if prefix else start, suffix.end() if suffix else end
-    odds = words.odds("person")
-    yield from (
-        found.span() for found in _INITIALS.finditer(text) if words.mean(odds, *found.span()) + bias > 0
-    )
+    yield from (found.span() for found in words.matches(_INITIALS, words.odds("person"), bias))
 
 
 def _scores(words: Words, weights: Calibration, bias: float) -> Floats:
     lead = np.clip(words.lead("person"), -_LARGEST_LEAD, _LARGEST_LEAD)
     odds = np.minimum(words.odds("person"), _SUREST) + weights.lead * lead + bias
-    scores = np.full_like(odds, -np.inf)
+    scores: Floats = np.full_like(odds, -np.inf)
     # Traits cost time, and cannot lift a word in lower case far.
     reach = np.where(words.capitalised, sum(w for w in weights.traits.values() if w > 0), weights.step * 2)
     for index in np.flatnonzero(odds + reach > 0).tolist():
@@ -65,7 +62,7 @@ def _could_be_name(word: str) -> bool:
     return not (is_initial or is_filler or any(map(str.isdigit, word)))
 
 
-def _complete(words: Words, scores: Floats, chosen: np.ndarray, index: int, step: int, bonus: float) -> None:
+def _complete(words: Words, scores: Floats, chosen: Choice, index: int, step: int, bonus: float) -> None:
     """Choose the next word in one direction too, if it is written like this one and is not far short."""
     other = index + step
     while 0 <= other < len(scores) and scores[other] == -np.inf and abs(other - index) < 3:

@@ -27,7 +27,8 @@ _CODE_AFTER = regex.compile(r"[(/_`>=\[]|\.[a-z]|::|-[a-z\d]| v?\d+\.\d| =| \w+[
 _NEXT_WORD = regex.compile(r" (\p{Ll}+)")
 _MACHINE_TEXT = regex.compile(r"\p{Lu}\p{Ll}|[=_{}\[\]<>`]|  |\w\(| --?\w")
 _SPEAKS = regex.compile(
-    r" ?['’] ?s\b| (?:said|says|told|wrote|asked|wants|thinks|prefers|owns|sagte?|dit|dijo|disse|zei)\b|,? (?:who|\d\d,)"
+    r" ?['’] ?s\b|,? (?:who|\d\d,)"
+    r"| (?:said|says|told|wrote|asked|wants|thinks|prefers|owns|sagte?|dit|dijo|disse|zei)\b"
 )
 _SPOKE = regex.compile(
     r"(?i)(?<=\b(?:said|says|tell|told|ask|asked|sagte?|laut|selon|según|segundo|secondo|volgens) )"

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from agentctl.detect.models.network import Floats, Scores
 from agentctl.detect.rules.rule import Extent
@@ -25,6 +26,8 @@ _TAGS = {
     "secret": "secret",
 }
 """Both models' tags, by kind."""
+Choice = NDArray[np.bool_]
+
 _NEVER = 1e-20
 
 
@@ -69,7 +72,14 @@ class Words:
     def within(self, start: int, end: int) -> slice:
         return slice(int(self.ends.searchsorted(start, side="right")), int(self.starts.searchsorted(end)))
 
-    def runs(self, chosen: np.ndarray, joint: regex.Pattern[str]) -> Iterator[Extent]:
+    def matches(self, shape: regex.Pattern[str], odds: Floats, bias: float) -> Iterator[regex.Match[str]]:
+        """The matches of `shape` whose words are more likely than not, given `bias`."""
+        if odds.max(initial=-np.inf) + bias > 0:
+            yield from (
+                found for found in shape.finditer(self.text) if self.mean(odds, *found.span()) + bias > 0
+            )
+
+    def runs(self, chosen: Choice, joint: regex.Pattern[str]) -> Iterator[Extent]:
         """The extents of the `chosen` words, joined wherever `joint` matches all that lies between."""
         run: Extent | None = None
         for start, end in zip(self.starts[chosen].tolist(), self.ends[chosen].tolist(), strict=True):

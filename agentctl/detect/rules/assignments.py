@@ -8,7 +8,14 @@ from functools import partial
 
 from agentctl.detect.rules.field_names import ENDINGS, QUALIFIER, Strength, folded, strength_of
 from agentctl.detect.rules.rule import ESCAPED_BREAK, Extent, Rule, line_before
-from agentctl.detect.rules.values import is_bare_secret, is_quoted_secret, is_stand_in, looks_generated
+from agentctl.detect.rules.values import (
+    is_bare_secret,
+    is_expression,
+    is_quoted_secret,
+    is_stand_in,
+    looks_generated,
+)
+from agentctl.detect.vocabulary import JARGON, ORDINARY
 
 CONFIG_FILE = re.compile(r"(?i)(?:^|/)\.env(?:\.[\w.-]+)?$|\.(?:env|ini|properties|cfg)$")
 """Files in which a value runs to the end of its line."""
@@ -24,15 +31,19 @@ _QUOTED = re.compile(
     r"""|(\\{1,3}["'])(?P<escaped>.{0,4096}?)\3"""
     r"""|(["'`“‘])(?P<plain>(?:\\.|(?!\5)[^\r\n”]|''(?=\w))*))"""
 )
-_BARE = re.compile(
-    r"""(?:[^\s"'`&,;\\]|[&,;](?![\w .-]{1,40}[=:]|[\s"'`&]|$)|\\(?![\\"'\s])|'(?=\w)){1,4096}"""
-)
-_ENV_VALUE = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)+(?=[ \t]*(?:[\r\n]|$))|\S*[^\s;]")
+_BARE = re.compile(r"""(?:[^\s"'`&,;\\]+|[&,;](?![\w .-]{1,40}[=:]|[\s"'`&]|$)|\\(?![\\"'\s])|'(?=\w))+""")
+_CLOSERS = re.compile(r"[)}](?!\w{4})|[\].:]++$")
+_PLAIN_WORDS = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)+(?=[ \t]*(?:[\r\n]|$))")
+_ENV_VALUE = re.compile(rf"{_PLAIN_WORDS.pattern}|\S*[^\s;]")
+_CODE = re.compile(r"""[\w.]+[(\[](?:["'].*|[A-Za-z_]*[)\]])?,?|[A-Za-z_.]+,|#""")
 _REST_OF_LINE = re.compile(r"[^\r\n]*\S")
-_WITH_ESCAPES = re.compile(r"[^ \t\r\n]*")
+_WITH_ESCAPES = re.compile(r"(?:[\f\v][^ \t\r\n]*)?")
+_STRING_ENDS = re.compile(r"\s*(?:[+),;%\]]|\.format|$)")
+_LONG = 256
+"""A bare value is read this far. One that goes on is a secret, so no text is read twice."""
 # What `grep -n`, `cat -n`, a diff, a comment or a list puts before a line's first word.
 _LINE_START = re.compile(
-    r"(?:(?P<file>[^\s:]+?)[:-](?=\d+[:-]|$))?(?:\s*\d+[\t:→|-])?[-+<>#; \t]*+(?:export |ENV )?"
+    r"(?:(?P<file>[^\s:]+?)[:-](?=\d+[:-]|$))?(?:\s*\d+[\t:→|-])?[-+<>#; \t\ufeff]*+(?:export |ENV )?"
 )
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n\f]|$|#)")
 
@@ -58,51 +69,57 @@ class _Assignment:
             return self._setting(_REST_OF_LINE)
         if line and self._is_env and ESCAPED_BREAK not in self.prefix:
             return self._setting(_ENV_VALUE)
-        return self._bare(starts_line=line is not None)
+        return (line and self._passphrase()) or self._bare(starts_line=line is not None)
 
     @property
     def _is_env(self) -> bool:
         return self.name.isupper() and self.operator == "="
 
     def _quoted(self, quoted: re.Match[str]) -> Extent | None:
-        # In `"password=" + value` and `input("Password: ")` the quote closes a string.
-        if quoted[5] and self.operator[0] not in "\\\"'`" and self.prefix.count(quoted[5]) % 2:
-            return None
         group = quoted.lastgroup or "plain"
+        # In `"password=" + value` and `input("Password: ")` the quote closes a string.
+        in_string = quoted[5] and self.operator[0] not in "\\\"'`" and self.prefix.count(quoted[5]) % 2
+        if in_string and _STRING_ENDS.match(quoted[group]):
+            return None
         return quoted.span(group) if is_quoted_secret(quoted[group], self.name, self.strength) else None
 
     def _setting(self, shape: re.Pattern[str]) -> Extent | None:
         """A line of configuration, where any text is a value."""
         found = shape.match(self.text, self.at)
-        if found is None or re.fullmatch(r"""[\w.]+[(\[](?:["'].*|\w*[)\]])?,?|[A-Za-z_.]+,|#.*""", found[0]):
+        if found is None or _CODE.fullmatch(found[0]):
             return None
-        if (
-            self.strength == "weak"
-            and not looks_generated(found[0])
-            and not re.fullmatch(r"[^_. ]{6,}", found[0])
+        if self.strength == "weak" and not (
+            looks_generated(found[0]) or re.fullmatch(r"[^_. ]{6,}", found[0])
         ):
             return None
         rest = _WITH_ESCAPES.match(self.text, found.end())  # here `\n` is two characters of the value
-        return self.at, rest.end() if rest and rest[0] != ";" else found.end()
+        return self.at, (rest or found).end()
+
+    def _passphrase(self) -> Extent | None:
+        """In YAML, as opposed to the description of a parameter."""
+        found = _PLAIN_WORDS.match(self.text, self.at)
+        if found is None or self.strength != "password" or not found[0].islower():
+            return None
+        is_phrase = (
+            len(words := found[0].split()) >= 3 and ORDINARY.isdisjoint(words) and JARGON.isdisjoint(words)
+        )
+        return found.span() if is_phrase and is_quoted_secret(found[0], self.name, self.strength) else None
 
     def _bare(self, *, starts_line: bool) -> Extent | None:
-        found = _BARE.match(self.text, self.at)
+        found = _BARE.match(self.text, self.at, self.at + _LONG)
         if found is None:
             return None
-        value = (
-            found[0]
-            if re.match(r"[^)}]*[(\[{]", found[0])
-            else re.split(r"[)}](?!\w{4})|[\].:]*$", found[0])[0]
-        )
+        value = found[0] if re.match(r"[^)}(\[{]*+[(\[{]", found[0]) else _CLOSERS.split(found[0])[0]
+        if len(value) == _LONG and not is_expression(value):
+            return (_BARE.match(self.text, self.at) or found).span()
         end = self.at + len(value)
         word_is_value = self._takes_words(value, end, starts_line=starts_line)
         return (self.at, end) if is_bare_secret(value, self.strength, word_is_value=word_is_value) else None
 
     def _takes_words(self, value: str, end: int, *, starts_line: bool) -> bool:
         """Whether a plain word here is the value itself. In code it would be a variable or a type."""
-        if self.operator == "=" and (
-            self._is_env or self.name[0] == "-" or self.prefix.endswith(("?", "&", ";"))
-        ):
+        is_option = self.name[0] == "-" or self.prefix.endswith(("?", "&", ";"))
+        if self.operator == "=" and (self._is_env or is_option):
             return True
         if self.strength != "password" or self.name.startswith(("self.", "this.")) or "_" in value:
             return False

@@ -8,113 +8,116 @@ from agentctl.detect.rules.rule import Rule
 from agentctl.detect.rules.values import is_name, is_stand_in, is_wordy, looks_generated
 
 _QUOTE = r"""\\*["'`]?"""
-_TOKEN = r"[\w+/=.~:|-]*[\w+/=]"
-_ARGUMENT = r"""[^\s"'`\\<-][^\s"'`\\]*"""
+_TOKEN = r"(?P<secret>[\w+/=.~:|-]*[\w+/=])"
+_ARGUMENT = rf"""{_QUOTE}(?P<secret>[^\s"'`\\<-][^\s"'`\\]*)"""
 _SLASH = r"\\?/"
-_SENSITIVE = (
-    rf"(?i:{PASSWORDS}|secret|api[_-]?key|(?:access|auth|api)[_-]?token|(?:secret|access|private)[_-]?key)"
-)
-_SCHEMES = "basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop"
-_IS = "is|was|to|ist|lautet|est|es|era|è|é|luidt"
-_WEBHOOKS = (
-    r"hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
-    r"|[\w.-]+\.office\.com/webhook\w*|hooks\.zapier\.com/hooks/catch"
-)
+_SENSITIVE = rf"(?i:{PASSWORDS}|secret|(?:api|access|secret|private)[_-]?key|(?:access|auth|api)[_-]?token)"
+_AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],) *{_QUOTE}"""
+_SCHEME = "(?i:basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop)"
+_WEBHOOK = (
+    r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
+    r"|\.office\.com/webhook\w*|hooks\.zapier\.com/hooks/catch)/"
+).replace("/", _SLASH)
+_COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
+_PASSWORD = rf"\b(?i:{PASSWORDS})"
+_PASSWORD_IS = r"(?:is|was|to|ist|lautet|est|es|era|è|é|luidt):? "
+_SPOKEN = r"""["'`“„«]?(?P<secret>[^\s"'`“”»]{4,}[^\s"'`“”».,;:)?])"""
+_TERM = re.compile(r"(?i)(?:sha|md|utf|argon|pbkdf|base|aes)-?\d+\w*(?:-\w+)?|\d+-\w+")
 
 
 def _literal(value: str) -> bool:
-    return not is_stand_in(value) and not re.fullmatch(r"(?i)pass(?:w(?:or)?d)?|pwd?|secret|token", value)
+    names_it = re.fullmatch(r"(?i:pass(?:w(?:or)?d)?|pwd?|secret|tokens?)|[A-Z_]+_(?:TOKEN|KEY)", value)
+    return not names_it and not is_stand_in(value)
+
+
+def _generated(value: str) -> bool:
+    return _literal(value) and looks_generated(value)
 
 
 def _unlike_a_word(value: str) -> bool:
-    is_term = re.fullmatch(r"(?i)(?:sha|md|utf|argon|pbkdf|base|aes)-?\d+\w*(?:-\w+)?|\d+-\w+", value)
-    return _literal(value) and not is_term and bool(re.search(r"\d|\w[!#$%&*+@^]", value))
+    return _literal(value) and not _TERM.fullmatch(value) and bool(re.search(r"\d|\w[!#$%&*+@^]", value))
 
 
-def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _literal) -> Rule:
-    return Rule(f"credential.{id_}", "secret", about, pattern, check=check, layer="credential")
+def _scrambled(value: str) -> bool:
+    is_mixed = re.match(r"(?=.*[a-z])(?=.*[A-Z\d])[^\[<{(].{7}", value)
+    return bool(is_mixed) and _unlike_a_word(value) and not is_wordy(value)
+
+
+def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _literal, cue: str = "") -> Rule:
+    return Rule(f"credential.{id_}", "secret", about, pattern, check=check, layer="credential", cue=cue)
 
 
 RULES = [
     _rule(
         "authorization",
         "Authorization header",
-        rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],) *{_QUOTE}(?:(?i:{_SCHEMES}) +)?(?P<secret>{_TOKEN})""",
-        lambda value: len(value) >= 6 and _literal(value) and not is_name(value.rstrip("=")),
+        rf"{_AUTHORIZATION}{_SCHEME} +{_TOKEN}",
+        lambda value: (
+            len(value) >= 6 and _literal(value) and value not in ("credentials", "header", "scheme")
+        ),
     ),
     _rule(
-        "bearer",
-        "bearer token",
-        rf"\b(?i:bearer) +(?P<secret>{_TOKEN})",
-        lambda value: _literal(value) and looks_generated(value),
+        "authorization", "", _AUTHORIZATION + _TOKEN, lambda value: _generated(value) and not is_name(value)
     ),
+    _rule("bearer", "bearer token", rf"\b(?i:bearer) +{_TOKEN}", _generated),
     _rule(
         "url-password",
         "password in a URL",
-        rf"""\w:{_SLASH}{_SLASH}[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
+        rf""":{_SLASH}{_SLASH}[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
     ),
     _rule(
         "url-signature",
         "signature or session in a URL",
         r"[?&;](?i:sig|signature|x-(?:amz|goog)-signature|key|code|j?sessionid)=(?P<secret>[\w%+/=.~-]{20,})",
-        looks_generated,
+        _generated,
     ),
-    _rule(
-        "webhook-url",
-        "webhook address",
-        rf"(?:{_WEBHOOKS})/(?P<secret>[\w/@-]{{16,}})".replace("/", _SLASH).replace(
-            rf"\w{_SLASH}@", r"\w\\/@"
-        ),
-    ),
-    _rule("webhook-url", "", r"https?://[\w.:/-]*/(?:web)?hooks?/(?P<secret>[\w-]{16,})", looks_generated),
+    _rule("webhook-url", "webhook address", rf"{_WEBHOOK}(?P<secret>[\w\\/@-]{{15,}}\w)"),
+    _rule("webhook-url", "", r"https?://[\w.:/-]*hooks?/(?P<secret>[\w-]{16,})", _generated, cue=r"hooks?/"),
     _rule(
         "cookie",
         "Cookie header",
-        rf"""\b(?i:cookie){_QUOTE}: *{_QUOTE}(?P<secret>[\w.-]+=[^\s"';\\]+(?:; ?[\w.-]+=[^\s"';\\]+)*)""",
+        rf"\b(?i:cookie){_QUOTE}: *{_QUOTE}(?P<secret>{_COOKIE}(?:; ?{_COOKIE})*)",
         lambda value: any(looks_generated(pair.partition("=")[2]) for pair in value.split(";")),
     ),
     _rule(
         "command-line",
         "password given to a command",
-        rf"--(?:[a-z]+-)*(?:password|passphrase|token|api-key|secret) +{_QUOTE}(?P<secret>{_ARGUMENT})",
+        rf"--(?:[a-z]+-)*(?:password|passphrase|token|api-key|secret) +{_ARGUMENT}",
         _unlike_a_word,
+        cue=r"-(?:password|passphrase|token|key|secret) ",
     ),
-    _rule("command-line", "", rf"\bcurl\b.* (?:-u|--user) ?{_QUOTE}[^\s:]*:(?P<secret>{_ARGUMENT})"),
-    _rule("command-line", "", rf"\b(?:mysql\w*|mariadb)(?: [\w=.:-]+)* -p{_QUOTE}(?P<secret>{_ARGUMENT})"),
-    _rule("command-line", "", rf"\b(?:sshpass|docker login(?: \S+)*) -p ?{_QUOTE}(?P<secret>{_ARGUMENT})"),
-    _rule("netrc", "password in .netrc", r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>\S+)"),
+    _rule("command-line", "", rf"\bcurl\b(?:.|\\\n)*? (?:-u|--user) ?[^\s:]*:{_ARGUMENT}", cue=r"\bcurl\b"),
+    _rule("command-line", "", rf"\b(?:mysql\w*|mariadb)(?: [\w=.:-]+)* -p{_ARGUMENT}", cue="mysql|mariadb"),
     _rule(
-        "sql",
-        "password in SQL",
-        r"\b(?:IDENTIFIED BY|PASSWORD|with password|['\d] identified by) '(?P<secret>[^'\n]+)'",
+        "command-line", "", rf"(?:sshpass|docker login(?: \S+)*) -p ?{_ARGUMENT}", cue="sshpass|docker login"
     ),
-    _rule("element", "sensitive XML element", rf"<[\w:-]*{_SENSITIVE}>(?P<secret>[^<\s]+)</"),
+    _rule(
+        "netrc",
+        "password in .netrc",
+        r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>\S+)",
+        cue=r"\slogin\s",
+    ),
+    _rule("sql", "password in SQL", r"(?:IDENTIFIED BY|PASSWORD|with password) '(?P<secret>[^'\n]+)'"),
+    _rule(
+        "element",
+        "sensitive XML element",
+        rf"<[\w:-]*{_SENSITIVE}>(?P<secret>[^<\s]+)</",
+        cue=f"{_SENSITIVE}>",
+    ),
     _rule(
         "name-value",
         "value beside a sensitive name",
-        rf"""(?:{_SENSITIVE}|_TOKEN){_QUOTE},?\s+{_QUOTE}[Vv]alue{_QUOTE}[:=] *{_QUOTE}(?P<secret>{_ARGUMENT})""",
+        rf"(?:{_SENSITIVE}|_TOKEN){_QUOTE},?\s+{_QUOTE}[Vv]alue{_QUOTE}[:=] *{_ARGUMENT}",
     ),
     _rule(
-        "password-hash",
-        "password hash",
-        r"\$(?:2[aby]|[156y]|apr1|argon2(?:id|[id]))\$[\w./$=,+]{28,}",
-        looks_generated,
+        "password-hash", "password hash", r"\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+]{28,}", _generated
     ),
     _rule(
         "phrase",
         "password in a sentence",
-        rf"""\b(?i:{PASSWORDS})(?: (?:for|für|pour|para|de|voor|per) \S+(?: \S+)?)? (?:{_IS}):? """
-        r"""["'`“„«]?(?P<secret>[^\s"'`“”»]{4,}[^\s"'`“”».,;:)?])""",
+        rf"{_PASSWORD}(?: (?:for|für|pour|para|de|voor|per) \S+(?: \S+)?)? {_PASSWORD_IS}{_SPOKEN}",
         _unlike_a_word,
+        cue=f"{_PASSWORD} ",
     ),
-    _rule(
-        "phrase",
-        "",
-        rf"""\b(?i:{PASSWORDS}) (?P<secret>[^\s"'`]{{7,}}[^\s"'`.,;:)?])""",
-        lambda value: (
-            _unlike_a_word(value)
-            and bool(re.match(r"(?=.*[a-z])(?=.*[A-Z\d])[^\[<{(]", value))
-            and not is_wordy(value)
-        ),
-    ),
+    _rule("phrase", "", f"{_PASSWORD} {_SPOKEN}", _scrambled, cue=f"{_PASSWORD} "),
 ]

@@ -1,6 +1,5 @@
 """Dates of birth. Other dates about people are left to the model."""
 
-from agentctl.detect.rules.records import BIRTH_FIELDS
 from agentctl.detect.rules.rule import Rule, standing_alone
 
 MONTH = (
@@ -12,9 +11,14 @@ MONTH = (
     r"|janeiro|fevereiro|março|maio|junho|julho|setembro|outubro|novembro|dezembro"
     r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|o[ck]t|nov|de[cz])\.?)"
 )
+ORDINAL = r"\d\d?(?:\.|st|nd|rd|th|er)?"
 DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|\d\d?(?:\.|st|nd|rd|th|er)? (?:of |de )?{MONTH},? (?:de )?\d{{4}}|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
+    rf"|{ORDINAL} (?:of |de )?{MONTH},? (?:de )?\d{{4}}|{MONTH} {ORDINAL},? \d{{4}}"
+)
+BIRTH_FIELDS = (
+    r"dob|bday|birth(?:day| date)|date of birth|geburts(?:datum|tag)|date (?:de )?naissance|geboortedatum"
+    r"|fecha (?:de )?nacimiento|data (?:d[ei] )?nasci(?:ta|mento)"
 )
 _BORN = r"born|geboren|geb|née? le|nacid[oa]|nació|nat[oa] il|nascid[oa]|nasceu"
 

@@ -13,9 +13,7 @@ _ISSUERS = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7]|6\d|35)\d{14}(?:\d{3})?|3[47]\d{13}|3[0689]\d{12}(?:\d\d)?"
 )
 _CARD = r"\b[2-6]\d{3}(?:\d{9,15}|(?:[ -]\d{4}){3}(?:[ -]\d{3}\b)?|[ -]\d{6}[ -]\d{4,5})\b"
-_CVV_WORDS = (
-    r"cvv2?|cvc2?|security[ _]code|prüfnummer|prüfziffer|sicherheitscode|cryptogramme|código de segur\w+"
-)
+_CVV = r"(?i)(?:\b|_)(?:cv[vc]2?|security[ _]code|prüf(?:nummer|ziffer)|sicherheitscode|cryptogramme)"
 _WORD = re.compile(r"\w")
 _luhn = valid_as("luhn")
 
@@ -56,7 +54,8 @@ RULES = [
         "CARD_CVV",
         "account_number",
         "card security code",
-        rf"""(?i)(?:\b|_)(?:{_CVV_WORDS})\)?(?: (?:is|ist|lautet|est|es|è|é|code))?[ :=#"'\\]{{1,6}}(?P<secret>\d{{3,4}})\b""",
+        rf"""{_CVV}\)?(?: (?:is|ist|lautet|est|es|è|é|code))?[ :=#"'\\]{{1,6}}(?P<secret>\d{{3,4}})\b""",
+        cue=_CVV,
     ),
     Rule(
         "IBAN_CODE",

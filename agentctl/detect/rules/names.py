@@ -28,7 +28,7 @@ def is_particle(word: str) -> bool:
 
 
 def name_end(text: str, start: int) -> int:
-    """The end of the run of capitalised words, initials and particles at `start`; `start` if there is none."""
+    """The end of the capitalised words, initials and particles at `start`; `start` if there are none."""
     end = position = start
     for _ in range(_LONGEST):
         if not (found := _NEXT.match(text, position)):

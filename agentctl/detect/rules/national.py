@@ -2,7 +2,7 @@
 
 from agentctl.detect.rules.rule import Rule, standing_alone, valid_as
 
-PASSPORT = r"passports?|reisepass(?:nummer)?|passnummer|passeport|pasaporte|passaporto|passaporte|paspoort(?:nummer)?"
+PASSPORT = r"passports?|reisepass(?:nummer)?|passnummer|passeport|pass?aport[eo]|paspoort(?:nummer)?"
 LICENCE = (
     r"driv(?:er'?s?|er’s|ing) licen[cs]e|führerschein(?:nummer)?|permis de conduire|patente|rijbewijs"
     r"|(?:carnet|permiso|licencia) de conducir|cnh"
@@ -43,7 +43,9 @@ RULES = [
     _id("CA_SIN", "Canadian social insurance number", _THREE_THREES, "ca.sin", "sin|nas|social insurance"),
     _id("CH_AHV", "Swiss AHV number", r"756[. ]?\d{4}[. ]?\d{4}[. ]?\d\d", "ch.ssn"),
     _id("CL_RUT", "Chilean identity number", r"\d\d?\.\d{3}\.\d{3}-[\dkK]", "cl.rut"),
-    _id("CN_RESIDENT_ID", "Chinese resident number", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", "cn.ric"),
+    _id(
+        "CN_RESIDENT_ID", "Chinese resident number", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", "cn.ric"
+    ),
     _id("CZ_BIRTH_NUMBER", "Czech or Slovak birth number", r"\d{6}/?\d{3,4}", "cz.rc", "rodné číslo|rč"),
     _off("DE_BSNR", "German medical practice number", r"\d{9}", context="bsnr|betriebsstättennummer"),
     _id("DE_FUEHRERSCHEIN", "German driving licence", r"[A-Z0-9]\d\d[A-Z0-9]{6}\d[A-Z0-9]", context=LICENCE),
@@ -54,7 +56,12 @@ RULES = [
     _id("DE_LANR", "German doctor's number", r"\d{9}", context="lanr|arztnummer"),
     _id("DE_PASSPORT", "German passport", r"[C-K][0-9C-Z]{7}\d", context=PASSPORT),
     _off("DE_PLZ", "German postal code", r"\d{5}", context="plz|postleitzahl"),
-    _id("DE_SOCIAL_SECURITY", "German pension number", r"\d\d ?[0-3]\d[01]\d{3} ?[A-Z] ?\d{3}", context="rvnr|sv"),
+    _id(
+        "DE_SOCIAL_SECURITY",
+        "German pension number",
+        r"\d\d ?[0-3]\d[01]\d{3} ?[A-Z] ?\d{3}",
+        context="rvnr|sv",
+    ),
     _id("DE_TAX_ID", "German tax id", rf"\d\d ?{_THREE_THREES}", "de.idnr", "steuer id|idnr|tin"),
     _id("DE_TAX_NUMBER", "German tax number", r"\d{2,3}/\d{3,4}/\d{4,5}", "de.stnr", "steuernummer|st nr"),
     _off("DE_VAT_ID", "German VAT number", r"DE ?\d{9}", "de.vat"),
@@ -65,28 +72,62 @@ RULES = [
     _id("ES_PASSPORT", "Spanish passport", r"[A-Z]{3}\d{6}", context=PASSPORT),
     _off("EU_VAT", "EU VAT number", r"[A-Z]{2} ?[0-9A-Z]{8,12}", "eu.vat", _VAT),
     _id("FI_PERSONAL_IDENTITY_CODE", "Finnish identity code", r"\d{6}[-A]\d{3}[0-9A-Y]", "fi.hetu"),
-    _id("FR_NIR", "French social security number", r"[12] ?\d\d ?[01]\d ?\d[\dAB] ?\d{3} ?\d{3} ?\d\d", "fr.nir"),
+    _id(
+        "FR_NIR",
+        "French social security number",
+        r"[12] ?\d\d ?[01]\d ?\d[\dAB] ?\d{3} ?\d{3} ?\d\d",
+        "fr.nir",
+    ),
     _id("FR_TAX_ID", "French tax number", rf"[0-3]\d ?\d\d ?{_THREE_THREES}", "fr.nif", "fiscal|spi"),
     _id("GR_AMKA", "Greek social security number", r"\d{11}", "gr.amka", "amka|αμκα"),
     _id("HR_OIB", "Croatian personal number", r"\d{11}", "hr.oib", "oib"),
     _id("ID_NIK", "Indonesian identity number", r"\d{16}", "id.nik", "nik|ktp"),
     _id("IE_PPS", "Irish personal number", r"\d{7}[A-W][A-W]?", "ie.pps", "ppsn?"),
     _id("IL_ID_NUMBER", "Israeli identity number", r"\d{8}-?\d", "il.idnr", "teudat zehut|זהות"),
-    _id("IN_AADHAAR", "Indian Aadhaar number", r"[2-9]\d{3}[ -]?\d{4}[ -]?\d{4}", "in_.aadhaar", "aadhaa?r|uidai"),
+    _id(
+        "IN_AADHAAR",
+        "Indian Aadhaar number",
+        r"[2-9]\d{3}[ -]?\d{4}[ -]?\d{4}",
+        "in_.aadhaar",
+        "aadhaa?r|uidai",
+    ),
     _off("IN_GSTIN", "Indian GST number", r"\d\d[A-Z]{5}\d{4}[A-Z][1-9A-Z]Z[0-9A-Z]", "in_.gstin"),
     _id("IN_PAN", "Indian tax account number", r"[A-Z]{5}\d{4}[A-Z]", "in_.pan"),
     _id("IN_PASSPORT", "Indian passport", r"[A-Z][1-9]\d ?\d{4}[1-9]", context=PASSPORT),
-    _id("IN_VEHICLE_REGISTRATION", "Indian number plate", r"[A-Z]{2} ?\d\d ?[A-Z]{1,3} ?\d{4}", context=PLATE),
+    _id(
+        "IN_VEHICLE_REGISTRATION", "Indian number plate", r"[A-Z]{2} ?\d\d ?[A-Z]{1,3} ?\d{4}", context=PLATE
+    ),
     _id("IN_VOTER", "Indian voter number", r"[A-Z]{3}\d{7}", context="voter"),
     _id("IS_KENNITALA", "Icelandic personal number", r"\d{6}-?\d{4}", "is_.kennitala", "kennitala"),
-    _id("IT_DRIVER_LICENSE", "Italian driving licence", r"[A-Z]{2}\d{7}[A-Z]|U1[A-Z0-9]{7}[A-Z]", context=LICENCE),
+    _id(
+        "IT_DRIVER_LICENSE",
+        "Italian driving licence",
+        r"[A-Z]{2}\d{7}[A-Z]|U1[A-Z0-9]{7}[A-Z]",
+        context=LICENCE,
+    ),
     _id("IT_FISCAL_CODE", "Italian fiscal code", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\w{3}[A-Z]"),
-    _id("IT_IDENTITY_CARD", "Italian identity card", r"[A-Z]{2} ?\d{5}(?:\d\d|[A-Z]{2})", context="identità|cie"),
+    _id(
+        "IT_IDENTITY_CARD",
+        "Italian identity card",
+        r"[A-Z]{2} ?\d{5}(?:\d\d|[A-Z]{2})",
+        context="identità|cie",
+    ),
     _id("IT_PASSPORT", "Italian passport", r"[A-Z]{2}\d{7}", context=PASSPORT),
     _off("IT_VAT_CODE", "Italian VAT number", r"(?:IT)?\d{11}", "it.iva", _VAT),
-    _id("JP_MY_NUMBER", "Japanese individual number", r"\d{4} ?\d{4} ?\d{4}", "jp.in_", "マイナンバー|個人番号"),
+    _id(
+        "JP_MY_NUMBER",
+        "Japanese individual number",
+        r"\d{4} ?\d{4} ?\d{4}",
+        "jp.in_",
+        "マイナンバー|個人番号",
+    ),
     _off("KR_BRN", "Korean business number", r"\d{3}-\d\d-\d{5}", "kr.brn"),
-    _id("KR_DRIVER_LICENSE", "Korean driving licence", r"[12]\d-\d\d-\d{6}-\d\d", context=f"{LICENCE}|운전면허"),
+    _id(
+        "KR_DRIVER_LICENSE",
+        "Korean driving licence",
+        r"[12]\d-\d\d-\d{6}-\d\d",
+        context=f"{LICENCE}|운전면허",
+    ),
     _id("KR_FRN", "Korean foreigner's number", r"\d\d[01]\d[0-3]\d-[5-8]\d{6}", context="frn|외국인"),
     _id("KR_PASSPORT", "Korean passport", r"[MSROD]\d{3}[A-Z\d]\d{4}", context=f"{PASSPORT}|여권"),
     _id("KR_RRN", "Korean resident number", r"\d\d[01]\d[0-3]\d-[1-4]\d{6}", "kr.rrn"),
@@ -97,7 +138,9 @@ RULES = [
     _id("NG_NIN", "Nigerian identity number", r"\d{11}", "verhoeff", "nin|nimc"),
     _id("NG_VEHICLE_REGISTRATION", "Nigerian number plate", r"[A-Z]{3}[ -]?\d{3}[A-Z]{2}", context=PLATE),
     _id("NL_BSN", "Dutch citizen number", rf"{_THREE_THREES}|\d{{4}}\.\d\d\.\d{{3}}", "nl.bsn", "bsn"),
-    _id("NO_BIRTH_NUMBER", "Norwegian birth number", r"\d{6} ?\d{5}", "no.fodselsnummer", "fødselsnummer|fnr"),
+    _id(
+        "NO_BIRTH_NUMBER", "Norwegian birth number", r"\d{6} ?\d{5}", "no.fodselsnummer", "fødselsnummer|fnr"
+    ),
     _id("NZ_IRD", "New Zealand tax number", r"\d{2,3}-?\d{3}-?\d{3}", "nz.ird", "ird"),
     _id("PH_PASSPORT", "Philippine passport", r"[A-Z]\d{7}[A-Z]", context=PASSPORT),
     _id("PH_TIN", "Philippine tax number", r"\d{3}-\d{3}-\d{3}(?:-\d{3})?", context="tin|bir"),
@@ -108,19 +151,33 @@ RULES = [
     _id("RO_CNP", "Romanian personal number", r"[1-8]\d{12}", "ro.cnp", "cnp"),
     _id("RU_INN", "Russian tax number", r"\d{12}", "ru.inn", "inn|инн"),
     _off("SE_ORGANISATIONSNUMMER", "Swedish company number", r"\d\d[2-9]\d{3}-\d{4}", "se.orgnr"),
-    _id("SE_PERSONNUMMER", "Swedish personal number", r"(?:19|20)?\d\d[01]\d[0-3]\d-\d{4}", "se.personnummer", "personnummer|pnr"),
+    _id(
+        "SE_PERSONNUMMER",
+        "Swedish personal number",
+        r"(?:19|20)?\d\d[01]\d[0-3]\d-\d{4}",
+        "se.personnummer",
+        "personnummer|pnr",
+    ),
     _id("SG_NRIC_FIN", "Singapore identity number", r"[STFGM]\d{7}[A-Z]"),
     _off("SG_UEN", "Singapore entity number", r"\d{8,9}[A-Z]|[RST]\d\d[A-Z]{2}\d{4}[A-Z]", "sg.uen"),
     _id("TH_TNIN", "Thai identity number", r"\d-\d{4}-\d{5}-\d\d-\d", "th.pin"),
     _id("TR_LICENSE_PLATE", "Turkish number plate", r"[0-8]\d ?[A-Z]{1,3} ?\d{2,4}", context=PLATE),
     _id("TR_NATIONAL_ID", "Turkish identity number", r"[1-9]\d{10}", "tr.tckimlik", "kimlik|tckn"),
-    _id("UK_DRIVING_LICENCE", "UK driving licence", r"[A-Z][A-Z9]{4}\d[0156]\d[0-3]\d\d[A-Z][A-Z9]\d[A-Z]{2}"),
+    _id(
+        "UK_DRIVING_LICENCE", "UK driving licence", r"[A-Z][A-Z9]{4}\d[0156]\d[0-3]\d\d[A-Z][A-Z9]\d[A-Z]{2}"
+    ),
     _id("UK_NHS", "UK NHS number", r"\d{3}[ -]?\d{3}[ -]?\d{4}", "gb.nhs", "nhs"),
-    _id("UK_NINO", "UK national insurance number", r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]"),
+    _id(
+        "UK_NINO",
+        "UK national insurance number",
+        r"[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]",
+    ),
     _id("UK_PASSPORT", "UK passport", r"\d{9}", context=PASSPORT),
     _off("UK_POSTCODE", "UK postcode", r"[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}"),
     _id("UK_VEHICLE_REGISTRATION", "UK number plate", r"[A-Z]{2}\d\d ?[A-Z]{3}", context=PLATE),
-    _id("US_BANK_NUMBER", "US bank account number", r"\d{8,17}", context="bank account|checking account|acct"),
+    _id(
+        "US_BANK_NUMBER", "US bank account number", r"\d{8,17}", context="bank account|checking account|acct"
+    ),
     _off("US_CLAIM_NUMBER", "US insurance claim", r"[A-Z]{0,4}-?\d{6,15}", context="claim"),
     _id("US_DRIVER_LICENSE", "US driving licence", r"[A-Z]{0,2}\d[\d-]{4,16}\d", context=LICENCE),
     _id("US_HEALTH_INSURANCE_MEMBER_ID", "US health plan member", r"[A-Z]{1,4}\d{6,14}", context="member id"),
@@ -129,7 +186,12 @@ RULES = [
     _off("US_NPI", "US care provider number", r"[12]\d{9}", context="npi"),
     _id("US_PASSPORT", "US passport", r"[A-Z]\d{8}", context=PASSPORT),
     _off("US_PRESCRIPTION_NUMBER", "US prescription", r"(?:RX-?)?\d{6,12}", context="rx|prescription"),
-    _off("US_PRIOR_AUTHORIZATION_NUMBER", "US prior authorisation", r"[A-Z]{0,4}-?\d{6,15}", context="prior auth\\w*"),
+    _off(
+        "US_PRIOR_AUTHORIZATION_NUMBER",
+        "US prior authorisation",
+        r"[A-Z]{0,4}-?\d{6,15}",
+        context="prior auth\\w*",
+    ),
     _off("US_PROVIDER_TAX_ID", "US employer number", r"\d\d-\d{7}", "us.ein", "ein|tax id"),
     _off("US_REFERRAL_NUMBER", "US referral", r"[A-Z]{0,4}-?\d{6,15}", context="referral"),
     _id("US_SSN", "US social security number", r"\d{3}-\d\d-\d{4}", "us.ssn"),
@@ -138,10 +200,20 @@ RULES = [
     _id("ZA_DRIVER_LICENSE", "South African driving licence", r"\d{8}[A-Z0-9]{4}", context=LICENCE),
     _id("ZA_ID_NUMBER", "South African identity number", r"\d{13}", "za.idnr", "id number|identity|sa id"),
     _id("ZA_INCOME_TAX_NUMBER", "South African tax number", r"[0-39]\d{9}", "za.tin", "sars|income tax"),
-    _id("ZA_LICENSE_PLATE", "South African number plate", r"[A-Z]{2,3} ?\d{2,3} ?[A-Z]{0,2} ?(?:GP|ZN|MP)", context=PLATE),
+    _id(
+        "ZA_LICENSE_PLATE",
+        "South African number plate",
+        r"[A-Z]{2,3} ?\d{2,3} ?[A-Z]{0,2} ?(?:GP|ZN|MP)",
+        context=PLATE,
+    ),
     _off("ZA_MOBILE_NUMBER", "South African mobile number", r"0[6-8]\d ?\d{3} ?\d{4}"),
     _id("ZA_PASSPORT", "South African passport", r"[ADMT]\d{8}", context=PASSPORT),
     _off("ZA_TELEPHONE_NUMBER", "South African landline", r"0[1-5]\d ?\d{3} ?\d{4}"),
-    _id("ZA_TRAFFIC_REGISTER_NUMBER", "South African traffic number", r"\d{13}", context="traffic register|trn"),
+    _id(
+        "ZA_TRAFFIC_REGISTER_NUMBER",
+        "South African traffic number",
+        r"\d{13}",
+        context="traffic register|trn",
+    ),
     _off("ZA_VAT_NUMBER", "South African VAT number", r"4\d{9}", context=_VAT),
-]  # fmt: skip
+]

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from agentctl.detect.rules.rule import Extent, Rule, line_before, preceded_by, standing_alone
 
 _LETTER = r"A-Za-z0-9\x{C0}-\x{24F}\x{300}-\x{52F}"
-_EMAIL = (
-    rf"[{_LETTER}_][{_LETTER}_.+%'-]*(?:@|%40|\\u0040| ?[\[(]at[\])] ?)(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}"
-)
+_AT = r"(?:@|%40|\\u0040| ?[\[(]at[\])] ?)"
+_EMAIL = rf"[{_LETTER}_][{_LETTER}_.+%'-]*{_AT}(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}"
 # `icon@2x.png` and `getty@tty1.service` are files.
 _FILE_ENDING = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|ico|[cm]?js|[jt]sx|ts|css|json|ya?ml|toml|lock|txt|html?|tgz|gz|log|conf|patch"
@@ -20,15 +19,25 @@ _SSH_ALGORITHM = re.compile(r".*-.*@(?:openssh\.com|libssh\.org)")
 
 _URL_TAIL = r"""[^\s"'`<>\\]*"""
 _PROFILES = (
-    r"linkedin\.com/(?:in|pub)/|xing\.com/profile/|(?:facebook|instagram|twitter|x|calendly|venmo|patreon)\.com/"
+    r"(?:linkedin\.com/(?:in|pub)/|xing\.com/profile/|(?:facebook|instagram|twitter|x|calendly|venmo)\.com/"
     r"|(?:t|wa|m|paypal|about)\.me/|linktr\.ee/|bsky\.app/profile/|orcid\.org/|reddit\.com/u(?:ser)?/"
-    r"|(?:tiktok|youtube|medium)\.com/@|threads\.net/@|mastodon\.\w+/@|gravatar\.com/avatar/"
-    r"|(?:docs|drive)\.google\.com/(?:\w+/)+d/|dropbox\.com/(?:s|sh|scl)/|zoom\.us/(?:j|my)/|meet\.google\.com/"
+    r"|(?:tiktok|youtube|medium)\.com/@|threads\.net/@|mastodon\.\w+/@|gravatar\.com/avatar/|zoom\.us/(?:j|my)/"
+    r"|(?:docs|drive)\.google\.com/(?:\w+/)+d/|dropbox\.com/(?:s|sh|scl)/|meet\.google\.com/)"
 )
 _PERSONAL_QUERY = r"[?&](?i:e?mail|phone|(?:first|last|full|user)_?name|user|dob|ssn)=[\w%+]"
-_OWN_PAGE = r"(?:my|his|her|meine?|mon|mi|mio|meu|mijn|personal) (?:web ?site|webseite|homepage|blog|profile?|site|sitio)"
+_PERSONAL_URLS = {
+    # Each pattern, and its cue.
+    rf"(?:https?://|\b)(?:[\w-]+\.)?{_PROFILES}\w{_URL_TAIL}": rf"\b{_PROFILES}",
+    rf"""https?://[^\s/@"']+@\w{_URL_TAIL}""": r"@\w",
+    rf"https?://[\w.-]+/~\w{_URL_TAIL}": r"/~\w",
+    rf"https?://{_URL_TAIL}{_PERSONAL_QUERY}{_URL_TAIL}": _PERSONAL_QUERY,
+}
+_OWN_PAGE = (
+    r"(?:my|his|her|meine?|mon|mi|mio|meu|mijn|personal) (?:web ?site|homepage|blog|profile?|site|sitio)"
+)
 _VERSION = re.compile(
-    r"(?i)(?:[=~<>^]=|[~^]|[ (]\d:|\b(?:v|ver|version|release|build|firmware|section|oid|rev)\W{0,4}|[a-z](?<!ip)[/_-])$"
+    r"(?i)(?:[=~<>^]=|[~^]|[ (]\d:|\b(?:v|ver|version|release|build|firmware|section|oid|rev)\W{0,4}"
+    r"|[a-z](?<!ip)[/_-])$"
 )
 _NETWORK_WORDS = (
     r"ip|ipv4|addr|address|adresse|host|from|client|server|inet|ssh|ping|dns|nameserver|gateway|https?"
@@ -54,9 +63,9 @@ def _url(text: str, start: int, end: int) -> Iterator[Extent]:
 
 def _ipv4(text: str, start: int, end: int) -> Iterator[Extent]:
     value = text[start:end]
-    parts = [int(part) for part in value.split(".")]
+    parts = [int(part) for part in value.split(".", 5)[:5]]
     is_block = parts[3] == 0 and re.match(r"/\d", text[end : end + 2])
-    if max(parts) > 255 or is_block or (parts[0] >= 224 and value != "255.255.255.255"):
+    if len(parts) > 4 or max(parts) > 255 or is_block or (parts[0] >= 224 and value != "255.255.255.255"):
         return
     before = line_before(text, start, 16)
     if _VERSION.search(before):
@@ -81,22 +90,14 @@ def _ipv6(text: str, start: int, end: int) -> Iterator[Extent]:
 
 
 RULES = [
-    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=_email),
-    Rule(
-        "PERSONAL_URL",
-        "private_url",
-        "URL of a profile or a shared document, or with a login or personal data in it",
-        rf"(?:https?://|\b)(?:[\w-]+\.)?(?:{_PROFILES})\w{_URL_TAIL}",
-        locate=_url,
-    ),
-    Rule("PERSONAL_URL", "private_url", "", rf"https?://[^\s/@\"']+@\w{_URL_TAIL}", locate=_url),
-    Rule("PERSONAL_URL", "private_url", "", rf"https?://[\w.-]+/~\w{_URL_TAIL}", locate=_url),
-    Rule(
-        "PERSONAL_URL", "private_url", "", rf"https?://{_URL_TAIL}{_PERSONAL_QUERY}{_URL_TAIL}", locate=_url
+    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=_email, cue=_AT + r"\S"),
+    *(
+        Rule("PERSONAL_URL", "private_url", "URL that identifies someone", pattern, locate=_url, cue=cue)
+        for pattern, cue in _PERSONAL_URLS.items()
     ),
     Rule("PERSONAL_URL", "private_url", "", rf"(?:https?://|www\.)\w{_URL_TAIL}", _OWN_PAGE, _url),
     Rule("URL", "private_url", "any URL", rf"(?:https?://|\bwww\.)\w{_URL_TAIL}", locate=_url, default=False),
-    Rule("IP_ADDRESS", "private_url", "IPv4 or IPv6 address", r"\b\d{1,3}(?:\.\d{1,3}){3}\b", locate=_ipv4),
+    Rule("IP_ADDRESS", "private_url", "IPv4 or IPv6 address", r"\b\d{1,3}(?:\.\d{1,3}){3,}\b", locate=_ipv4),
     Rule("IP_ADDRESS", "private_url", "", r"\b[[:xdigit:]]{4}(?::[[:xdigit:]]{0,4}){2,}", locate=_ipv6),
     Rule(
         "MAC_ADDRESS",

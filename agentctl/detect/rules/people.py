@@ -7,18 +7,19 @@ from agentctl.detect.rules.names import TITLES, name_end, name_start
 from agentctl.detect.rules.rule import Extent, Locate, Rule
 
 _GREETINGS = (
-    "Dear|Hi|Hello|Hey|Thanks|Hallo|Lieber?|Moin|Bonjour|Salut|Cher|Chère|Hola|Estimad[oa]|Querid[oa]|Ciao|Car[oa]"
-    "|Gentile|Olá|Prezad[oa]|Beste|Hoi|Hej|Cześć"
+    "Dear|Hi|Hello|Hey|Thanks|Hallo|Lieber?|Moin|Bonjour|Salut|Cher|Chère|Hola|Estimad[oa]|Querid[oa]|[Cc]iao"
+    "|Car[oa]|Gentile|Olá|Prezad[oa]|Beste|Hoi|Hej|Cześć"
 )
 _CLOSINGS = (
-    "regards|sincerely|cheers|best wishes|grüße|grüsse|gruß|cordialement|saludos|atentamente|saluti|cumprimentos"
-    "|atenciosamente|groet(?:en)?"
+    "regards|sincerely|cheers|best wishes|grü(?:ß|ss)e|gruß|cordialement|saludos|atentamente|saluti"
+    "|cumprimentos|atenciosamente|groet(?:en)?"
 )
 _INTRODUCTIONS = (
-    "my name is|my name's|mein name ist|ich hei(?:ß|ss)e|je m'appelle|me llamo|mi nombre es|mi chiamo|meu nome é"
-    "|mijn naam is|ik heet"
+    "my name is|my name's|mein name ist|ich hei(?:ß|ss)e|je m'appelle|me llamo|mi nombre es|mi chiamo"
+    "|meu nome é|mijn naam is|ik heet"
 )
-_HEADERS = r"(?:[A-Z][a-z]+(?:-[a-z]+)?-[Bb]y|Author|Committer|Maintainer|Attn):|@author"
+_PAUSE = re.compile(r"""[,!:\r\n\f"]|$""")
+_HEADERS = r"(?:-[Bb]y|Author|Committer|Maintainer|Attn):|@author"
 
 
 def _following(text: str, _start: int, end: int) -> Iterator[Extent]:
@@ -28,11 +29,7 @@ def _following(text: str, _start: int, end: int) -> Iterator[Extent]:
 
 def _set_apart(text: str, start: int, end: int) -> Iterator[Extent]:
     """A name, and then a comma or the line's end, as after a greeting."""
-    yield from (
-        name
-        for name in _following(text, start, end)
-        if re.match(r"[,!:\r\n\f]|$", text[name[1] : name[1] + 1])
-    )
+    yield from (name for name in _following(text, start, end) if _PAUSE.match(text, name[1]))
 
 
 def _whole(text: str, start: int, end: int) -> Iterator[Extent]:
@@ -45,8 +42,8 @@ def _before_address(text: str, start: int, _end: int) -> Iterator[Extent]:
         yield first, start
 
 
-def _rule(pattern: str, locate: Locate, about: str = "") -> Rule:
-    return Rule("PERSON", "private_person", about, pattern, locate=locate)
+def _rule(pattern: str, locate: Locate, about: str = "", cue: str = "") -> Rule:
+    return Rule("PERSON", "private_person", about, pattern, locate=locate, cue=cue or pattern)
 
 
 RULES = [
@@ -59,5 +56,5 @@ RULES = [
     _rule(rf"\b(?:{_GREETINGS}),? ", _set_apart),
     _rule(rf"(?i:{_CLOSINGS}),?[ \r]*[\n\f]\s*", _set_apart),
     _rule(rf"(?:{_HEADERS})[ \t]+", _whole),
-    _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address),
+    _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address, cue=r"\w@\w"),
 ]

@@ -7,17 +7,19 @@ from agentctl.detect.rules.rule import Extent, Rule, digits, standing_alone
 
 _GROUPS = r"(?:(?:[ .\x{A0}/-]| ?[/-] ?)?(?:\d+|\(\d{1,5}\)))+"
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
+_NORTH_AMERICAN = r"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d(?:-\d{3}-|\.\d{3}\.))\d{4}"
 _NOUNS = (
-    r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|fax|whatsapp|msisdn|telefon(?:nummer|o|e|isch)?"
-    r"|handy(?:nummer)?|rufnummer|durchwahl|téléphone|tél|teléfono|móvil|celular|cellulare|telem[oó]vel"
-    r"|telefoon(?:nummer)?|mobiel|numer telefonu|телефон|тел|電話(?:番号)?|电话|手机|連絡先|전화(?:번호)?|연락처"
+    r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|fax|whatsapp|msisdn|handy(?:nummer)?"
+    r"|telefon(?:nummer|[oeu]|isch)?|rufnummer|durchwahl|téléphone|tél|teléfono|móvil|celular|cellulare"
+    r"|telem[oó]vel|telefoon(?:nummer)?|mobiel|телефон|電話|电话|手机|連絡先|전화|연락처"
 )
 _VERBS = (
-    r"call(?:ed|ing)?|dial|cell|sms|(?:reach|text|ring|contact) (?:me|him|her|us|them)|reached|anrufen|erreichbar"
-    r"|portable|joignable|appele[rz]|llamar?|chiama(?:re)?|ligue|bel(?:len)?|bereikbaar"
+    r"call(?:ed|ing)?|dial|cell|sms|(?:reach|text|ring|contact) (?:me|him|her|us|them)|reached"
+    r"|anrufen|erreichbar|portable|joignable|appele[rz]|llamar?|chiama(?:re)?|ligue|bel(?:len)?|bereikbaar"
 )
 _NOT_A_PHONE = re.compile(
-    r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|\d+\.\d+|(?:19|20)\d\d-(?:19|20)\d\d|\d{1,3}(?:\.\d{1,3}){3}"
+    r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|(?:19|20)\d\d-(?:19|20)\d\d"
+    r"|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
 )
 
 
@@ -57,9 +59,7 @@ RULES = [
         rf"(?:\+[1-9]|\b00[1-9]\d? \d\d?\d? )(?:[ .()\x{{A0}}/-]{{0,3}}\d){{6,}}{_EXTENSION}",
         locate=_international,
     ),
-    _rule(
-        rf"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|\b[2-9]\d\d(?:-\d{{3}}-|\.\d{{3}}\.))\d{{4}}{_EXTENSION}"
-    ),
+    _rule(_NORTH_AMERICAN + _EXTENSION),
     _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b"),
     _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", _NOUNS),
     _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS),

@@ -11,34 +11,51 @@ _NAME = rf"{_UPPER}[A-Za-zÀ-ÿĀ-ž'’-]+"
 _LINKED = rf"(?:(?:d[aeiou]s?|del(?:l[aeo])?|dei|degli|l[ae]s?|los|van|der) |[dl]['’]|dell['’])*{_NAME}"
 _NUMBER = r"\d{1,5}(?:[a-zA-Z]| bis)?(?:[/-]\d{1,4})?\b"
 _ENGLISH = (
-    "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Boulevard|Blvd|Court|Ct|Place|Square|Terrace|Way|Close|Crescent"
-    "|Parkway|Highway|Gardens|Grove|Circle|Trail|Row|Mews|Plaza"
+    "(?:Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Boulevard|Blvd|Court|Ct|Place|Square|Terrace|Way|Close"
+    r"|Crescent|Parkway|Highway|Gardens|Grove|Circle|Trail|Row|Mews|Plaza)\b"
 )
-_ENDINGS = (
-    r"stra(?:ß|ss)e|str\.|weg|gasse|platz|allee|damm|ufer|straat|laan|plein|gracht|kade|singel|dijk|gatan|vägen"
-    r"|vej|gade|veien|katu"
+_PLAIN_ENDING = r"(?:stra(?:ß|ss)e|str\.|gasse|straat|laan|gatan)"
+_ENDING = (
+    rf"(?:{_PLAIN_ENDING}|weg|platz|allee|damm|ufer|plein|gracht|kade|singel|dijk|vägen|vej|gade|veien|katu"
+    r"|[ -](?:Stra(?:ß|ss)e|Str\.|Weg|Gasse|Platz|Allee))"
 )
 _ROMANCE = (
-    r"[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Ii]mpasse|[Aa]llée|[Qq]uai|[Cc]alle|[Cc]/|[Aa]venida|Avda\.|Av\."
-    r"|Paseo|Plaza|Carrer|Camino|Via|Viale|[Pp]iazza|Corso|Vicolo|Largo|[Rr]ua|Travessa|Praça|Alameda|Estrada|ul\."
+    r"(?:[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Ii]mpasse|[Aa]llée|[Qq]uai|[Cc]alle|[Cc]/|[Aa]venida|Avda\."
+    r"|Av\.|Paseo|Plaza|Carrer|Camino|Via|Viale|[Pp]iazza|Corso|Vicolo|Largo|[Rr]ua|Travessa|Praça|Alameda"
+    r"|Estrada|ul\.)"
 )
+_BOX = r"\b(?:P\.? ?O\.? Box|Postfach|Postbus) \d+\b"
+_FORCES = r"(?i)\b[adf]po a[aep] \d{5}\b"
 
 _UNIT = (
     r"(?i:apt|apartment|suite|ste|unit|flat|floor|room|app?t?o|piso|bât|bus|top)\.? ?#?\w?\d+\w?\b|#\d+\b"
     r"|\d{1,2}\.?[ºª°](?: ?(?:[A-Z]\b|(?i:esq|dto|izq|dcha|andar)\w*\.?))?"
 )
 _TOWN = rf"{_NAME}(?: (?:(?:am|an der|de|del|di|sur|upon|aan den) )?{_NAME}){{0,2}}"
-_CODE = r"(?:(?:[A-Z]{1,2}-)?\d{4,5}(?:-\d{3,4}| ?[A-Z]{2}\b)?|\d\d-\d{3}|\d{3} \d\d|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
+_CODE = (
+    r"(?:(?:[A-Z]{1,2}-)?\d{4,5}(?:-\d{3,4}| ?[A-Z]{2}\b)?|\d\d-\d{3}|\d{3} \d\d"
+    r"|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
+)
+_CODE_AND_TOWN = rf"{_CODE} {_TOWN}|{_TOWN}(?:,? {_TOWN})?,? {{1,2}}{_CODE}"
 _BREAK = r"(?:\\?,? |,?[ \t]*\r?\n[ \t]*|,?\f+)"
 _REST = re.compile(
-    rf"(?:\.?{_BREAK}(?:{_UNIT})){{0,2}}"
-    rf"(?:{_BREAK}(?:{_CODE} {_TOWN}|{_TOWN}(?:,? (?:{_TOWN}|[A-Z]{{2,3}}))?,? {_CODE})|\\?, {_TOWN}(?=[.,\"\r\n]|$))?"
+    rf"""(?:\.?{_BREAK}(?:{_UNIT})){{0,2}}(?:{_BREAK}(?:{_CODE_AND_TOWN})|\\?, {_TOWN}(?=[.,"\r\n]|$))?"""
 )
+_FORMS = {
+    # Each pattern, and its cue.
+    rf"\b{_NUMBER} (?:[NSEW]\.? )?(?:(?:{_NAME}|\d+(?:st|nd|rd|th)) ){{1,3}}{_ENGLISH}": f" {_ENGLISH}",
+    rf"(?:{_NAME}-)?{_UPPER}{_LOWER}+{_ENDING} {_NUMBER}": rf"{_ENDING} \d",
+    rf"\b{_LOWER}{{3,}}{_PLAIN_ENDING} {_NUMBER}": rf"{_ENDING} \d",
+    rf"\b{_ROMANCE} (?:{_LINKED} ){{0,3}}{_LINKED},? (?:n\.?[º°o]? ?)?{_NUMBER}": rf"\b{_ROMANCE} ",
+    rf"\b{_NUMBER},? {_ROMANCE} (?:{_LINKED} ){{0,2}}{_LINKED}": rf"\b{_ROMANCE} ",
+    rf"(?i)\b(?:(?:psc|unit) \d+,? box \d+|us(?:s|ns|nv|cgc) \w+),?\s+{_FORCES}": _FORCES,
+    _BOX: _BOX,
+}
 
 
 def address_end(text: str, end: int) -> int:
     """Past the flat, postal code and town that follow a street and number."""
-    rest = _REST.match(text, end)
+    rest = _REST.match(text, end, end + 160)
     return rest.end() if rest else end
 
 
@@ -51,17 +68,10 @@ RULES = [
     Rule(
         "STREET_ADDRESS",
         "private_address",
-        "street and house number, with their town",
+        "street address, with its town",
         pattern,
         locate=_address,
+        cue=cue,
     )
-    for pattern in (
-        rf"\b{_NUMBER} (?:[NSEW]\.? )?(?:(?:{_NAME}|\d+(?:st|nd|rd|th)) ){{1,3}}(?:{_ENGLISH})\b",
-        rf"(?:{_NAME}-)?{_UPPER}{_LOWER}+(?:{_ENDINGS}|[ -](?:Stra(?:ß|ss)e|Str\.|Weg|Gasse|Platz|Allee)) {_NUMBER}",
-        rf"\b{_LOWER}{{3,}}(?:stra(?:ß|ss)e|str\.|gasse|straat|laan|gatan) {_NUMBER}",
-        rf"\b(?:{_ROMANCE}) (?:{_LINKED} ){{0,3}}{_LINKED},? (?:n\.?[º°o]? ?)?{_NUMBER}",
-        rf"\b{_NUMBER},? (?:{_ROMANCE}|place|cours|route) (?:{_LINKED} ){{0,2}}{_LINKED}",
-        r"\b(?:P\.? ?O\.? Box|Postfach|Postbus) \d+\b",
-        r"(?i)\b(?:(?:psc|unit) \d+,? box \d+|us(?:s|ns|nv|cgc) \w+),?\s+[adf]po a[aep] \d{5}\b",
-    )
+    for pattern, cue in _FORMS.items()
 ]

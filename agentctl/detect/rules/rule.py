@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from agentctl.base import linear
 from agentctl.detect.spans import Span
@@ -12,6 +13,7 @@ Extent = tuple[int, int]
 Locate = Callable[[str, int, int], Iterable[Extent]]
 
 CONTEXT_REACH = 56
+_ALTERNATIVE = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*\))*\)|[^|])+")
 ESCAPED_BREAK = "\f"
 """What rules see in place of each character of a line break that is written `\\n` or `\\r`."""
 
@@ -31,11 +33,13 @@ class Rule:
     check: Callable[[str], bool] | None = None
     default: bool = True
     layer: str = "rule"
+    cue: str = ""
+    """RE2 for words that every match holds. It stands in for the pattern when a text is first searched."""
 
     @property
     def trigger(self) -> str:
         """A text without this holds no match."""
-        return any_word(self.context) if self.context else self.pattern
+        return any_word(self.context) if self.context else self.cue or self.pattern
 
     def confirm(self, text: str, start: int, end: int) -> Iterator[Span]:
         """The spans for a match of the pattern."""
@@ -46,9 +50,15 @@ class Rule:
                 yield Span(first, last, self.label, self.layer, self.id)
 
 
+@cache
 def any_word(words: str) -> str:
     """A pattern for one of the alternatives `words`, in any case. `_` parts words, as in field names."""
-    return rf"(?i)(?:^|[^a-z0-9])(?:{words.replace(' ', '[ _.-]?')})(?:[^a-z]|$)"
+    alternatives = _ALTERNATIVE.findall(words.replace(" ", "[ _.-]?"))
+    # RE2 knows the edges of ASCII words only.
+    bounded = [word for word in alternatives if word[0].isascii() and word[-1].isascii()]
+    others = [word for word in alternatives if word not in bounded]
+    whole = [rf"(?:\b|_)(?:{'|'.join(bounded)})(?:\b|[_0-9])"] if bounded else []
+    return f"(?i:{'|'.join(whole + others)})"
 
 
 def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH) -> bool:

@@ -92,6 +92,15 @@ _SHAPES = {
     "xai": rf"xai-{_ALNUM}{{60,}}",
 }
 
+_CUES = {
+    "azure": "[78]Q~",
+    "discord": rf"\.[A-Z]{_URLSAFE}{{5}}\.{_URLSAFE}",
+    "mailchimp": r"-us\d",
+    "telegram": r"\d:AA",
+    "terraform": r"\.atlasv1\.",
+}
+"""For the shapes that do not begin with a fixed prefix."""
+
 _FILLER = re.compile(r"[xX]{12}|(?i:[_-]your[_-]|^[a-z]{2,4}(?:[_-][a-z]{1,12}){3,}$)")
 _IN_A_BLOB = re.compile(r"(?<=[A-Za-z0-9+/]{24}[+/])")
 _CAMEL_WORDS = re.compile(r"[A-Za-z][a-z]+(?:[A-Z][a-z]{2,})+\..*")
@@ -101,11 +110,19 @@ def _real(text: str, start: int, end: int) -> Iterator[Extent]:
     """Not `ghp_xxxx…` in a manual, nor a CSS class such as `sk-fading-circle-small`, nor chance in base64."""
     value = text[start:end]
     by_chance = value.isalnum() and _IN_A_BLOB.match(text, start) and text[end : end + 1] in ("+", "/")
-    if not (by_chance or _FILLER.search(value) or _CAMEL_WORDS.match(value)):
+    if not (by_chance or _FILLER.search(value, 0, 100) or _CAMEL_WORDS.match(value)):
         yield start, end
 
 
 RULES = [
-    Rule(f"token.{vendor}", "secret", f"{vendor} token", rf"\b(?:{shape})", locate=_real, layer="credential")
+    Rule(
+        f"token.{vendor}",
+        "secret",
+        f"{vendor} token",
+        rf"\b(?:{shape})",
+        locate=_real,
+        layer="credential",
+        cue=_CUES.get(vendor, ""),
+    )
     for vendor, shape in _SHAPES.items()
 ]

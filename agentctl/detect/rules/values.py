@@ -29,6 +29,7 @@ _EXPRESSION = re.compile(
     """,
     re.VERBOSE,
 )
+_BRACKET_IN_PASSWORD = re.compile(r"(?=.*\d)(?=.*[A-Z])[^\s._]{2,20}[(\[{<][^\s._]{0,20}[^\s._()\[\]{}<>]")
 _MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.\#?|::|->)[A-Za-z_]\w*+)+!?")
 _VARIABLES = frozenset({"value", "val", "data", "arg", "args", "input", "line", "result", "user", "unknown"})
 
@@ -57,6 +58,11 @@ def looks_generated(value: str) -> bool:
     return bool(has_number) or (len(value) >= 16 and not is_wordy(value))
 
 
+def is_expression(value: str) -> bool:
+    """A call, an index or a literal of code. `Xk9(a$7b` only begins like one."""
+    return bool(_EXPRESSION.match(value)) and not _BRACKET_IN_PASSWORD.fullmatch(value)
+
+
 def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
     if strength == "weak":
         return looks_generated(value)
@@ -71,7 +77,7 @@ def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
 
 def is_bare_secret(value: str, strength: Strength, *, word_is_value: bool) -> bool:
     """For a value without quotes, which in code is an expression."""
-    if len(value) < 4 or _EXPRESSION.match(value) or value in _VARIABLES:
+    if len(value) < 4 or is_expression(value) or value in _VARIABLES:
         return False
     if (
         _MEMBER.fullmatch(value)

@@ -1,0 +1,45 @@
+"""A street with a number, and the town beside it. A place name alone stays."""
+
+from collections.abc import Iterator
+
+import regex
+
+from agentctl.detect.decoding.words import Words
+from agentctl.detect.rules.rule import Extent
+from agentctl.detect.software import technicality
+
+_JOINT = regex.compile(
+    r"[-/'’.,]?|[.º°ª]{0,2}\\?\s?,?[ \r\n]{1,3}"
+    r"(?:[#(]|- |(?:d\p{Ll}{1,2}|l[ae]|van|am|\d{1,5}|\p{Lu}\p{L}*),?\s{1,2})?"
+)
+_NAME = r"\p{Lu}\p{Ll}+"
+_STREET = regex.compile(
+    rf"(?<![\w.,:/-])(?:\d{{1,5}}(?: {_NAME}){{2,3}}|(?:{_NAME} ){{0,2}}\p{{Lu}}\p{{Ll}}{{4,}} \d{{1,4}})"
+    r"(?!\w|[.,:/-]\d)"
+)
+_FROM_FIRST_TO_LAST_CAPITAL = regex.compile(
+    r"(?s)[\p{Lu}\p{Lo}\d](?:.*(?<![\w'’-])[\p{Lu}\p{Lo}\d][\w'’-]*)?"
+)
+_STREET_NAME = regex.compile(r"\p{L}{3}\W*\s|\s\p{L}{3}|\p{Lo}")
+
+
+def addresses(words: Words, bias: float) -> Iterator[Extent]:
+    street, lead = words.odds("street"), words.lead("street", "town")
+    chosen = (words.odds("street", "town") + bias > 0) & (lead > -1)
+    # What is written like a street needs less of the model's support.
+    for found in words.matches(_STREET, street, 2 * bias):
+        if words.mean(lead, *found.span()) > -2 and not technicality(words.text, *found.span()):
+            chosen[words.within(*found.span())] = True
+            yield found.span()
+    for run in words.runs(chosen, _JOINT):
+        start, end = _trimmed(words.text, *run)
+        value = words.text[start:end]
+        sure = street[words.within(start, end)] + bias - technicality(words.text, start, end) > 0
+        has_parts = regex.search(r"\d", value) and _STREET_NAME.search(value)
+        if has_parts and sure.sum() >= (4 if value.islower() else 2):
+            yield start, end
+
+
+def _trimmed(text: str, start: int, end: int) -> Extent:
+    body = None if text[start:end].islower() else _FROM_FIRST_TO_LAST_CAPITAL.search(text, start, end)
+    return body.span() if body else (start, end)

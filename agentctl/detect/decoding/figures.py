@@ -1,0 +1,76 @@
+"""Dates and identifying numbers, as opposed to the other figures of a text."""
+
+from collections.abc import Iterator
+
+import regex
+
+from agentctl.detect.decoding.words import Words
+from agentctl.detect.rules.dates import DATE, MONTH, ORDINAL
+from agentctl.detect.rules.rule import Extent, digits, line_before, preceded_by
+from agentctl.detect.software import in_prose
+
+_PARTIAL_DATE = rf"{MONTH},? (?:de )?\d{{4}}|{ORDINAL} (?:de |of )?{MONTH}|{MONTH} \d\d?(?:st|nd|rd|th)?"
+_DATE = regex.compile(rf"(?=[\dJFMASONDjfmasondegl])(?<![\w./-])(?:{DATE}|{_PARTIAL_DATE})(?!\w|[./-]\d)")
+_YEAR = regex.compile(r"(?<![\w./-])(?:19|20)\d\d(?!\w|[.,/-]\d)")
+_OTHER_DATE = regex.compile(r"\b\d\d?\.? \p{L}{3,12} \d{4}\b|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]")
+_OUTSIDE_PROSE = -4
+
+_NUMBER = regex.compile(
+    r"""
+    (?<![A-Za-z0-9_.]) \+? \(? (?: [A-Z]{2}[ ] | [A-Z]{0,5}-? ) \d[\dA-Z]*
+    (?: (?: [ ./-] | \)[ -]? | [ ]\( ) [A-Z]{0,2} \d[\dA-Z]* | -[A-Z]+\b | [ ][A-H]\b(?![ ]\p{L}) )*
+    (?:x\d+)? (?![A-Za-z0-9_])
+    """,
+    regex.VERBOSE,
+)
+_AMOUNT = regex.compile(
+    r"\d+\.\d+|\d{7,} \d{7,}.*|[1-9]\d{0,2}(?:[ .]000)+|(?:19|20)\d\d[-/ ](?:19|20)\d\d|\d+(?:\.\d\d?){2,3}"
+)
+_UNIT = regex.compile(r" ?(?:[kKMGT]i?B|bytes|[mnµ]?s|tokens|rows|%|€|\$|USD|EUR|CHF)(?!\w)")
+_COUNTED = (
+    "build|run|job|artifact|offset|timestamp|epoch|seed|size|pid|ports?|sku|isbn|batch|order|issue|ticket"
+)
+_FIELD = regex.compile(r"""([\w-]+)["']? *(?:[:=>]|<<|[-+*/%&|^]) *[\[(]?$""")
+_PERSONAL_FIELD = regex.compile(
+    r"(?i)(?:num|no|nr|number|nummer|acc\w*|card|phone|tel|mobile|fax|konto|pin)$"
+)
+_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|,\d{1,20},|[$€£#])")
+_BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\d+,")
+
+
+def dates(words: Words, bias: float) -> Iterator[Extent]:
+    """`bias` counts in prose. A date in code or a log must convince the model itself."""
+    odds = words.odds("date")
+    for shape, trust in ((_DATE, bias), (_YEAR, bias / 2), (_OTHER_DATE, 0)):
+        for found in words.matches(shape, odds, trust):
+            doubt = 2 * (found[0][4:5] == "-")  # the form that programs write
+            allowance = trust - doubt if in_prose(words.text, *found.span()) else _OUTSIDE_PROSE
+            if words.mean(odds, *found.span()) + allowance > 0:
+                yield found.span()
+
+
+def numbers(words: Words, bias: float) -> Iterator[tuple[int, int, str]]:
+    odds, lead = words.odds("phone", "account"), words.lead("phone", "account")
+    phone = words.lead("phone")
+    for found in words.matches(_NUMBER, odds, bias):
+        start, end = found.span()
+        count = len(digits(found[0]))
+        if not 5 <= count <= 34 or words.mean(lead, start, end) < -2 or _is_quantity(words.text, start, end):
+            continue
+        if words.mean(odds, start, end) > 1 or (count >= 7 and in_prose(words.text, start, end)):
+            start += found[0].startswith("(") and ")" not in found[0]
+            yield start, end, "private_phone" if words.mean(phone, start, end) > 0 else "account_number"
+
+
+def _is_quantity(text: str, start: int, end: int) -> bool:
+    """An amount, a constant, a date or a cell in a table of measurements."""
+    value = text[start:end]
+    if _AMOUNT.fullmatch(value) or _DATE.match(value) or _UNIT.match(text, end):
+        return True
+    if preceded_by(_COUNTED, text, start, 12):
+        return True
+    if not regex.fullmatch(r"\(?[1-9]\d*", value):
+        return False
+    if field := _FIELD.search(line_before(text, start, 48)):
+        return not _PERSONAL_FIELD.search(field[1])
+    return bool(_AFTER_FIGURES.match(text, start) or _BEFORE_FIGURES.match(text, end))
