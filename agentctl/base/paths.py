@@ -74,6 +74,18 @@ class Paths:
         return self.state / "pii-filter-custom-entities/automaton.bin"
 
     @property
+    def cockpit_settings(self) -> Path:
+        return self.etc / "cockpit.json"
+
+    @property
+    def cockpit_sign_ins(self) -> Path:
+        return self.state / "cockpit"
+
+    @property
+    def relay_socket(self) -> Path:
+        return self.under("/run/agentctl-cockpit/relay/relay.sock")
+
+    @property
     def agent_specs(self) -> Path:
         return self.etc / "agents"
 

@@ -8,13 +8,21 @@ from typing import Any
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.base.sockets import short_address
+from agentctl.base.sockets import peer_of, short_address
 
 MAX_REQUEST = 16 * 1024 * 1024
 
 
 class NotRunning(AgentctlError):
     pass
+
+
+def _from_agent(connection: socket.socket, paths: Paths, name: str) -> socket.socket:
+    """An agent owns its socket's folder, and could link the socket to another agent's."""
+    if peer_of(connection).uid != paths.agent_home(name).stat().st_uid:
+        connection.close()
+        raise AgentctlError(f"the control socket of agent {name} is served by another user")
+    return connection
 
 
 def connect(paths: Paths, name: str, patience: float = 0) -> socket.socket:
@@ -25,7 +33,7 @@ def connect(paths: Paths, name: str, patience: float = 0) -> socket.socket:
         try:
             with short_address(paths.agent_socket(name)) as address:
                 connection.connect(address)
-            return connection
+            return _from_agent(connection, paths, name)
         except (FileNotFoundError, ConnectionRefusedError):
             connection.close()
         except PermissionError:

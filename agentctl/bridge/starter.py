@@ -63,8 +63,8 @@ class Starter:
 
     async def _start_claude(self, grant: Grant, emit: Callable[[Event], None]) -> Child:
         spec = self._spec
-        arguments, env = claude_launch.launch(spec.workdir)
-        env |= claude.env(spec, self._gateway.base_url(spec.provider), grant.token)
+        arguments, env = claude_launch.launch(spec.workdir, self._gateway.base_url(spec.provider))
+        env |= claude.env(spec, grant.token)
         child = claude.Claude(emit)
         command = [*claude.command(spec, self._home, self._files, grant.session), *arguments]
         await child.start(command, self._env | env, spec.workdir, asyncio.Event())

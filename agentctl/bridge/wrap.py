@@ -11,21 +11,22 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.bridge import process
 from agentctl.bridge.filtering import DETECTOR_KEY, Setting, open_gateway, warn_if_unreachable
-from agentctl.bridge.runtimes import claude_launch, pi_launch
+from agentctl.bridge.runtimes import claude_forks, claude_launch, pi_launch
 from agentctl.bridge.variables import exempting_loopback
 from agentctl.bridge.wrap_upstreams import (
     KEY_VARIABLES,
     Chosen,
     child_variables,
     choose_upstreams,
-    claude_credentials,
     vendor_of,
+    with_claude_credentials,
 )
 from agentctl.detect.spans import Detector
 from agentctl.gateway.hooks import Hooks
@@ -76,6 +77,7 @@ async def _run(setting: Setting, upstreams: dict[str, Upstream], job: Job) -> in
         run = f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         grant = gateway.grant(job.session or run, pinned=job.session is not None)
         pi_launch.Handshakes(gateway)
+        gateway.sessions.parent_of = partial(claude_forks.parent_of, setting.env, job.command)
         with tempfile.TemporaryDirectory(dir=setting.records) as shims:
             command, env = _prepare(job, setting.env, upstreams, gateway, grant, Path(shims))
             return await _supervise(command, exempting_loopback(env))
@@ -92,11 +94,10 @@ def _prepare(
     program, *arguments = job.command
     env = child_variables(own, upstreams, gateway, grant.token)
     env.pop(DETECTOR_KEY, None)
-    claude = claude_launch.launch(str(Path.cwd()))
+    claude = claude_launch.launch(str(Path.cwd()), env["ANTHROPIC_BASE_URL"])
     env |= claude.env
     if Path(program).name == "claude":
-        del env["ANTHROPIC_API_KEY"]
-        env |= claude_credentials(own, upstreams["anthropic"], grant.token)
+        env = with_claude_credentials(env, own, upstreams["anthropic"], grant.token)
         arguments = [*claude.arguments, *arguments]
     if pi := shutil.which(program if Path(program).name == "pi" else "pi"):
         launch = pi_launch.launch(gateway, grant, *_ledger_model(job, upstreams))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from agentctl.base.errors import AgentctlError
+from agentctl.bridge.runtimes import claude_launch
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import TOKEN_HEADER, Gateway
 from agentctl.gateway.upstream import Upstream
@@ -32,13 +33,7 @@ VENDORS = {
 }
 LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
 _BEARERS = ("ANTHROPIC_AUTH_TOKEN", LOGIN, "ANTHROPIC_OAUTH_TOKEN")
-_OTHER_ROUTES = (
-    "CLAUDE_CODE_USE_BEDROCK",
-    "CLAUDE_CODE_USE_VERTEX",
-    "CLAUDE_CODE_USE_FOUNDRY",
-    "GOOGLE_GENAI_USE_VERTEXAI",
-    "GOOGLE_GENAI_USE_ENTERPRISE",
-)
+_OTHER_ROUTES = (*claude_launch.PLATFORMS, "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
 KEY_VARIABLES = (
     *_BEARERS,
     *(name for vendor in VENDORS.values() for name in vendor.keys),
@@ -106,9 +101,14 @@ def child_variables(
     return child
 
 
-def claude_credentials(env: Mapping[str, str], upstream: Upstream, token: str) -> dict[str, str]:
-    """For Claude Code, in place of ANTHROPIC_API_KEY, each new value of which it asks its user to approve."""
+def with_claude_credentials(
+    child: Mapping[str, str], env: Mapping[str, str], upstream: Upstream, token: str
+) -> dict[str, str]:
+    """Without ANTHROPIC_API_KEY, each new value of which Claude Code asks its user to approve."""
+    variables = {name: value for name, value in child.items() if name != "ANTHROPIC_API_KEY"}
     if upstream.key or not upstream.takes_login:
-        return {LOGIN if upstream.key and upstream.key == env.get(LOGIN) else "ANTHROPIC_AUTH_TOKEN": token}
-    # It has a stored login, which it must send and refresh by itself.
-    return {"ANTHROPIC_CUSTOM_HEADERS": f"{TOKEN_HEADER}: {token}"}
+        logged_in = upstream.key and upstream.key == env.get(LOGIN)
+        return variables | {LOGIN if logged_in else "ANTHROPIC_AUTH_TOKEN": token}
+    # A stored login is sent and refreshed by the client itself, which ignores it under a managing host.
+    del variables[claude_launch.MANAGED]
+    return variables | {"ANTHROPIC_CUSTOM_HEADERS": f"{TOKEN_HEADER}: {token}"}

@@ -73,13 +73,23 @@ COMMANDS: dict[str, str | Group] = {
             "forget": "filter_log.forget",
         },
     ),
-    "detector": Group("The KServe v2 detector service.", {"serve": "detector.serve", "fetch": "detector.fetch"}),
+    "detector": Group(
+        "The KServe v2 detector service.", {"serve": "detector.serve", "fetch": "detector.fetch"}
+    ),
     "wrap": "wrap.wrap",
     "guard": Group(
         "Verdicts on tool calls.",
         {"check": "guard.check", "log": "guard.log", "surface": "guard.surface"},
     ),
-    "cockpit": Group("The web page.", {"serve": "cockpit.serve"}),
+    "cockpit": Group(
+        "The web page.",
+        {
+            "serve": "cockpit.serve",
+            "link": "cockpit.link",
+            "revoke": "cockpit.revoke",
+            "relay": "cockpit.relay",
+        },
+    ),
 }
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from agentctl.base.errors import UsageError
+from agentctl.base.terminal import inert
 from agentctl.cli.context import options
 from agentctl.cli.table import AsJson
 
@@ -18,7 +19,6 @@ Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this sessi
 
 _AROUND = 200
 """Characters shown on each side of a placeholder. `--json` has the whole text."""
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def log(
@@ -47,11 +47,6 @@ def log(
         _print_records(records)
 
 
-def _inert(text: str) -> str:
-    """The log holds other people's text, which must not steer the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
-
-
 def _excerpt(text: str) -> str:
     def shortened(gap: re.Match[str]) -> str:
         return gap[0] if len(gap[0]) < 3 * _AROUND else f"{gap[0][:_AROUND]} … {gap[0][-_AROUND:]}"
@@ -64,14 +59,14 @@ def _print_records(records: list[dict[str, Any]]) -> None:
     for record in records:
         if shown != (place := (record["agent"], record["session"])):
             started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))
-            print(_inert(f"{place[0] or 'wrap'}, session {place[1]}, {started}"))
+            print(inert(f"{place[0] or 'wrap'}, session {place[1]}, {started}"))
             shown = place
         took = f"({record['ms']}ms) " if record["ms"] else ""
-        print(_inert(f"  · [{record['role']}] {took}{_excerpt(record['redacted'])}"))
+        print(inert(f"  · [{record['role']}] {took}{_excerpt(record['redacted'])}"))
         for placeholder, real in dict.fromkeys(
             (span["placeholder"], span["real"]) for span in record["spans"]
         ):
-            print(_inert(f"      {placeholder} = {real}"))
+            print(inert(f"      {placeholder} = {real}"))
     if not records:
         print("Nothing is logged.")
 
@@ -95,7 +90,7 @@ def stats(ctx: typer.Context, session: Session = None, agent: Agent = None, as_j
             for name, count in (
                 sorted(counter.items()) if title == "by_day" else Counter(counter).most_common()
             ):
-                print(_inert(f"{count:>10,}  {name}"))
+                print(inert(f"{count:>10,}  {name}"))
 
 
 def forget(

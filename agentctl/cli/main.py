@@ -12,6 +12,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cli.commands import LazyGroup
 from agentctl.cli.context import Options
+from agentctl.ledger.history import snapshot_host
 
 # Plain help and tracebacks: rich's cost more to import than the rest of start-up, and print locals.
 app = typer.Typer(cls=LazyGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -47,7 +48,7 @@ def global_options(
     """Run coding agents from a git ledger, and keep personal data from their model providers."""
     cache = os.environ.get("AGENTCTL_CACHE")
     paths = Paths(root.resolve(), ledger and ledger.resolve(), Path(cache).resolve() if cache else None)
-    ctx.obj = Options(paths, host or os.uname().nodename)
+    ctx.obj = Options(paths, host or snapshot_host(paths.ledger) or os.uname().nodename)
 
 
 def main() -> None:

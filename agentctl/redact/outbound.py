@@ -153,7 +153,9 @@ class Pass:
         _log.warning("withheld a text of %d characters: %s", len(text.value), failure)
         self.withheld = True
         self.session.note_withheld(text.copy, self.model, text.value, SENTINELS[reason])
-        self.session.log(text.role, text.index, SENTINELS[reason], ms=ms, withheld=reason)
+        self.session.log(
+            text.role, text.index, SENTINELS[reason], ms=ms, withheld=reason, sha256=digest(text.value)
+        )
 
     def _wire(self, text: Text) -> str:
         extents = self.session.sent.get(text.copy)

@@ -30,7 +30,7 @@ def _utf16_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
 
 
-def _masked(secret: str) -> str:
+def masked(secret: str) -> str:
     """Enough to tell a vendor's keys apart from a password, and too little to use."""
     return f"{secret[:4] if len(secret) >= 20 else ''}… ({len(secret)} chars)"
 
@@ -41,7 +41,7 @@ def logged_spans(text: str, swaps: Iterable[Swap]) -> list[Record]:
     for at, label, real, placeholder, rule in swaps:
         start = end + _utf16_length(text[done:at])
         done, end = at + len(real), start + len(placeholder)
-        shown = {"real": _masked(real), "masked": True} if label == SECRET else {"real": real}
+        shown = {"real": masked(real), "masked": True} if label == SECRET else {"real": real}
         place = {"placeholder": placeholder, "start": start, "end": end}
         spans.append({"label": label, **shown, **place, **({"rule": rule} if rule else {})})
     return spans

@@ -1,7 +1,7 @@
 """One user's sessions: opened on demand, forked, and expired."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -21,11 +21,15 @@ class Sessions:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder
         self.verdicts = Verdicts(folder / "verdicts.sqlite")
+        self.parent_of: Callable[[str], str | None] = lambda _: None
+        """Asked of each session that is opened, for clients that do not announce a fork."""
         self._secrets = list(secrets)
         self._alive: WeakValueDictionary[str, Session] = WeakValueDictionary()
         self.get = lru_cache(KEPT_OPEN)(self._open)
 
     def _open(self, name: str) -> Session:
+        if parent := self.parent_of(name):
+            self.fork(parent, name)
         session = self._alive.get(name) or Session(self.folder, name, self._secrets)
         self._alive[name] = session
         return session

@@ -41,7 +41,7 @@ def _records(folder: Path, session: str, orphans: bool) -> Iterator[Record]:
 
 
 def every(folder: Path, session: str | None = None) -> Iterator[Record]:
-    """In no order, and one at a time."""
+    """One session after another, each newest first."""
     for name in [session] if session else last_used(folder):
         yield from _records(folder, name, orphans=False)
 

@@ -110,7 +110,7 @@ async def test_connections_past_the_limit_are_refused_until_others_close(post, p
         await asyncio.open_connection("127.0.0.1", urlsplit(run.url).port) for _ in range(MAX_CONNECTIONS)
     ]
     status, reply = await post(data=BODY)
-    assert (status, reply["error"]["type"]) == (503, "overloaded_error")
+    assert (status, reply["error"]["type"]) == (503, "api_error")
     for _, writer in held:
         writer.close()
         await writer.wait_closed()

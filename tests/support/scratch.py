@@ -41,6 +41,7 @@ class Scratch(ExitStack):
             "HOME": str(self.home),
             "AGENTCTL_ROOT": str(self.paths.root),
             "AGENTCTL_CACHE": str(CACHE),
+            "CLAUDE_CODE_MAX_RETRIES": "0",
         }
 
     def run(self, *arguments, stdin="", env=None, check=True):
@@ -51,7 +52,7 @@ class Scratch(ExitStack):
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=240,
+            timeout=120,
         )
         assert not check or done.returncode == 0, f"{arguments}: {done.stdout}{done.stderr}"
         return done

@@ -35,8 +35,8 @@ def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]
     ]
 
 
-def env(spec: AgentSpec, base_url: str, token: str) -> dict[str, str]:
-    variables = {"ANTHROPIC_BASE_URL": base_url, "ANTHROPIC_API_KEY": token, "IS_SANDBOX": "1"}
+def env(spec: AgentSpec, token: str) -> dict[str, str]:
+    variables = {"ANTHROPIC_API_KEY": token, "IS_SANDBOX": "1"}
     if "claude" not in spec.model:  # such a provider lacks the models that side tasks would ask for
         variables |= {f"ANTHROPIC_DEFAULT_{size}_MODEL": spec.model for size in ("HAIKU", "SONNET", "OPUS")}
     return variables

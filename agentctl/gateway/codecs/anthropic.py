@@ -13,7 +13,6 @@ _ERRORS = {
     403: "permission_error",
     404: "not_found_error",
     413: "request_too_large",
-    503: "overloaded_error",
 }
 _DELTAS = {"text_delta": "text", "input_json_delta": "partial_json"}
 
@@ -77,6 +76,7 @@ class Anthropic(Codec):
         return {"x-api-key": key}
 
     def error(self, status: int, message: str) -> Node:
+        # A 503 is no `overloaded_error`: Claude Code would show its own words in place of the cause.
         return {"type": "error", "error": {"type": _ERRORS.get(status, "api_error"), "message": message}}
 
     def guide(self, body: Node, guidance: str) -> None:
