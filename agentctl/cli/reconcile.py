@@ -104,6 +104,8 @@ def _apply(scope: Scope, task: "Task", serial: int | None) -> None:
         results.append(result)
         print_failure(result)
         if result.outcome:
+            if scope.is_fleet and result.outcome.changes:
+                print(f"== {result.host}")
             print_outcome(result.outcome, applied=True)
     if scope.is_fleet:
         print(tally(in_order(ledger, results), "changed"))

@@ -23,12 +23,6 @@ ENTITY_STATES = {
 }
 
 
-def bridge_answers(paths: Any) -> Callable[[str], bool]:
-    from agentctl.fleet import health
-
-    return health.bridge_answers(paths)
-
-
 def print_filter(found: "FilterStatus") -> None:
     pending = found.ledger_mode not in (None, found.mode)
     lines = {
@@ -113,14 +107,19 @@ def _filter_fields(found: "HostStatus") -> dict[str, Any]:
 def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Show the commit that this host runs, its agents and the filter."""
     from agentctl.fleet.health import host_status
+    from agentctl.host.filter_status import readable_ledger
 
     given = options(ctx)
     if every or limit:
         _report_fleet(Scope(given, every, limit), as_json, _print_fleet, lambda s: s.model_dump(mode="json"))
-    elif as_json:
-        print(host_status(given.paths, given.host).model_dump_json(indent=2))
+        return
+    found = host_status(given.paths, given.host)
+    if as_json:
+        print(found.model_dump_json(indent=2))
+    elif not found.applied_at and (ledger := readable_ledger(given.paths)) and given.host not in ledger.hosts:
+        print_lines(found.notes)  # A workstation's own "filter off" would be read as the fleet's.
     else:
-        print_status(host_status(given.paths, given.host))
+        print_status(found)
 
 
 def filter_status(

@@ -38,10 +38,18 @@ def _proxy_socket(command: str) -> socket.socket:
     return ours
 
 
-# paramiko's ProxyCommand uses no shell, and spins on a command that has ended. For a jump host,
-# pyinfra would ask on stdin about an unknown key. Both libraries log what we report ourselves.
-vars(pyinfra_ssh).update(ProxyCommand=_proxy_socket, AskPolicy=pyinfra_ssh.StrictPolicy)
-for _library in ("paramiko", "pyinfra"):
+class _Client(pyinfra_ssh.SSHClient):
+    def connect(self, hostname: str, **options: Any) -> None:  # type: ignore[override]
+        """The host's key must be known already, whatever the SSH config says."""
+        # A None would override the config: for a jump host, its ProxyCommand.
+        given = {key: value for key, value in options.items() if value is not None}
+        super().connect(hostname, **given, _pyinfra_ssh_strict_host_key_checking="yes")  # type: ignore[no-untyped-call]
+
+
+# pyinfra makes clients of its own for jump hosts, which would ask on stdin about an unknown key.
+# paramiko's ProxyCommand uses no shell, and spins once the command has ended.
+vars(pyinfra_ssh).update(SSHClient=_Client, ProxyCommand=_proxy_socket)
+for _library in ("paramiko", "pyinfra"):  # They log what we report ourselves.
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
@@ -52,9 +60,9 @@ def _settings(destination: str) -> dict[str, Any]:
     config = os.environ.get("AGENTCTL_SSH_CONFIG")
     if config and not Path(config).is_file():
         raise AgentctlError(f"AGENTCTL_SSH_CONFIG names {config}, which is no file")
-    given = {"username": parts.username, "port": parts.port, "_pyinfra_ssh_config_file": config}
+    given = {"username": parts.username, "port": parts.port, "_pyinfra_ssh_config_file": config or None}
     waits = dict.fromkeys(("timeout", "banner_timeout", "auth_timeout"), CONNECT_SECONDS)
-    return {"hostname": name, **waits, **{key: value for key, value in given.items() if value}}
+    return {"hostname": name, **waits, **given}
 
 
 def _unreachable(destination: str, error: Exception) -> AgentctlError:
@@ -143,12 +151,11 @@ class Connection:
 
 @contextmanager
 def connect(destination: str) -> Iterator[Connection]:
-    """The host's key must be known already, whatever the SSH config says."""
     settings, done = _settings(destination), threading.Event()
-    client: Any = pyinfra_ssh.SSHClient()
+    client: Any = _Client()
     with closing(client):
         try:
-            client.connect(**settings, _pyinfra_ssh_strict_host_key_checking="yes")
+            client.connect(**settings)
         except (*BROKEN, ValueError) as error:
             raise _unreachable(destination, error) from None
         connection = Connection(client.get_transport())

@@ -61,7 +61,15 @@ def move_agent(ledger: Ledger, name: str, host: str) -> Change:
 
 
 def remove_agent(ledger: Ledger, name: str) -> Change:
-    return Change(f"Remove agent {ledger.agent(name).name}", {"agents": {name: None}})
+    change = Change(f"Remove agent {ledger.agent(name).name}", {"agents": {name: None}})
+    operators = {
+        person: {"agents": [other for other in operator.agents if other != name]}
+        for person, operator in ledger.cockpit.operators.items()
+        if name in operator.agents
+    }
+    if operators:
+        change.patch["cockpit"] = {"operators": operators}
+    return change
 
 
 def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> Change:

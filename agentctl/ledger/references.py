@@ -29,6 +29,7 @@ class _Fleet:
     def __init__(self, values: Values) -> None:
         self.defaults = mapping(values.get("defaults"))
         self.hosts = mapping(values.get("hosts"))
+        self.agents = mapping(values.get("agents"))
         built_in = {name: vars(provider) for name, provider in BUILT_IN.items()}
         written = {name: mapping(entry) for name, entry in mapping(values.get("providers")).items()}
         self.providers = built_in | written
@@ -75,13 +76,22 @@ class _Fleet:
                 cause = f"Claude Code speaks anthropic-messages, and this provider speaks {api}"
                 yield Fault((*key, "provider"), cause, "choose another provider, or the runtime pi")
 
+    def cockpit_faults(self, cockpit: Values) -> Iterator[Fault]:
+        for position, host in _texts(cockpit.get("hosts")):
+            yield from self.host_faults(("cockpit", "hosts", position), host)
+        for operator, entry in mapping(cockpit.get("operators")).items():
+            for position, agent in _texts(mapping(entry).get("agents")):
+                if agent not in self.agents:
+                    key = ("cockpit", "operators", operator, "agents", position)
+                    fix = did_you_mean(agent, self.agents, "take it out")
+                    yield Fault(key, f"there is no agent {agent!r:.70}", fix)
+
 
 def check(values: Values) -> Iterator[Fault]:
     fleet = _Fleet(values)
     yield from fleet.settings_faults(("defaults",), fleet.defaults)
-    for name, agent in mapping(values.get("agents")).items():
+    for name, agent in fleet.agents.items():
         if isinstance(agent, dict):
             yield from fleet.settings_faults(("agents", name), agent)
             yield from fleet.agent_faults(("agents", name), agent)
-    for position, host in _texts(mapping(values.get("cockpit")).get("hosts")):
-        yield from fleet.host_faults(("cockpit", "hosts", position), host)
+    yield from fleet.cockpit_faults(mapping(values.get("cockpit")))

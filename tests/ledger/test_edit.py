@@ -174,3 +174,19 @@ def test_a_snapshot_or_a_loose_copy_refuses_edits(desk, marker, said):
     (desk.folder / marker).touch()
     assert said in desk.run(*ADD_BOB).err
     assert desk.text == COMMENTED
+
+
+def test_an_external_detector_is_set_while_it_is_unreachable(netns, desk):
+    desk.commit(COMMENTED)
+    ran = desk.run("pii-filter", "set", "http://127.0.0.1:8000", "pii")
+    assert (ran.code, "is unreachable" in ran.err) == (0, True)
+    assert load(desk.folder).pii_filter.infer_url == "http://127.0.0.1:8000/v2/models/pii/infer"
+
+
+def test_a_removed_agent_leaves_the_cockpits_lists(desk):
+    text = COMMENTED + "cockpit:\n    operators:\n        support: {agents: [ada]}\n"
+    desk.commit(text.replace("[ada]", "[ada, bob]"))
+    assert "there is no agent 'bob'" in desk.run("validate").err
+    desk.commit(text)
+    desk.ok("agent", "remove", "ada")
+    assert load(desk.folder).cockpit.operators["support"].agents == ()

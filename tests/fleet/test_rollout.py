@@ -1,0 +1,75 @@
+import json
+import threading
+
+import pytest
+
+from agentctl.base.errors import UsageError
+from agentctl.fleet import snapshot
+from agentctl.fleet.batches import in_batches, select
+from agentctl.fleet.task import Result
+from agentctl.ledger.history import SNAPSHOT
+from agentctl.ledger.load import parse
+from agentctl.ledger.overlay import File
+
+
+def test_limit_takes_names_and_globs():
+    ledger = parse("version: 1\nhosts: {web1: , web2: , db1: }")
+    assert select(ledger, []) == ["web1", "web2", "db1"]
+    assert select(ledger, ["db1,web*", "web1"]) == ["web1", "web2", "db1"]
+    assert select(ledger, ["*2"]) == ["web2"]
+    with pytest.raises(UsageError, match="'wbe1'"):
+        select(ledger, ["web2,wbe1"])
+
+
+def test_a_batch_runs_at_once_and_a_failure_skips_the_later_ones():
+    together = threading.Barrier(2, timeout=30)
+
+    def work(host):
+        together.wait()
+        return Result(host=host, error="unhealthy" if host == "c" else None)
+
+    results = {result.host: result for result in in_batches(list("abcdef"), 2, work)}
+    assert [host for host in "abcdef" if results[host].skipped] == ["e", "f"]
+    assert results["d"] == Result(host="d")
+
+
+@pytest.fixture
+def with_dead_host(desk):
+    """Nothing listens in the test's own network namespace."""
+    desk.commit(desk.text.replace("  desk:", '  dead: {ssh: "127.0.0.1:2222"}\n  desk:'))
+    return desk
+
+
+def test_a_dead_host_does_not_stop_the_rest(with_dead_host):
+    ran = with_dead_host.run("apply", "--all")
+    assert ran.code == 1
+    assert "Hosts: 1 changed, 0 unchanged, 1 failed (dead)." in ran.out
+    assert "dead: error: cannot reach 127.0.0.1:2222 over SSH" in ran.err
+    assert with_dead_host.run("plan", "--all", "--check").code == 1
+    assert with_dead_host.run("plan", "--limit", "desk", "--check").code == 0
+    for command in (["status"], ["pii-filter", "status"]):
+        ran = with_dead_host.run(*command, "--all", "--json")
+        assert (ran.code, ["error" in host for host in json.loads(ran.out)]) == (1, [True, False])
+
+
+def test_serial_stops_at_the_dead_host(with_dead_host):
+    ran = with_dead_host.run("apply", "--all", "--serial", "1")
+    assert (ran.code, "1 failed (dead), 1 skipped (desk)." in ran.out) == (1, True)
+    assert not (with_dead_host.root / "etc/systemd").exists()
+
+
+@pytest.mark.parametrize("command", ["plan", "apply", "rollback", "status"])
+def test_a_machine_that_is_no_host_is_told_so(desk, command):
+    desk.host = "laptop"
+    ran = desk.run(command)
+    assert "no host of the ledger" in ran.out + ran.err
+    assert ran.code == (command != "status")
+
+
+def test_a_snapshot_is_replaced_whole_and_a_checkout_is_left_alone(desk, tmp_path):
+    first = {SNAPSHOT: File(b"1"), "old/run": File(b"", executable=True)}
+    snapshot.keep(tmp_path / "kept", first)
+    snapshot.keep(tmp_path / "kept", {SNAPSHOT: File(b"2")})
+    assert [(path.name, path.read_text()) for path in (tmp_path / "kept").iterdir()] == [(SNAPSHOT, "2")]
+    snapshot.keep(desk.folder, first)
+    assert desk.git("status", "--porcelain") == ""
