@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import pytest
-
 CHECKOUT = Path(__file__).resolve().parents[2]
 AGENTCTL = str(Path(sys.executable).with_name("agentctl"))
 
@@ -16,6 +14,8 @@ PATH = f"{TOOLS}/npm/node_modules/.bin:{Path(sys.executable).parent}:/usr/sbin:/
 
 def shared(relative):
     """A path in the data folder beside the checkout. The test is skipped where it is absent."""
+    import pytest  # the demo uses this module, and installs no pytest
+
     path = CHECKOUT.parent / "shared" / relative
     if not path.exists():
         pytest.skip(f"needs ../shared/{relative}")
