@@ -1,4 +1,4 @@
-"""`apply --all` on ten throw-away hosts beside one. It needs root, and the hosts share this machine's cores."""
+"""`apply --all` on ten throw-away hosts beside one. It needs root; the hosts share its cores."""
 
 import os
 import subprocess

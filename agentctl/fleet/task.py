@@ -21,9 +21,7 @@ Progress = Callable[[str], None]
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(
-        defer_build=True, hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64"
-    )
+    model_config = ConfigDict(hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Task(Message):

@@ -16,6 +16,12 @@ BOM = "\ufeff"
 MOST_DEPTH = 32
 MOST_VALUES = 4_000_000
 """With aliases expanded, so that a few lines cannot stand for billions of values."""
+UNSEEN = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break space here or just above with a plain one",
+    "```": "take out the ``` lines round the YAML",
+}
+"""What pasted text brings along, and the fix for each."""
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
@@ -146,8 +152,9 @@ def _syntax_fault(text: str, error: yaml.MarkedYAMLError) -> Fault:
     last = text.rstrip().count("\n")
     line = min(error.problem_mark.line if error.problem_mark else 0, last) + 1
     began = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-    tabs = "\t" in text.split("\n")[line - 1]
-    fix = "indent with spaces, not tabs" if tabs else "check the indentation, quotes and brackets here"
+    near = "".join(text.split("\n")[max(line - 3, 0) : line])
+    fixes = (fix for unseen, fix in UNSEEN.items() if unseen in near)
+    fix = next(fixes, "check the indentation, quotes and brackets here")
     return Fault((), f"this is not YAML: {error.problem}{began}", fix, line)
 
 

@@ -158,6 +158,10 @@ def test_a_credential_is_refused_and_not_repeated(section):
     assert "plum-7" not in str(raised.value)
 
 
+def test_a_no_break_space_is_named():
+    assert "no-break space" in faults(FLEET.replace("version: ", "version:\xa0"))[0].fix
+
+
 def test_an_ssh_destination_cannot_be_an_option():
     assert "not an SSH destination" in faults("version: 1\nhosts: {a: {ssh: -oBatchMode=no}}")[0].cause
 
