@@ -130,7 +130,7 @@ class KServeDetector:
             answer = await self._send("GET", self._url.removesuffix("/infer"))
             try:
                 found = _pick(msgspec.json.decode(answer.body, type=_Tensors).inputs, INPUT)
-            except ValueError:
+            except (ValueError, RecursionError):
                 found = _Tensor(INPUT)
             self._input = found
             return found
@@ -173,7 +173,7 @@ def _spans(body: bytes, length: int) -> list[Span]:
         data = _pick(msgspec.json.decode(body, type=_Tensors).outputs, OUTPUT).data
         [array] = [item for row in data for item in ([row] if isinstance(row, str) else row)]
         found = msgspec.json.decode(array, type=list[_Found])
-    except ValueError:
+    except (ValueError, RecursionError):
         raise Overloaded("the detector's answer cannot be read") from None
     if not all(0 <= item.start <= item.end <= length for item in found):
         raise Overloaded("the detector gave a span outside the text")

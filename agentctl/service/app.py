@@ -1,30 +1,27 @@
 """The HTTP routes of the KServe v2 protocol."""
 
-import asyncio
 import hmac
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agentctl import __version__
-from agentctl.detect.kserve import INPUT, OUTPUT, QUEUE_FULL, TOO_LARGE
+from agentctl.detect.kserve import INPUT, OUTPUT, TOO_LARGE
 from agentctl.detect.spans import Overloaded, TooLarge
 from agentctl.service import metrics, protocol
+from agentctl.service.bodies import Bodies
 from agentctl.service.engine import Engine
-from agentctl.service.settings import MAX_BODIES_BYTES, MAX_BODY_BYTES
 
-_READ_SECONDS = 30
 _VERSION = "1"
 _log = logging.getLogger(__name__)
 
 
 def make_app(engine: Engine, model: str, key: str | None = None) -> web.Application:
     routes = _Routes(engine, model, key)
-    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_errors_as_json])
+    app = web.Application(middlewares=[_errors_as_json])
     app.router.add_get("/v2", routes.server_metadata)
     app.router.add_get("/v2/health/{state:live|ready}", routes.health)
     app.router.add_get("/metrics", routes.metrics)
@@ -54,7 +51,7 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
 class _Routes:
     def __init__(self, engine: Engine, model: str, key: str | None) -> None:
         self._engine, self._model, self._key = engine, model, key
-        self._bytes_held = 0
+        self._bodies = Bodies()
 
     async def health(self, request: web.Request) -> web.Response:
         """No connection is accepted before the model has loaded, so to answer is to be ready."""
@@ -91,11 +88,11 @@ class _Routes:
 
     async def _outcome(self, request: web.Request) -> tuple[str, web.Response]:
         try:
-            with self._room_for(request):
-                return "ok", await self._answer(request)
+            with ExitStack() as held:
+                return "ok", await self._answer(request, held)
         except protocol.BadRequest as error:
             return "bad_request", _error(400, str(error))
-        except (TooLarge, web.HTTPRequestEntityTooLarge):
+        except TooLarge:
             return "too_large", _error(413, TOO_LARGE)
         except Overloaded as error:
             return str(error).replace(" ", "_"), _error(503, str(error))
@@ -103,28 +100,14 @@ class _Routes:
             _log.error("a call failed with %s", type(error).__name__)  # its message might quote the text
             return "failed", _error(500, "the detector failed")
 
-    async def _answer(self, request: web.Request) -> web.Response:
-        call = protocol.parse(await _read(request), request.headers.get(protocol.HEADER_LENGTH))
+    async def _answer(self, request: web.Request, held: ExitStack) -> web.Response:
+        call = protocol.parse(
+            await self._bodies.read(request, held), request.headers.get(protocol.HEADER_LENGTH)
+        )
         body, header_length = protocol.reply(call, self._model, await self._engine.detect(call))
         if header_length is None:
             return web.Response(body=body, content_type="application/json")
         return web.Response(body=body, headers={protocol.HEADER_LENGTH: str(header_length)})
-
-    @contextmanager
-    def _room_for(self, request: web.Request) -> Iterator[None]:
-        """Bodies are read before the queue is consulted, so their memory needs a bound of its own."""
-        size = request.content_length
-        if size is not None and size > MAX_BODY_BYTES:
-            raise TooLarge
-        if size is None or "Content-Encoding" in request.headers:
-            size = MAX_BODY_BYTES
-        if self._bytes_held + size > MAX_BODIES_BYTES:
-            raise Overloaded(QUEUE_FULL)
-        self._bytes_held += size
-        try:
-            yield
-        finally:
-            self._bytes_held -= size
 
     def _check_key(self, request: web.Request) -> None:
         scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
@@ -140,11 +123,3 @@ class _Routes:
 
 def _raw(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-async def _read(request: web.Request) -> bytes:
-    try:
-        async with asyncio.timeout(_READ_SECONDS):
-            return await request.read()
-    except (TimeoutError, web.RequestPayloadError):
-        raise protocol.BadRequest("the body is incomplete or wrongly encoded") from None

@@ -5,11 +5,12 @@ forward pass and half of start-up. Here all of them come from one heap that is k
 """
 
 import ctypes
+import gc
 import mmap
 import platform
 import threading
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _MADV_POPULATE_WRITE = 23
 _STEP = 2**23
 
@@ -20,6 +21,7 @@ def reserve(size: int) -> None:
     """Grow the heap by `size`, and fault it in on another core while this one goes on starting."""
     if not _glibc:
         return
+    _glibc.mallopt(_M_ARENA_MAX, 1)
     _glibc.mallopt(_M_MMAP_MAX, 0)
     _glibc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     _glibc.malloc.restype = ctypes.c_void_p
@@ -40,5 +42,6 @@ def _populate(glibc: ctypes.CDLL, start: int, size: int) -> None:
 
 def release() -> None:
     """Give the heap's free pages back to the system."""
+    gc.collect()  # a refused call's text stays reachable from its exception
     if _glibc:
         _glibc.malloc_trim(0)

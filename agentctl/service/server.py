@@ -1,6 +1,7 @@
 """Runs the service on one socket: systemd's, its own, or the one that a `wrap` made for it."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.errors import UsageError
+from agentctl.base.listening import server_socket
 from agentctl.base.network import is_loopback
 from agentctl.base.notify import notify
 from agentctl.detect.models.pins import PRIVACY_FILTER
@@ -20,14 +22,12 @@ from agentctl.service.app import make_app
 from agentctl.service.engine import Engine
 from agentctl.service.settings import read_settings
 
-_FIRST_PASSED_FD = 3
 _PACKED_WEIGHTS_BYTES = 1_350_000_000
 
 
 def listener(address: str, port: int, key: str | None) -> socket.socket:
     """systemd's socket if there is one. Otherwise one that is bound, but closed until the model is ready."""
-    passed = os.environ.get("LISTEN_PID") == str(os.getpid()) and os.environ.get("LISTEN_FDS") == "1"
-    found = socket.socket(fileno=_FIRST_PASSED_FD) if passed else _bound(address, port)
+    found = server_socket(address, port)
     host = found.getsockname()[0]
     if not key and (host in ("0.0.0.0", "::") or not is_loopback(host)):
         found.close()
@@ -36,17 +36,6 @@ def listener(address: str, port: int, key: str | None) -> socket.socket:
             next_step="set AGENTCTL_PII_API_KEY to a long random value",
         )
     return found
-
-
-def _bound(address: str, port: int) -> socket.socket:
-    made = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-    made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        made.bind((address.strip("[]"), port))
-    except OSError as error:
-        made.close()
-        raise AgentctlError(f"cannot listen on {address} port {port}", cause=error.strerror or "") from None
-    return made
 
 
 def serve(
@@ -65,6 +54,7 @@ def serve(
     server = web.AppRunner(
         app, access_log=None, handler_cancellation=True, shutdown_timeout=settings.deadline_s
     )
+    gc.freeze()
     asyncio.run(_run(server, listening, until))
 
 

@@ -71,6 +71,10 @@ class Graph:
         quantized = np.rint(weight / scale).astype(np.int8)
         return self.op("com.microsoft.MatMulIntegerToFloat", rows, quantized, one, scale, zero_point)
 
+    def rounded_product(self, rows: str, weight: Floats) -> str:
+        quantized, scales = self.quantize_rows(rows)
+        return self.op("Mul", self.integer_product(quantized, weight), scales)
+
     def as_body(self, output: str, rank: int) -> onnx.GraphProto:
         return self._finish([helper.make_tensor_value_info(output, FLOAT, [None] * rank)])
 

@@ -13,6 +13,8 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.network import proxy_for
 from agentctl.detect.models.pins import Model, Pin
 
+_TIMEOUT_SECONDS = 60
+
 
 def cached_snapshot(model: Model) -> Path | None:
     """An intact copy in the user's own Hugging Face cache, which is only read."""
@@ -34,7 +36,9 @@ def keep_intact(model: Model, folder: Path) -> None:
 def download(model: Model, folder: Path, env: Mapping[str, str]) -> None:
     proxy = proxy_for(constants.ENDPOINT, env)
     huggingface_hub.set_client_factory(
-        lambda: httpx2.Client(transport=httpx2.HTTPTransport(proxy=proxy), follow_redirects=True, timeout=60)
+        lambda: httpx2.Client(
+            transport=httpx2.HTTPTransport(proxy=proxy), follow_redirects=True, timeout=_TIMEOUT_SECONDS
+        )
     )
     constants.HF_HUB_DISABLE_XET = True  # Xet has its own network stack, which would miss the proxy
     print(
@@ -47,6 +51,9 @@ def download(model: Model, folder: Path, env: Mapping[str, str]) -> None:
 
 def _download_file(model: Model, pin: Pin, folder: Path) -> None:
     try:
+        # This fails at once where there is no network; the download would first retry for half a minute.
+        url = huggingface_hub.hf_hub_url(model.repository, pin.file, revision=model.revision)
+        huggingface_hub.get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS)
         huggingface_hub.hf_hub_download(model.repository, pin.file, revision=model.revision, local_dir=folder)
     except (OSError, httpx2.HTTPError, errors.EntryNotFoundError) as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agentctl.detect.models.moe_layout import HEAD_SIZE, REACH
+from agentctl.detect.models.moe_layout import GROUP, HEAD_SIZE, REACH
 
 _BLOCK = 31
 """With its reach both ways and the sink, a block has 288 keys: a whole number of SIMD vectors."""
@@ -43,12 +43,13 @@ def band_inputs(lengths: Sequence[int]) -> dict[str, NDArray[Any]]:
     def tokens(positions: NDArray[Any]) -> NDArray[np.int32]:
         return np.asarray(offset + np.minimum(positions, length - 1), np.int32)
 
+    places = np.arange(query.size * GROUP, dtype=np.int32).reshape(-1, GROUP, _BLOCK)
     angles = query[query < length][None, :, None] * _FREQUENCIES
     return {
-        "queries": tokens(query),
+        "queries": tokens(query)[:, None] * GROUP + np.arange(GROUP, dtype=np.int32)[:, None],
         "keys": np.insert(tokens(key), 0, _SINK_ROW, axis=1),
-        "masks": mask[:, :, None],
-        "results": np.flatnonzero(query < length).astype(np.int32),
+        "masks": mask,
+        "results": places.transpose(0, 2, 1)[query < length],
         "cos": (np.cos(angles) * _YARN_GAIN).astype(np.float32),
         "sin": (np.sin(angles) * _YARN_GAIN).astype(np.float32),
     }

@@ -1,8 +1,8 @@
 """Compiles the openai/privacy-filter checkpoint into ONNX graphs, one tensor at a time.
 
 Each expert is a plain 8-bit matrix product over the tokens routed to it, which ONNX Runtime runs more
-than twice as fast as its fused mixture-of-experts operator. Attention and embeddings keep their
-precision: rounding them changes far more labels than rounding the experts does.
+than twice as fast as its fused mixture-of-experts operator. Embeddings, keys, values and routers
+keep their precision: rounding them changes far more labels than rounding the experts does.
 """
 
 import shutil
@@ -14,8 +14,11 @@ from agentctl.detect.models.bpe import write_vocabulary
 from agentctl.detect.models.checkpoint import Checkpoint
 from agentctl.detect.models.graph import FLOAT, INT64, UINT8, Graph, scalar, shape
 from agentctl.detect.models.moe_attention import save_attention
-from agentctl.detect.models.moe_layout import KV_HEADS, WIDTH
+from agentctl.detect.models.moe_layout import KV_HEADS
 from agentctl.detect.models.network import Floats
+
+_EXACT_LAYERS = 2
+"""Errors in the first layers' attention grow on their way up, so none of it is rounded."""
 
 
 def compile_checkpoint(source: Path, target: Path) -> None:
@@ -50,9 +53,8 @@ class _Layer:
 
     def save(self, folder: Path) -> None:
         for kv_head in range(KV_HEADS):
-            save_attention(
-                self._tensor, kv_head, self._data, folder / layout.attention_file(self._number, kv_head)
-            )
+            path = folder / layout.attention_file(self._number, kv_head)
+            save_attention(self._tensor, kv_head, self._data, path, rounded=self._number >= _EXACT_LAYERS)
         self._save_router(folder / layout.router_file(self._number))
         for first in range(0, layout.EXPERTS, layout.SHARD):
             self._save_shard(
@@ -79,20 +81,17 @@ class _Layer:
         graph = Graph(self._data, rows=UINT8, scales=FLOAT, tokens=INT64, experts=INT64, counts=INT64)
         own = graph.op("Sub", "experts", shape(experts.start))
 
-        def split(rows: str) -> list[str]:
-            return graph.multi("Split", len(experts), rows, "counts")
-
-        def project(parts: list[str], scales: str, name: str, columns: slice, shift: int = 0) -> str:
-            weights = (self._tensor(f"mlp.experts.{name}", expert)[:, columns] for expert in experts)
+        def project(rows: str, scales: str, name: str) -> str:
+            parts = graph.multi("Split", len(experts), rows, "counts")
+            weights = (self._tensor(f"mlp.experts.{name}", expert) for expert in experts)
             products = graph.op("Concat", *map(graph.integer_product, parts, weights), axis=0)
-            biases = self._tensor(f"mlp.experts.{name}_bias")[experts, columns] + shift
-            return graph.op("Add", graph.op("Mul", products, scales), graph.op("Gather", biases, own))
+            biases = graph.op("Gather", self._tensor(f"mlp.experts.{name}_bias")[experts], own)
+            return graph.op("Add", graph.op("Mul", products, scales), biases)
 
-        parts, scales = split(graph.op("Gather", "rows", "tokens")), graph.op("Gather", "scales", "tokens")
-        gate = graph.op("Clip", project(parts, scales, "gate_up_proj", slice(WIDTH)), "", scalar(7))
+        rows, scales = (graph.op("Gather", name, "tokens") for name in ("rows", "scales"))
+        # The model clips the gate only from above, but below -7 its activation is zero to four places.
+        clipped = graph.op("Clip", project(rows, scales, "gate_up_proj"), scalar(-7), scalar(7))
+        gate, up = graph.multi("Split", 2, clipped, axis=1, num_outputs=2)
         gate = graph.op("com.microsoft.QuickGelu", gate, alpha=1.702)
-        up = project(parts, scales, "gate_up_proj", slice(WIDTH, None), shift=1)  # clip(up, -7, 7) + 1
-        hidden, scales = graph.quantize_rows(
-            graph.op("Mul", gate, graph.op("Clip", up, scalar(-6), scalar(8)))
-        )
-        graph.save(path, project(split(hidden), scales, "down_proj", slice(None)))
+        hidden = graph.op("Mul", gate, graph.op("Add", up, scalar(1)))
+        graph.save(path, project(*graph.quantize_rows(hidden), "down_proj"))

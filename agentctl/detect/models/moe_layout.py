@@ -1,7 +1,9 @@
 """The shape of openai/privacy-filter, and how its compiled form is divided into files."""
 
 LAYERS, WIDTH = 8, 640
-HEADS, KV_HEADS, HEAD_SIZE = 14, 2, 64
+KV_HEADS, HEAD_SIZE = 2, 64
+GROUP = 7
+"""Query heads that share one key-value head."""
 REACH = 128
 """How many tokens attention sees each way."""
 EXPERTS, EXPERTS_PER_TOKEN = 128, 4

@@ -55,14 +55,15 @@ def read_labels(folder: Path) -> Sequence[str]:
     return tuple(names[str(index)] for index in range(len(names)))
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
+def open_session(path: Path, *, keep_buffers: bool = False) -> onnxruntime.InferenceSession:
     """A session that runs on its caller's thread. Any number of threads may share it.
 
     ONNX Runtime's own pools spin while they wait, which is slow under a CPU quota or beside other work.
     """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # each would hoard its own peak
+    options.enable_cpu_mem_arena = keep_buffers  # not for a model of many sessions: each would keep its peak
+    options.enable_mem_pattern = False
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(path.resolve(), options, providers=["CPUExecutionProvider"])

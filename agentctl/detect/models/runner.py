@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.models import manifest
@@ -38,7 +39,8 @@ def load_network(model: Model, folder: Path) -> Network:
 
 
 class Runner:
-    def __init__(self, network: Network, tuning: Tuning = Tuning()) -> None:  # noqa: B008
+    def __init__(self, network: Network, tuning: Tuning | None = None) -> None:
+        tuning = tuning or Tuning()
         self.network = network
         self._lanes = tuning.lanes
         self._scheduler = Scheduler(network, tuning)
@@ -75,7 +77,7 @@ class _Text:
 
     def __init__(self, text: str, tokens: Tokens, network: Network, cache: LogitCache, scope: str) -> None:
         self._text, self._tokens, self._network, self._cache = text, tokens, network, cache
-        self._parts: list[tuple[int, np.ndarray]] = []
+        self._parts: list[tuple[int, NDArray[np.float16]]] = []
         self._missing: dict[range, bytes] = {}
         for chunk in chunks(tokens.ids):
             key = chunk_key(tokens.ids, chunk, network.context, scope)
@@ -98,13 +100,19 @@ class _Text:
         logits = np.empty((len(self._tokens.ids), len(labels)), np.float16)
         for start, part in self._parts:
             logits[start : start + len(part)] = part
-        for chunk, key in self._missing.items():
-            self._cache.put(key, logits[chunk.start : chunk.stop])
+        self._remember(0, logits)
         return Scores(self._text, self._tokens, labels, logits.astype(np.float32), self._network.rank)
 
     def _keep(self, window: Window, logits: Floats) -> None:
         skip = window.kept.start - window.read.start
-        self._parts.append((window.kept.start, logits[skip : skip + len(window.kept)].astype(np.float16)))
+        kept = logits[skip : skip + len(window.kept)].astype(np.float16)
+        self._parts.append((window.kept.start, kept))
+        self._remember(window.kept.start, kept)  # so that a call past its deadline gets further next time
+
+    def _remember(self, start: int, logits: NDArray[np.float16]) -> None:
+        for chunk, key in self._missing.items():
+            if start <= chunk.start and chunk.stop <= start + len(logits):
+                self._cache.put(key, logits[chunk.start - start : chunk.stop - start])
 
     def _starts_word(self, token: int) -> bool:
         if token in (0, len(self._tokens.ids)):

@@ -1,0 +1,112 @@
+"""The two compiled networks and their tokenizers."""
+
+import math
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentctl.detect.models import moe_layout
+from agentctl.detect.models.bpe import BytePairs
+from agentctl.detect.models.graph import FLOAT, Graph
+from agentctl.detect.models.moe_band import band_inputs
+from agentctl.detect.models.network import open_session
+from agentctl.detect.models.runner import load_network
+from agentctl.detect.spans import TooLarge
+from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
+from tests.support.places import CHECKOUT
+from tests.support.weights import compiled, rampart_checkpoint
+
+pytestmark = pytest.mark.model
+
+LICENCE = (CHECKOUT / "LICENSE").read_text()
+MIXED = "Zoë Müller-Brandt, 東京都, ask_me@例え.jp\u200b 50€ 🦊 (née O'Brien)\r\n\tcall +41 44 668 18 00"
+ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(" \n🦊é"), max_size=60)
+
+
+@pytest.fixture(scope="module")
+def byte_pairs():
+    return BytePairs(compiled(PRIVACY_FILTER) / moe_layout.VOCABULARY)
+
+
+@pytest.fixture(scope="module")
+def rampart():
+    return load_network(RAMPART, compiled(RAMPART))
+
+
+def in_turn(jobs):
+    for job in jobs:
+        job()
+
+
+@given(ANY_TEXT)
+def test_byte_pairs_cover_every_character_in_order(byte_pairs, text):
+    tokens = byte_pairs.tokenize(text, math.inf)
+    covered = [at for start, end in zip(tokens.starts, tokens.ends, strict=True) for at in range(start, end)]
+    assert covered == sorted(covered)
+    assert set(covered) == set(range(len(text)))
+
+
+def test_pieces_give_the_tokens_of_the_whole_text(byte_pairs):
+    text = (LICENCE + MIXED) * 3
+    assert byte_pairs.tokenize(text, math.inf).ids.tolist() == byte_pairs._encoding.encode_ordinary(text)
+
+
+@pytest.mark.parametrize("unit", ["A", " ", "\n", "a.", "🦊"])
+def test_an_endless_run_is_refused_at_the_limit(byte_pairs, unit):
+    with pytest.raises(TooLarge):
+        byte_pairs.tokenize(unit * 4_000_000, 1000)
+
+
+@given(ANY_TEXT)
+def test_word_pieces_lie_within_the_text(rampart, text):
+    tokens = rampart.tokenize(text, math.inf)
+    assert all(0 <= start < end <= len(text) for start, end in zip(tokens.starts, tokens.ends, strict=True))
+
+
+def test_word_pieces_are_those_of_the_published_tokenizer(rampart):
+    text = LICENCE + MIXED
+    assert rampart.tokenize(text, math.inf).ids.tolist() == rampart._tokenizer.encode(text).ids[1:-1]
+
+
+def test_rampart_agrees_with_its_published_graph(rampart):
+    published = onnxruntime.InferenceSession(rampart_checkpoint() / "onnx/model_q4.onnx")
+    ids = np.array([rampart._tokenizer.encode(MIXED + LICENCE[:1500]).ids])
+    feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    theirs = published.run(None, feed)[0][0, 1:-1]
+    ours = rampart.forward([ids[0, 1:-1].astype(np.int32)], in_turn)
+    assert np.abs(ours - theirs).mean() < 0.15
+
+
+def test_packed_rows_do_not_affect_one_another(byte_pairs):
+    network = load_network(PRIVACY_FILTER, compiled(PRIVACY_FILTER))
+    rows = [byte_pairs.tokenize(text, math.inf).ids for text in ("Ask Mira Tolland", LICENCE[:1800], MIXED)]
+    alone = np.concatenate([network.forward([row], in_turn) for row in rows])
+    assert np.array_equal(network.forward(rows, in_turn), alone)
+    assert network.labels[alone[1].argmax()] == "B-private_person"
+
+
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=3))
+def test_each_token_attends_to_its_own_text_within_reach(lengths):
+    band, first = band_inputs(lengths), 0
+    for length in lengths:
+        for token in (first, first + length // 2, first + length - 1):
+            block, _, place = np.unravel_index(band["results"][token, 0], band["queries"].shape)
+            near = range(
+                max(first, token - moe_layout.REACH), min(first + length, token + moe_layout.REACH + 1)
+            )
+            assert band["keys"][block][band["masks"][block, place] == 0].tolist() == [-1, *near]
+        first += length
+
+
+def test_the_largest_integer_products_do_not_overflow(tmp_path):
+    weight = np.tile(np.array([[1, 1, -1], [1, -1, -1]], np.float32), (32, 1))
+    with (tmp_path / "data").open("wb") as data:
+        graph = Graph(data, rows=FLOAT)
+        graph.save(tmp_path / "graph.onnx", graph.rounded_product("rows", weight))
+    rows = np.ones((3, 64), np.float32)
+    assert np.allclose(
+        open_session(tmp_path / "graph.onnx").run(None, {"rows": rows})[0], rows @ weight, atol=1
+    )
