@@ -39,7 +39,7 @@ def read_source(data: bytes) -> Source:
         reader.read(data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        reader.faults.append(Fault(line, f"this is not YAML: {error.problem}"))
+        reader.faults.append(Fault(line, f"this YAML cannot be read: {error.problem}"))
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         reader.faults.append(Fault(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8"))
@@ -73,7 +73,9 @@ class _Reader:
             return _Node(line, event.value)
         if isinstance(event, yaml.AliasEvent) or depth > _DEEPEST:
             problem = (
-                "nested too deeply" if depth > _DEEPEST else "write the name out, in place of a *reference"
+                "its nesting is too deep"
+                if depth > _DEEPEST
+                else "write the name out, in place of a *reference"
             )
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
         children = []

@@ -74,7 +74,7 @@ def _worth_keeping(text: str, rest: Span) -> bool:
     """For what a guess covers beyond a rule's match: often just the word before or after it."""
     value = text[rest.start : rest.end]
     if rest.label in (PERSON, ADDRESS):
-        return any(map(is_name_word, value.split()))
+        return any(map(is_name_word, value.split())) and (rest.label == PERSON or bool(digits(value)))
     if rest.label == "secret":
         return not value.isalpha()
     return len(digits(value)) >= 4 and rest.label not in ("private_email", "private_url")

@@ -19,7 +19,7 @@ ENDINGS = (
 QUALIFIER = r"(?:_?\d{1,2}|(?i:_(?:prod|production|dev|staging|test|live|old|new|b64|base64|confirmation)))?"
 
 _PASSWORD = re.compile(
-    rf"(?i:{PASSWORDS})$|(?i:\w[_.-]?pwd|(?:db|smtp|user|admin|mail)[_.-]?pass)$|_P(?:ASS|W)$|^Pwd$"
+    rf"(?i:{PASSWORDS})$|(?i:\w[_.-]?pwd|(?:db|smtp|user|admin|mail)[_.-]?pass)$|_P(?:ASS|W)$|^[Pp]wd$"
 )
 _NOT_SECRET = re.compile(
     r"(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta|marker"
@@ -48,7 +48,7 @@ def strength_of(name: str) -> Strength | None:
     """`token` and `STORAGE_KEY` are weak: only a value that looks generated is a secret there."""
     if name not in ("PWD", "OLDPWD") and _PASSWORD.search(name):
         return "password"
-    if _NOT_SECRET.search(folded(name)) and name != "pwd":
+    if _NOT_SECRET.search(folded(name)):
         return None
     return "key" if _KEY.search(folded(name)) else "weak"
 

@@ -44,7 +44,10 @@ RULES = [
     _id("CH_AHV", "Swiss AHV number", r"756[. ]?\d{4}[. ]?\d{4}[. ]?\d\d", "ch.ssn"),
     _id("CL_RUT", "Chilean identity number", r"\d\d?\.\d{3}\.\d{3}-[\dkK]", "cl.rut"),
     _id(
-        "CN_RESIDENT_ID", "Chinese resident number", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", "cn.ric"
+        "CN_RESIDENT_ID",
+        "Chinese resident number",
+        r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]",
+        "iso7064.mod_11_2",
     ),
     _id("CZ_BIRTH_NUMBER", "Czech or Slovak birth number", r"\d{6}/?\d{3,4}", "cz.rc", "rodné číslo|rč"),
     _off("DE_BSNR", "German medical practice number", r"\d{9}", context="bsnr|betriebsstättennummer"),

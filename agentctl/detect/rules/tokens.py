@@ -21,7 +21,7 @@ _SHAPES = {
     "atlassian": r"AT(?:ATT|CTT)3[A-Za-z0-9_=-]{40,}|ATBB[A-Za-z0-9]{28,}",
     "aws-access-key": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
     "aws-bedrock": rf"ABSK{_BASE64}{{80,}}|bedrock-api-key-{_BASE64}{{40,}}",
-    "azure": r"[A-Za-z0-9_~.]{3}[78]Q~[A-Za-z0-9_~.-]{31,}",
+    "azure": r"[A-Za-z0-9_~.]{3}[78]Q~[A-Za-z0-9_~.-]{30,}[A-Za-z0-9_~-]",
     "brevo": rf"x(?:key|smtp)sib-{_HEX}{{64}}-{_ALNUM}{{16}}",
     "buildkite": rf"bk(?:ua|ct|ar)_{_ALNUM}{{40,}}",
     "cerebras": r"csk-[a-z0-9]{40,}",
@@ -60,8 +60,8 @@ _SHAPES = {
     "npm": rf"npm_{_ALNUM}{{30,}}",
     "nuget": r"oy2[a-z0-9]{43}\b",
     "nvidia": rf"nvapi-{_URLSAFE}{{40,}}",
-    "openai": rf"sk-{_URLSAFE}{{16,}}",
     "openrouter": rf"sk-or-v1-{_HEX}{{32,}}",
+    "openai": rf"sk-{_URLSAFE}{{16,}}",  # after the others that begin with `sk-`, so that they name theirs
     "perplexity": rf"pplx-{_ALNUM}{{40,}}",
     "pinecone": r"pcsk_\w{50,}",
     "planetscale": rf"pscale_(?:tkn|pw|oauth)_{_URLSAFE}{{32,}}",

@@ -9,7 +9,7 @@ _REFERENCE = re.compile(
       \$(?:\{.*|\(.*|[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:.*) | .*(?:\$\{[\w.]+\}|\{\{.*\}\}).* | \{\{.*
     | <[^<>]*> | <%.* | %\(?\w*\)?[sdrv] | %[A-Z_]+% | [^{}]*\{[A-Za-z_.\[\]()!]*\}[^{}]* | [#@]\{.*
     | \[PII_[A-Z_]+_\d+\] | __[A-Z_]+__ | [\W_]* | \S{0,12}(?:\*{3}|\.\.\.|…|•••|[xX]{5})\S{0,8} | [xX]+
-    | (?:~|\.\.?)?/[\w.-]+/[a-z0-9_./-]* | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|p12|env|gpg|py|js|ts)
+    | (?:~|\.\.?)?/[a-z_.-]+(?:/[\w./-]*)? | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|p12|env|gpg|py|js|ts)
     | (?:https?|file|op|vault|arn):[^@]*
     """,
     re.VERBOSE,
@@ -63,6 +63,13 @@ def is_expression(value: str) -> bool:
     return bool(_EXPRESSION.match(value)) and not _BRACKET_IN_PASSWORD.fullmatch(value)
 
 
+def _is_member(value: str) -> bool:
+    """`config.db.password`, but not `p4ss.word`."""
+    if not _MEMBER.fullmatch(value) or (len(value) >= 24 and not is_wordy(value)):
+        return False
+    return (is_wordy(value) and bool(_SECRET_WORDS.search(value))) or not re.search(r"\d\w", value)
+
+
 def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
     if strength == "weak":
         return looks_generated(value)
@@ -79,11 +86,7 @@ def is_bare_secret(value: str, strength: Strength, *, word_is_value: bool) -> bo
     """For a value without quotes, which in code is an expression."""
     if len(value) < 4 or is_expression(value) or value in _VARIABLES:
         return False
-    if (
-        _MEMBER.fullmatch(value)
-        and not re.search(r"(?<![Xx]5)(?<![Xx])\d\d", value)
-        and (len(value) < 24 or is_wordy(value))
-    ):
+    if _is_member(value):
         return False
     if strength == "weak":
         return looks_generated(value)

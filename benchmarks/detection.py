@@ -1,0 +1,139 @@
+"""The speed of the rules, the credentials, the entity list and the whole `--local-js` pipeline."""
+
+import json
+import random
+import statistics
+import string
+import subprocess
+import sysconfig
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from agentctl.detect.entities import Entities
+from agentctl.detect.entity_list import compile_source, is_current, patterns_of
+from agentctl.detect.scanner import Scanner
+from agentctl.ledger.filtering import PiiFilter
+from benchmarks.detector import document, sentence
+from benchmarks.presidio_peer import presidio_command
+from benchmarks.report import Row, median_ms, peer_python, show
+from tests.support.filtering import apply_filter
+from tests.support.scratch import Scratch
+
+MEGA = 1_000_000
+HOSTILE = {
+    "one letter": "A" * MEGA,
+    "`token.a.a.a…`": "token" + ".a" * (MEGA // 2),
+    "a key's header with no footer": "-----BEGIN " + "PRIVATE KEY-----\n" + "A" * MEGA,
+    "an address every 8 characters": "1.1.1.1 " * (MEGA // 8),
+}
+_DETECT_SECRETS = """
+import sys, time
+from detect_secrets import SecretsCollection
+from detect_secrets.settings import default_settings
+with default_settings():
+    start = time.perf_counter()
+    SecretsCollection().scan_file(sys.argv[1])
+    print((time.perf_counter() - start) * 1000)
+"""
+_draw = random.Random()
+
+
+def _letters(length):
+    return "".join(_draw.choices(string.ascii_letters, k=length))
+
+
+def conversation(size):
+    """Messages of prose and of Python's own source, in a new order, with a credential in every tenth."""
+    sources = list(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    messages = []
+    while sum(map(len, messages)) < size:
+        code = _draw.choice(sources).read_text(errors="replace")
+        at = _draw.randrange(len(code))
+        secret = _draw.choice([f"ghp_{_letters(36)}", f"DB_PASSWORD={_letters(12)}7"])
+        messages += [document(600), code[at : at + 8000], f"\n{secret}\n" * (_draw.random() < 0.2)]
+    return "\n".join(messages)[:size]
+
+
+def _each_ms(action, texts):
+    return statistics.median(median_ms(lambda text=text: action(text), 1) for text in texts)
+
+
+def _credentials():
+    scanner, texts = Scanner(PiiFilter()), [conversation(MEGA) for _ in range(9)]
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
+        Path(file.name).write_text(texts[0])
+        python = peer_python("detect-secrets", "detect-secrets==1.5.0")
+        peer = float(subprocess.check_output([python, "-c", _DETECT_SECRETS, file.name]))
+    what = "credentials, 1,000,000 characters"
+    yield Row(
+        f"{what}, a process's first", _each_ms(scanner.credentials, texts[:1]), "ms", peer, "detect-secrets"
+    )
+    yield Row(what, _each_ms(scanner.credentials, texts[1:]), "ms", peer, "detect-secrets")
+
+
+def _rules():
+    scanner = Scanner(PiiFilter())
+    inputs = {"a conversation": [conversation(MEGA) for _ in range(7)]}
+    inputs |= {"a conversation of 10 MB": [conversation(10 * MEGA)]}
+    inputs |= {name: [text] * 3 for name, text in HOSTILE.items()}
+    for name, texts in inputs.items():
+        yield Row(
+            f"rules and credentials, {name}", len(texts[0]) / 1000 / _each_ms(scanner.scan, texts), "MB/s"
+        )
+
+
+def _entities():
+    def name():
+        return f"{_letters(7).title()} {_letters(9).title()}"
+
+    entries = (
+        f"  - name: {name()}\n    aliases: [{', '.join(name() for _ in range(1 + n % 2))}]\n"
+        for n in range(100_000)
+    )
+    source = f"version: 1\nentities:\n{''.join(entries)}".encode()
+    began = time.perf_counter()
+    compiled = compile_source(source)
+    yield Row("100,000 entities, YAML to `automaton.bin`", time.perf_counter() - began, "s")
+    yield Row("100,000 entities, found unchanged", median_ms(lambda: is_current(source, compiled), 3), "ms")
+    began = time.perf_counter()
+    entities = Entities(patterns_of(compiled))
+    yield Row("100,000 entities, loaded by an agent", time.perf_counter() - began, "s")
+    yield Row(
+        "100,000 entities, one sentence", _each_ms(entities.find, [sentence() for _ in range(999)]), "ms"
+    )
+
+
+def _asking(process):
+    def ask(text):
+        print(json.dumps({"text": text}), file=process.stdin, flush=True)
+        assert json.loads(process.stdout.readline())["spans"]
+
+    ask(document(17_000))
+    return ask
+
+
+def _pipeline():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with tempfile.TemporaryDirectory() as folder, Scratch(folder) as scratch:
+        apply_filter(scratch, "local-js")
+        ours = _asking(scratch.start("pii-filter", "scan", "--jsonl", **pipes))
+        peer = _asking(scratch.enter_context(subprocess.Popen(presidio_command(), **pipes)))
+        for name, make, repeats in (("17 KB", lambda: document(17_000), 9), ("one sentence", sentence, 50)):
+            pairs = [
+                (_each_ms(ours, [text]), _each_ms(peer, [text])) for text in (make() for _ in range(repeats))
+            ]
+            mine, theirs = map(statistics.median, zip(*pairs, strict=True))
+            yield Row(
+                f"whole pipeline, `--local-js`, {name}", mine, "ms", theirs, "Presidio, `en_core_web_lg`"
+            )
+
+
+def run() -> Iterable[Row]:
+    for subject in (_credentials, _rules, _entities, _pipeline):
+        yield from subject()
+
+
+if __name__ == "__main__":
+    show(run())

@@ -1,0 +1,40 @@
+"""Presidio with `en_core_web_lg` and its defaults, speaking the protocol of `pii-filter scan --jsonl`.
+
+Run as a script by the peer's own Python.
+"""
+
+import json
+import os
+import subprocess
+import sys
+
+MODEL = "en_core_web_lg"
+
+
+def presidio_command():
+    """spaCy's model comes from its own release page, unless SPACY_MODEL names a folder that holds it."""
+    from benchmarks.report import peer_python
+
+    python = peer_python("presidio", "presidio-analyzer")
+    model = os.environ.get("SPACY_MODEL", MODEL)
+    if model == MODEL and subprocess.run([python, "-c", f"import {MODEL}"], capture_output=True).returncode:
+        subprocess.run([python, "-m", "spacy", "download", MODEL], check=True)
+    return [python, "-P", __file__, model]
+
+
+def serve(model):
+    import tldextract
+    from presidio_analyzer import AnalyzerEngine
+    from presidio_analyzer.nlp_engine import NlpEngineProvider
+
+    tldextract.extract = tldextract.TLDExtract(suffix_list_urls=())  # its bundled list, with no download
+    provider = NlpEngineProvider()
+    provider.nlp_configuration["models"] = [{"lang_code": "en", "model_name": model}]
+    engine = AnalyzerEngine(nlp_engine=provider.create_engine())
+    for line in sys.stdin:
+        found = engine.analyze(json.loads(line)["text"], language="en")
+        print(json.dumps({"spans": [{"start": each.start, "end": each.end} for each in found]}), flush=True)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

@@ -1,0 +1,101 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from agentctl.base.paths import Paths
+from agentctl.detect.entity_list import compile_source
+from agentctl.detect.pipeline import Pipeline, open_pipeline
+from agentctl.detect.spans import Overloaded, Span
+from agentctl.ledger.applied import Policy
+from agentctl.ledger.filtering import PiiFilter
+from tests.support.marking import marked, plain
+
+ENTITIES = compile_source(b"entities: [Alpine Capital]")
+PERSON, ADDRESS, NUMBER = "private_person", "private_address", "account_number"
+
+
+class Guessing:
+    """A model that reports the first occurrence of each of the given strings."""
+
+    def __init__(self, guesses=(), fingerprint=""):
+        self.guesses, self.fingerprint = dict(guesses), fingerprint
+
+    async def detect(self, text):
+        return sorted(Span(text.index(s), text.index(s) + len(s), label) for s, label in self.guesses.items())
+
+
+@pytest.mark.parametrize(
+    ("case", "guesses"),
+    [
+        ("🦊🦊 ask ⟦Mira Tolland⟧ now", {"ira Toll": PERSON}),
+        ("Dr. ⟦Vask⟧", {"Dr. Vask": PERSON}),
+        ("⟦mira@tolland-post.ch⟧ and more", {"mira@tolland-post.ch and": "private_email"}),
+        ("a,⟦555 01 42⟧,open", {",555 01 42": "private_phone"}),
+        ("⟦Grünwald 12, 8001 Zürich⟧ is far", {"Grünwald": ADDRESS, "8001": ADDRESS}),
+        ("⟦Mira Tolland⟧ left. ⟦Tolland⟧'s desk, ⟦MIRA TOLLAND⟧, Miracle", {"Mira Tolland": PERSON}),
+        ("⟦Alpine Capital⟧ ⟦Partners⟧", {"Capital Partners": PERSON}),
+        ("bad commit 86fbaeb in v2.14.3", {"86fbaeb": NUMBER, "2.14.3": "private_phone"}),
+        (
+            "at 2026-08-19 13:37, and today's date is 2027-01-02",
+            {"2026-08-19": "private_date", "2027-01-02": "private_date"},
+        ),
+        (
+            "restarted minime on heron; ⟦Minime Vask⟧ saw it",
+            {"minime": PERSON, "heron": PERSON, "Minime Vask": PERSON},
+        ),
+        ("moved from Jekyll to Hugo", {"Jekyll": PERSON, "Hugo": PERSON}),
+        ("⟦Hugo⟧ said that Docker is down", {"Hugo": PERSON}),
+        ("/srv/homes/oren/a.txt /home/⟦vask⟧", {"oren": PERSON, "vask": PERSON}),
+        ("⟦https://mira:pw81x@tolland-post.ch/a⟧, ok", {"pw81x@tolland-post.ch/a, ok": "private_email"}),
+        ("a@example.com", {"a@example.com": "private_email"}),
+    ],
+)
+async def test_a_models_guesses_are_refined(case, guesses):
+    policy = Policy(fleet_names=("minime", "heron"))
+    pipeline = Pipeline(policy, Guessing(guesses), entities=ENTITIES, own_paths=["/srv/homes/oren/"])
+    assert marked(plain(case), await pipeline.detect(plain(case))) == case
+
+
+async def test_allowed_matches_are_reported():
+    policy = Policy(pii_filter=PiiFilter(exceptions=[{"rule": "model", "value": "Mira"}]))
+    findings = await Pipeline(policy, Guessing({"Mira": PERSON})).inspect("Mira, a@example.com")
+    assert findings.spans == [] and [span.layer for span in findings.allowed] == ["model", "rule"]
+
+
+def test_the_fingerprint_covers_every_input():
+    def fingerprint(model="", fleet_names=(), entities=None, own_paths=(), **settings):
+        policy = Policy(pii_filter=PiiFilter(**settings), fleet_names=fleet_names)
+        return Pipeline(
+            policy, Guessing(fingerprint=model), entities=entities, own_paths=own_paths
+        ).fingerprint
+
+    changes = [{}, {"model": "b"}, {"fleet_names": ["a"]}, {"entities": ENTITIES}, {"own_paths": ["/a"]}]
+    changes += [{"recall": 1}, {"allow": ["a.ch"]}, {"disable_rules": ["US_SSN"]}]
+    assert len({fingerprint(**change) for change in changes}) == len(changes)
+    assert fingerprint() == fingerprint()
+
+
+async def test_other_work_goes_on_while_a_big_text_is_scanned():
+    scanning = asyncio.create_task(Pipeline(Policy(), Guessing()).detect("a@acme.ch " * 5000))
+    await asyncio.sleep(0)
+    assert not scanning.done()
+    assert len(await scanning) == 5000
+
+
+async def test_missing_weights_withhold(tmp_path):
+    pipeline = open_pipeline(Policy(pii_filter=PiiFilter(local_js=True)), Paths(tmp_path), {})
+    with pytest.raises(Overloaded, match="missing"):
+        await pipeline.detect("hello")
+
+
+def test_the_http_modes_load_no_model_library():
+    code = """
+import sys
+from agentctl.base.paths import Paths
+from agentctl.detect.pipeline import Policy, open_pipeline
+open_pipeline(Policy(pii_filter={"local": True}), Paths(), {})
+print([name for name in ("onnxruntime", "numpy", "yaml", "phonenumbers") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
