@@ -11,14 +11,19 @@ import sys
 MODEL = "en_core_web_lg"
 
 
-def presidio_command():
-    """spaCy's model comes from its own release page, unless SPACY_MODEL names a folder that holds it."""
+def presidio_environment():
+    """The peer's Python, and spaCy's model: a folder that SPACY_MODEL names, or else spaCy's own download."""
     from benchmarks.report import peer_python
 
-    python = peer_python("presidio", "presidio-analyzer")
+    python = peer_python("presidio", "presidio-analyzer", "presidio-anonymizer", "aiohttp")
     model = os.environ.get("SPACY_MODEL", MODEL)
     if model == MODEL and subprocess.run([python, "-c", f"import {MODEL}"], capture_output=True).returncode:
         subprocess.run([python, "-m", "spacy", "download", MODEL], check=True)
+    return python, model
+
+
+def presidio_command():
+    python, model = presidio_environment()
     return [python, "-P", __file__, model]
 
 

@@ -6,6 +6,7 @@ import regex
 
 from agentctl.detect.decoding.words import Words
 from agentctl.detect.rules.field_names import PASSWORDS
+from agentctl.detect.rules.network import real_email
 from agentctl.detect.rules.rule import Extent, line_before, preceded_by
 from agentctl.detect.rules.values import is_stand_in, is_wordy
 from agentctl.detect.software import in_prose
@@ -15,9 +16,7 @@ _PUBLIC_HOST = regex.compile(
     r"[/.](?:localhost|docs?|api|github|gitlab|npmjs|pypi|python|nodejs|mozilla|wikipedia|gnu|apache|w3|ietf"
     r"|google|microsoft|anthropic|claude|openai|stackoverflow|readthedocs|debian|json-schema|amazonaws)\b"
 )
-_UNUSUAL_EMAIL = regex.compile(
-    r"(?<![\w.+-])(?=[!-~]{0,64}[^\x00-\x7f])[\w.+-]{1,64}@[\w.-]{1,64}\.\p{L}{2,}"
-)
+_EMAIL = regex.compile(r"(?<![\w.+'-])\w[\w.+'-]{0,63}@[\w.-]{1,64}\.\p{L}{2,}")
 
 _JOINT = regex.compile(r"""[^\s"'=:]{0,4}| """)
 _SYMBOLS_BEFORE = regex.compile(r"(?<=(?<!\S)([!#$%&*+@^]{1,3}))")
@@ -38,9 +37,9 @@ def urls(words: Words, bias: float) -> Iterator[Extent]:
 
 
 def emails(words: Words) -> Iterator[Extent]:
-    """Those in scripts that the rule does not know."""
-    if "@" in words.text and not words.text.isascii():
-        yield from (found.span() for found in words.matches(_UNUSUAL_EMAIL, words.odds("email"), 0))
+    if "@" in words.text:
+        for found in words.matches(_EMAIL, words.odds("email"), 0):
+            yield from real_email(words.text, *found.span())
 
 
 def secrets(words: Words, bias: float) -> Iterator[Extent]:

@@ -44,7 +44,8 @@ _NETWORK_WORDS = (
 )
 
 
-def _email(text: str, start: int, end: int) -> Iterator[Extent]:
+def real_email(text: str, start: int, end: int) -> Iterator[Extent]:
+    """Not a file, a decorator or the login in a URL."""
     value = text[start:end]
     is_code = text.startswith(("(", "_"), end) or "@self." in value or _FILE_ENDING.search(value)
     if is_code or value.startswith("git@") or _SSH_ALGORITHM.fullmatch(value):
@@ -90,7 +91,7 @@ def _ipv6(text: str, start: int, end: int) -> Iterator[Extent]:
 
 
 RULES = [
-    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=_email, cue=_AT + r"\S"),
+    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=real_email, cue=_AT + r"\S"),
     *(
         Rule("PERSONAL_URL", "private_url", "URL that identifies someone", pattern, locate=_url, cue=cue)
         for pattern, cue in _PERSONAL_URLS.items()
