@@ -2,7 +2,12 @@
 
 from pydantic import Field
 
-from agentctl.ledger.fields import Name, Section
+from agentctl.ledger.fields import AgentName, Name, Section
+
+
+class Operator(Section):
+    agents: tuple[AgentName, ...]
+    """The only agents that this operator can see and talk to."""
 
 
 class Cockpit(Section):
@@ -10,3 +15,5 @@ class Cockpit(Section):
     """The hosts on which `apply` installs the cockpit as a unit."""
     port: int = Field(default=8738, ge=1, le=65535)
     """The loopback port on which it listens."""
+    operators: dict[Name, Operator] = {}
+    """People who are limited to some agents, by the name that `cockpit link --operator` takes."""

@@ -1,0 +1,83 @@
+"""Earlier conversations, from the runtimes' own transcripts. Call this with the agent's rights.
+
+An entry has the form of the event that told of it (see `events`), and `ts`, in milliseconds.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from agentctl.bridge.events import Event
+from agentctl.bridge.runtimes import claude, pi
+from agentctl.bridge.runtimes.child import text_of
+from agentctl.ledger.fields import Runtime
+from agentctl.redact.journal import Record, parse_lines
+
+COMPACTED: Event = {"type": "notice", "text": "The conversation was compacted here."}
+
+
+def files(home: Path, runtime: Runtime, names: Iterable[str]) -> dict[str, Path]:
+    """Each session's transcript. Claude Code's do not say their session, so `names` are tried."""
+    if runtime == "claude":
+        return {name: path for name in names if (path := claude.transcript(home, name))}
+    # pi names a session's file TIME_ID.jsonl.
+    return {path.stem.partition("_")[2]: path for path in sorted((home / pi.TRANSCRIPTS).glob("*_*.jsonl"))}
+
+
+def entries(path: Path, runtime: Runtime) -> Iterator[Event]:
+    """Oldest first. The agent can write to the file, so a record of another shape is passed over."""
+    read = _READERS[runtime]
+    with path.open("rb") as lines:
+        for record in parse_lines(lines):
+            with suppress(LookupError, TypeError, ValueError, AttributeError):
+                ts = int(datetime.fromisoformat(record["timestamp"]).timestamp() * 1000)
+                yield from [entry | {"ts": ts} for entry in read(record)]
+
+
+def _from_pi(record: Record) -> Iterator[Event]:
+    match record:
+        case {"type": "compaction"}:
+            yield COMPACTED
+        case {"type": "message", "message": {"role": "user", "content": content}}:
+            yield {"type": "user", "text": text_of(content)}
+        case {"type": "message", "message": {"role": "toolResult"} as result}:
+            yield _result(result["toolCallId"], result.get("content"), result.get("isError"))
+        case {"type": "message", "message": {"role": "assistant"} as message}:
+            yield from _reply(message["content"])
+            if message.get("errorMessage"):
+                yield {"type": "turn_end", "error": str(message["errorMessage"])}
+
+
+def _from_claude(record: Record) -> Iterator[Event]:
+    if any(map(record.get, ("isSidechain", "isMeta", "isCompactSummary"))):
+        return
+    match record:
+        case {"type": "system", "subtype": "compact_boundary"}:
+            yield COMPACTED
+        case {"type": "assistant", "message": {"content": parts}}:
+            yield from _reply(parts)
+        case {"type": "user", "message": {"content": content}}:
+            for part in content if isinstance(content, list) else ():
+                if part["type"] == "tool_result":
+                    yield _result(part["tool_use_id"], part.get("content"), part.get("is_error"))
+            if text := text_of(content):
+                yield {"type": "user", "text": text}
+
+
+def _reply(parts: list[Record]) -> Iterator[Event]:
+    for part in parts:
+        match part:
+            case {"type": "text", "text": str(text)} if text:
+                yield {"type": "message_end", "text": text}
+            case {"type": "toolCall" | "tool_use", "id": str(call), "name": str(name)}:
+                given = part.get("arguments", part.get("input"))
+                yield {"type": "tool_call", "id": call, "name": name, "input": given}
+
+
+def _result(call: str, content: Any, failed: object) -> Event:
+    return {"type": "tool_result", "id": call, "text": text_of(content), "is_error": bool(failed)}
+
+
+_READERS: dict[Runtime, Callable[[Record], Iterator[Event]]] = {"pi": _from_pi, "claude": _from_claude}

@@ -1,0 +1,84 @@
+"""The relay's end of the agents' control sockets."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import msgspec
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.bridge import client
+from agentctl.cockpit.protocol import MAX_ANSWER, Refused
+from agentctl.ledger.applied import load_agent, load_policy
+from agentctl.posture.claims import capability
+from agentctl.posture.tiers import LADDER, badge, capability_badge, exposure
+
+Event = dict[str, Any]
+
+_REPLY_SECONDS = 2
+_RETRY_SECONDS = 1
+_GONE = (AgentctlError, OSError, ValueError, msgspec.DecodeError)
+"""What a bridge that is absent, or does not speak the protocol, raises."""
+
+
+@asynccontextmanager
+async def _asked(paths: Paths, name: str, request: object) -> AsyncIterator[asyncio.StreamReader]:
+    with await asyncio.to_thread(client.connect, paths, name) as connection:
+        reader, writer = await asyncio.open_unix_connection(sock=connection, limit=MAX_ANSWER)
+        try:
+            writer.write(msgspec.json.encode(request) + b"\n")
+            await writer.drain()
+            yield reader
+        finally:
+            writer.transport.abort()
+
+
+async def ask(paths: Paths, name: str, **request: object) -> Event:
+    """The bridge's first event. Empty if there is none yet, as for a turn that waits for another."""
+    async with _asked(paths, name, request) as reader:
+        try:
+            line = await asyncio.wait_for(reader.readline(), _REPLY_SECONDS)
+        except TimeoutError:
+            return {}
+    event = (
+        msgspec.json.decode(line, type=Event) if line else {"type": "error", "message": "the agent stopped"}
+    )
+    if event.get("type") == "error":
+        raise Refused(409, str(event.get("message")))
+    return event
+
+
+async def describe(paths: Paths, name: str) -> dict[str, Any]:
+    """With its provider's live badge or, while it is stopped, the best that the provider can reach."""
+    spec, status = load_agent(paths, name), {}
+    with suppress(*_GONE):
+        status = await ask(paths, name, op="status")
+    tier = next((tier for tier in LADDER if tier == status.get("tier")), None)
+    best = capability(load_policy(paths).providers[spec.provider], spec.model)
+    return {
+        **spec.model_dump(include={"name", "runtime", "provider", "model"}),
+        "badge": badge(tier) if status else capability_badge(best),
+        "exposure": exposure(tier) if tier else None,
+    }
+
+
+async def follow(paths: Paths, name: str, tell: Callable[[Event], Awaitable[None]]) -> None:
+    """Pass on an agent's events until cancelled: `status` when it is up, and `down` when it is not."""
+    up = True
+    while True:
+        with suppress(*_GONE):
+            async with _asked(paths, name, {"op": "watch", "answers": True}) as reader:
+                async for line in reader:
+                    up = True
+                    await tell(msgspec.json.decode(line, type=Event) | {"agent": name, "ts": now()})
+        if up:
+            await tell({"type": "down", "agent": name})
+        up = False
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def now() -> int:
+    return int(time.time() * 1000)

@@ -1,0 +1,40 @@
+// A text of a message, shown as people see it or as the provider did.
+
+import { fill, h } from "../dom.js";
+
+const STAGGERED = 12;
+
+/** `order` delays its sweep. */
+export function strip(placeholder, title, order) {
+  const element = h("mark.strip", { title }, placeholder);
+  element.style.setProperty("--order", Math.min(order, STAGGERED));
+  return element;
+}
+
+function wire({ parts, withheld }) {
+  const drawn = parts.map((part, at) =>
+    typeof part === "string"
+      ? part
+      : strip(part.placeholder, [part.real, part.rule].filter(Boolean).join(" · "), at >> 1),
+  );
+  return h(withheld ? "div.wire.sentinel" : "div.wire", drawn);
+}
+
+export class Passage {
+  /** What the side-log has on it, if anything. */
+  record;
+  #draw;
+  #shown;
+
+  constructor(element, text, ts, draw = (plain) => plain) {
+    Object.assign(this, { element, text, ts });
+    this.#draw = draw;
+    this.show(false);
+  }
+
+  show(revealed) {
+    const wanted = (revealed && this.record) || this.text;
+    if (wanted !== this.#shown) fill(this.element, wanted === this.text ? this.#draw(wanted) : wire(wanted));
+    this.#shown = wanted;
+  }
+}

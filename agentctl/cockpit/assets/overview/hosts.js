@@ -1,0 +1,85 @@
+// Each host with its commit, drift, filter and agents.
+
+import { h } from "../dom.js";
+import { counted, moment } from "../format.js";
+import { chatRoute } from "../routes.js";
+import { badge, fold, pill, problem, sentence, table } from "../widgets.js";
+
+const MODES = {
+  off: "off",
+  local: "on, host service",
+  "local-js": "on, in-process",
+  external: "on, external detector",
+};
+const STATES = { running: "good", "not applied": "warn", activating: "warn" };
+
+function driftPill({ error, count }) {
+  if (error) return pill("Drift unknown", "warn");
+  return count ? pill(`Drift: ${counted(count, "change")}`, "warn") : pill("No drift", "good");
+}
+
+function facts({ commit, dirty, applied_at, pii_filter: filter }) {
+  const readiness = (state) =>
+    state && h(/^(ready|active|installed)/.test(state) ? "span" : "span.fault", sentence(state));
+  const rows = {
+    "Applied commit": applied_at
+      ? [
+          h("code", commit?.slice(0, 10) ?? "none"),
+          dirty && " with edits",
+          h("span.muted", ` ${moment(new Date(applied_at))}`),
+        ]
+      : "never applied",
+    Filter: h(filter.mode === "off" ? "span.fault" : "span", MODES[filter.mode]),
+    Weights: readiness(filter.weights),
+    Service: readiness(filter.service),
+    Detector: readiness(filter.detector),
+    Key: filter.key,
+    "Custom entities": filter.entities,
+  };
+  return h(
+    "dl.facts",
+    Object.entries(rows).map(([name, value]) => value && h("div", h("dt", name), h("dd", value))),
+  );
+}
+
+/** `local` has the agents of this host, whose bridges give their providers' live badges. */
+function agentTable({ host, agents }, local) {
+  const row = ({ name, state, runtime, provider, model }) => {
+    const here = local.find((agent) => agent.name === name);
+    return [
+      here ? h("a", { href: chatRoute(name) }, name) : name,
+      pill(state, STATES[state] ?? "bad"),
+      runtime,
+      h("span.whole", model),
+      provider,
+      here && badge(here),
+    ];
+  };
+  if (!agents.length) return h("p.muted", "No agents.");
+  return table(
+    `Agents on ${host}`,
+    ["Agent", "Health", "Runtime", "Model", "Provider", "Privacy"],
+    agents.map(row),
+  );
+}
+
+function changes({ changes, error }) {
+  if (error) return problem({ message: error });
+  const rows = changes.map(({ action, name, reason }) => [action, h("code", name), reason]);
+  return (
+    rows.length > 0 && fold("What apply would change", table("Changes", ["Action", "What", "Why"], rows))
+  );
+}
+
+export function hostCard(host, roster) {
+  const card = (state, ...content) => h("section.card", h("div.heading", h("h2", host.host), state), content);
+  if (host.error) return card(pill("Unreachable", "bad"), problem({ message: host.error }));
+  if (host.unasked) return card(pill("Not asked"), h("p.muted", host.agents.join(", ") || "No agents."));
+  return card(
+    driftPill(host.drift),
+    facts(host),
+    [...host.pii_filter.notes, ...host.notes].map((note) => h("p.remark.warn", sentence(note))),
+    agentTable(host, host.host === roster.host ? roster.agents : []),
+    changes(host.drift),
+  );
+}

@@ -1,0 +1,139 @@
+// The views, the agents with their health, and the sessions of the agent that is open.
+
+import { coalesced, get, post } from "./api.js";
+import { fill, h } from "./dom.js";
+import { roughly } from "./format.js";
+import { busy, listen } from "./live.js";
+import { chatRoute, currentRoute } from "./routes.js";
+import { switchTheme } from "./theme.js";
+import { icon, iconButton, problem } from "./widgets.js";
+
+function link(href, current, ...content) {
+  return h("a", { href, "aria-current": current && "page" }, content);
+}
+
+function health(agent) {
+  const sessions = busy.get(agent);
+  return sessions === undefined
+    ? "unknown"
+    : sessions === null
+      ? "stopped"
+      : sessions.size
+        ? "working"
+        : "idle";
+}
+
+function newSession(agent) {
+  const stamp = new Date().toISOString().replace(/\D/g, "");
+  location.hash = chatRoute(agent, `chat-${stamp.slice(0, 8)}-${stamp.slice(8, 14)}`);
+}
+
+export class Sidebar {
+  #roster;
+  #sessions = new Map();
+  #list = h("nav", { "aria-label": "Views, agents and sessions" });
+  #menu = iconButton("menu", "Menu", () => this.#expand(!this.element.classList.contains("open")));
+
+  constructor(roster) {
+    this.#roster = roster;
+    this.#menu.classList.add("menu");
+    const signOut = () => post("sign-out").finally(() => location.reload());
+    this.element = h(
+      "header.sidebar",
+      { onkeydown: ({ key }) => key === "Escape" && this.#expand(false) },
+      h(
+        "div.brand",
+        h("img", { src: "/assets/icon.svg", alt: "" }),
+        h("strong", "agentctl"),
+        h("span.muted", roster.host),
+        this.#menu,
+      ),
+      this.#list,
+      h(
+        "div.account",
+        h("span.muted", roster.operator ?? "All agents"),
+        iconButton("theme", "Switch between light and dark", switchTheme),
+        iconButton("leave", "Sign out", signOut),
+      ),
+    );
+    listen(({ type, agent }) => {
+      if (["status", "down", "lost", "user", "turn_end"].includes(type)) this.draw();
+      if (["status", "turn_end"].includes(type) && agent === currentRoute().agent) this.#loadSessions();
+    });
+  }
+
+  navigated() {
+    this.#expand(false);
+    this.draw();
+    this.#loadSessions();
+  }
+
+  #expand(open) {
+    this.element.classList.toggle("open", open);
+    this.#menu.ariaExpanded = open;
+  }
+
+  #loadSessions = coalesced(async () => {
+    const { view, agent } = currentRoute();
+    if (view !== "chat") return;
+    this.#sessions.set(agent, await get("sessions", { agent }).catch((error) => error));
+    this.draw();
+  });
+
+  draw() {
+    const route = currentRoute();
+    const name = (element) => element.getAttribute("href") ?? element.title;
+    const focused = this.#list.contains(document.activeElement) && name(document.activeElement);
+    fill(
+      this.#list,
+      link("#/overview", route.view === "overview", icon("chart"), "Overview"),
+      link("#/try", route.view === "try", icon("search"), "Try a text"),
+      h("p.caption", "Agents"),
+      h(
+        "ul",
+        this.#roster.agents.map((agent) => this.#agent(agent.name, route)),
+      ),
+      !this.#roster.agents.length && h("p.muted.none", "None on this host."),
+    );
+    [...this.#list.querySelectorAll("a, button")].find((item) => name(item) === focused)?.focus();
+  }
+
+  #agent(name, route) {
+    const [state, open] = [health(name), route.view === "chat" && route.agent === name];
+    const head = link(
+      `#/chat/${name}`,
+      false,
+      h(`span.dot.${state}`),
+      h("span.name", name),
+      h("span.aside", state),
+    );
+    return h("li", head, open && this.#sessionsOf(route));
+  }
+
+  #sessionsOf({ agent, session }) {
+    const loaded = this.#sessions.get(agent) ?? [];
+    const known = loaded instanceof Error ? [] : loaded;
+    const unsaved = [...new Set([session, ...(busy.get(agent) ?? [])])].filter(
+      (name) => !known.some((each) => each.name === name),
+    );
+    const row = ({ name, title, ts }) => {
+      const label = h("span.name", { title: name }, (name.startsWith("chat-") && title) || name);
+      const aside = busy.get(agent)?.has(name) ? "working" : ts && roughly(ts);
+      return h("li", link(chatRoute(agent, name), name === session, label, h("span.aside", aside)));
+    };
+    return h(
+      "ul.sessions",
+      h(
+        "li",
+        h(
+          "button.quiet",
+          { title: "New session", onclick: () => newSession(agent) },
+          icon("plus"),
+          "New session",
+        ),
+      ),
+      [...unsaved.map((name) => ({ name })), ...known].map(row),
+      loaded instanceof Error && h("li", problem(loaded)),
+    );
+  }
+}

@@ -1,0 +1,74 @@
+"""Reads an agent's home for the cockpit. The relay runs it as that agent's user.
+
+python -m agentctl.cockpit.reader ROOT AGENT sessions | history SESSION | activity START STEP
+"""
+
+import sys
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.bridge import transcripts
+from agentctl.cockpit import activity
+from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
+from agentctl.ledger.applied import load_agent
+from agentctl.redact.folder import last_used
+
+MAX_SESSIONS = 200
+_TITLE = 120
+
+
+def sessions(paths: Paths, agent: str) -> list[dict[str, Any]]:
+    """Newest first, each with the start of its first message."""
+    runtime = load_agent(paths, agent).runtime
+    files = transcripts.files(
+        paths.agent_home(agent), runtime, {"main", *last_used(paths.agent_records(agent))}
+    )
+    used = {name: int(path.stat().st_mtime * 1000) for name, path in files.items()}
+
+    def title(name: str) -> str:
+        said = (
+            entry["text"] for entry in transcripts.entries(files[name], runtime) if entry["type"] == "user"
+        )
+        return " ".join(next(said, "")[:_TITLE].split())
+
+    newest = sorted(used, key=used.__getitem__, reverse=True)[:MAX_SESSIONS]
+    return [{"name": name, "ts": used[name], "title": title(name)} for name in newest]
+
+
+def history(paths: Paths, agent: str, session: str) -> dict[str, Any]:
+    """The newest entries that fit in an answer, and how many came before them."""
+    runtime = load_agent(paths, agent).runtime
+    file = transcripts.files(paths.agent_home(agent), runtime, [session]).get(session)
+    kept: deque[msgspec.Raw] = deque()
+    size = earlier = 0
+    for entry in transcripts.entries(file, runtime) if file else ():
+        kept.append(msgspec.Raw(msgspec.json.encode(entry)))
+        size += len(kept[-1])
+        while len(kept) > MAX_RECORDS or size > MAX_ANSWER // 2:
+            size, earlier = size - len(kept.popleft()), earlier + 1
+    return {"entries": list(kept), "earlier": earlier}
+
+
+def _answer(paths: Paths, agent: str, words: list[str]) -> object:
+    match words:
+        case ["sessions"]:
+            return sessions(paths, agent)
+        case ["history", session]:
+            return history(paths, agent, session)
+        case ["activity", start, step]:
+            return activity.tally(paths.agent_records(agent), int(start), int(step))
+    raise AgentctlError(f"there is no reader {words[:1]}")
+
+
+if __name__ == "__main__":
+    try:
+        sys.stdout.buffer.write(
+            msgspec.json.encode(_answer(Paths(Path(sys.argv[1])), sys.argv[2], sys.argv[3:]))
+        )
+    except (AgentctlError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,205 @@
+"""The page in real Chromium, over transcripts and logs that the tests write."""
+
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from agentctl.guards import log as guard_log
+from tests.support.browsing import assert_accessible, open_chat
+from tests.support.cockpit import EYE, record, write_log, write_transcript
+
+pytestmark = pytest.mark.browser
+
+CALL = "🦊 Call Mira Tolland and Oren Vask"
+HOSTILE = (
+    "<img src=/planted onerror=alert(1)><script>alert(2)</script><link rel=prefetch href=/planted> "
+    "![a](/planted) [b](javascript:alert(3)) <iframe src=/planted></iframe><style>@import '/planted'</style>"
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def earlier(deck):
+    write_transcript(deck.paths, "main", [("user", CALL), ("assistant", "- **Done**\n- `ok`")])
+    write_log(deck.paths, "main", [record("main", CALL, "Mira Tolland", "Oren Vask", ms=40)])
+
+
+def test_signing_in_and_out(deck, page):
+    page.goto(deck.address.partition("?")[0])
+    expect(page.get_by_role("heading")).to_have_text("Sign in to the cockpit")
+    assert_accessible(page)
+    page.goto(deck.address)
+    expect(page.get_by_text(CALL)).to_be_visible()
+    assert "token" not in page.url
+    assert page.evaluate("document.cookie") == ""
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading")).to_have_text("Sign in to the cockpit")
+
+
+def test_revoking_an_operator_clears_their_open_page(deck, page):
+    port = deck.address.split(":")[2].partition("/")[0]
+    page.goto(deck.scratch.run("cockpit", "link", "--operator", "support", "--port", port).stdout)
+    expect(page.get_by_text(CALL)).to_be_visible()
+    expect(page.get_by_role("navigation")).not_to_contain_text("bob")
+    deck.scratch.run("cockpit", "revoke", "--operator", "support")
+    expect(page.get_by_role("heading")).to_have_text("Sign in to the cockpit")
+
+
+@pytest.mark.parametrize(("motion", "sweeps"), [("no-preference", "sweep"), ("reduce", "none")])
+def test_the_reveal_works_from_the_keyboard_and_respects_reduced_motion(deck, page, motion, sweeps):
+    page.emulate_media(reduced_motion=motion)
+    open_chat(page, deck.address, "ada", "main")
+    eye = page.get_by_role("button", name=EYE)
+    expect(eye).to_be_visible()
+    for key in ("Shift+Tab", "Shift+Tab", "Shift+Tab", "Space"):
+        page.keyboard.press(key)
+    expect(eye).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".user .body")).to_have_text(
+        "🦊 Call [PII_PRIVATE_PERSON_1] and [PII_PRIVATE_PERSON_2]"
+    )
+    expect(page.locator(".strip").first).to_have_css("animation-name", sweeps)
+    expect(page.locator(".strip").first).to_have_css("background-size", "100% 100%")
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("textbox")).to_have_value(f"> {CALL}\n\n")
+
+
+def test_malformed_spans_are_refused_and_text_is_rebuilt_by_offset(deck, page):
+    def broken(text, change):
+        made = record("spans", text, "Mira")
+        return made | {"spans": change(made["spans"][0])}
+
+    lookalike = "[PII_PRIVATE_PERSON_1] is not Mira"
+    records = [
+        broken("Shifted Mira", lambda span: [span | {"start": span["start"] - 1}]),
+        broken("Overlapping Mira", lambda span: [span, span]),
+        broken("Too long Mira", lambda span: [span | {"end": 99}]),
+        broken("Typed Mira", lambda span: [span | {"start": str(span["start"])}]),
+        broken("Null Mira", lambda span: [None]),
+        record("spans", lookalike, "Mira"),
+    ]
+    texts = [f"{kind} Mira" for kind in ("Shifted", "Overlapping", "Too long", "Typed", "Null", "Unlogged")]
+    write_transcript(deck.paths, "spans", [("user", text) for text in (*texts, lookalike)])
+    write_log(deck.paths, "spans", records)
+    open_chat(page, deck.address, "ada", "spans")
+    page.get_by_role("button", name=EYE).click()
+    expect(page.locator(".revealed .body")).to_have_text(
+        "[PII_PRIVATE_PERSON_1] is not [PII_PRIVATE_PERSON_1]"
+    )
+    expect(page.locator(".strip")).to_have_count(1)
+    deck.scratch.run("pii-filter", "forget", "--session", "spans")
+
+
+def test_hostile_markup_stays_text_and_fetches_nothing(deck, page):
+    write_transcript(deck.paths, "chat-hostile", [("user", HOSTILE), ("assistant", HOSTILE)])
+    write_log(
+        deck.paths, "chat-hostile", [record("chat-hostile", HOSTILE, HOSTILE[:35], label="<b>kind</b>")]
+    )
+    guard_log.append(
+        deck.paths.agent_records("ada"), "main", HOSTILE, "blocked", tool=HOSTILE, reason=HOSTILE
+    )
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    open_chat(page, deck.address, "ada", "chat-hostile")
+    markup = page.locator("main :is(img, script, link, iframe, style, b), .message a")
+    expect(page.locator(".user .body")).to_have_text(HOSTILE)
+    expect(page.locator(".assistant .body")).to_contain_text("<img src=/planted onerror=alert(1)>")
+    expect(markup).to_have_count(0)
+    page.get_by_role("button", name="Reveal all").click()
+    expect(page.locator(".strip")).to_have_text(["[PII_<B>KIND</B>_1]"] * 2)
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_role("group", name="Blocked calls")).to_contain_text(HOSTILE)
+    expect(page.locator(".legend").first).to_contain_text("<b>kind</b>")
+    expect(markup).to_have_count(0)
+    assert [
+        url for url in asked if "planted" in url or not url.startswith(deck.address.partition("?")[0])
+    ] == []
+
+
+@pytest.mark.model
+def test_every_view_passes_axe_in_each_theme_and_width(deck, page):
+    def check():
+        for scheme, width in (("light", 1280), ("dark", 360)):
+            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            page.set_viewport_size({"width": width, "height": 800})
+            assert_accessible(page)
+            assert page.evaluate(
+                "(main => main.scrollWidth <= main.clientWidth)(document.querySelector('main'))"
+            )
+        page.get_by_role("button", name="Menu").click()
+
+    open_chat(page, deck.address, "ada", "main")
+    page.get_by_role("button", name=EYE).click()
+    check()
+
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_text("No drift")).to_be_visible()
+    expect(page.get_by_role("row", name="ada stopped pi m p On-device")).to_be_visible()
+    expect(page.locator(".legend li", has_text="person")).to_have_text("person2")
+    expect(page.locator(".plot", has_text="Detector latency")).to_contain_text("40 ms median")
+    check()
+
+    page.get_by_role("link", name="Try a text").click()
+    page.get_by_role("textbox", name="Text to try").fill("🦊 Write to mira@tolland-post.ch now")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".wire")).to_have_text("🦊 Write to [PII_PRIVATE_EMAIL_1] now")
+    page.get_by_text("A false alarm?").click()
+    expect(page.locator(".findings pre")).to_contain_text("- mira@tolland-post.ch")
+    check()
+
+
+def rendered(page, text):
+    script = """async (text) => {
+      const { markdown } = await import("/assets/chat/markdown.js");
+      const { h } = await import("/assets/dom.js");
+      return h("div", markdown(text)).innerHTML;
+    }"""
+    return page.evaluate(script, text)
+
+
+MARKDOWN = {
+    "a **b *c*** `d*e*`": "<p>a <strong>b <em>c</em></strong> <code>d*e*</code></p>",
+    "snake_case_name, 2 * 3 * 4, [PII_A_1]": "<p>snake_case_name, 2 * 3 * 4, [PII_A_1]</p>",
+    "R\r\n```sh\r\n<a>\r\n\r\n# b\r\n```\r\nc": "<p>R</p><pre><code>&lt;a&gt;\n\n# b</code></pre><p>c</p>",
+    "```\nunclosed": "<pre><code>unclosed</code></pre>",
+    "3. a\n   - b\n4. c": '<ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li><li><p>c</p></li></ol>',
+    "## T\n> q\n---": '<p class="heading">T</p><blockquote><p>q</p></blockquote><hr>',
+    "[a](http://b.invalid)": '<p>a <span class="address">(http://b.invalid)</span></p>',
+}
+
+
+def test_markdown(deck, page):
+    page.goto(deck.address)
+    assert {text: rendered(page, text) for text in MARKDOWN} == MARKDOWN
+    assert "<tr><td>1</td><td><code>2</code></td></tr>" in rendered(page, "| a | b |\n|---|:-:|\n| 1 | `2` |")
+
+
+def test_markdown_of_any_shape_renders_and_keeps_its_words(deck, page):
+    page.goto(deck.address)
+    marks = [
+        "**",
+        "*",
+        "_",
+        "`",
+        "```",
+        "~~",
+        "[",
+        "](",
+        ")",
+        "|",
+        "|-|",
+        "- ",
+        "1. ",
+        "> ",
+        "# ",
+        "\n",
+        "  ",
+        "\\",
+    ]
+    draw = random.Random(7)
+    for _ in range(150):
+        text = "".join(draw.choice([*marks, "w", "w"]) for _ in range(40)).replace("```", "\n```\n")
+        assert re.sub("<[^>]*>", "", rendered(page, text)).count("w") == text.count("w"), text
+    for mark in marks:
+        assert "end" in rendered(page, f"{mark * 5000}\n\nend")
