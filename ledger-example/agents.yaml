@@ -41,7 +41,7 @@ agents:
     writable: [/srv/shop-cache]
     secrets: [GH_TOKEN]
     egress_allow: [api.github.com]    # real names may go into its pull requests
-    folder: agents/ada
+    folder: agents/ada                # its files lie over those of agents/shared
     limits:
       memory: 8G
 

@@ -22,7 +22,9 @@ def add(
     runtime: Annotated[Literal["pi", "claude"] | None, typer.Option(help="The coding agent.")] = None,
     provider: Annotated[str | None, typer.Option(metavar="NAME", help="See `provider list`.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The provider's model.")] = None,
-    host: Annotated[str | None, typer.Option(metavar="NAME", help="By default, this machine.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default, `defaults.host` or this machine.")
+    ] = None,
     workdir: Annotated[str | None, typer.Option(metavar="PATH", help="The working folder.")] = None,
     writable: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="A further writable path.")
@@ -85,7 +87,7 @@ def move(
         print(
             f"warning: {name}'s home{f' and {old.workdir}' if old.workdir else ''}, with its sessions and "
             f"work, will stay on {old.host}; it starts with an empty home on {target}. "
-            "`apply` says where the old one is kept."
+            "`apply` says where the old one is kept. Secrets that were set on that host stay there too."
         )
 
 

@@ -33,6 +33,7 @@ def print_filter(found: "FilterStatus") -> None:
         "weights": found.weights,
         "key": found.key,
         "attachments": found.attachments if found.mode != "off" else None,
+        "guards": "on" if found.guards else "off",
         "custom entities": ENTITY_STATES[found.entities],
     }
     print(*(f"{name + ':':17}{value}" for name, value in lines.items() if value), *found.notes, sep="\n")

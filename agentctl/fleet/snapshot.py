@@ -21,17 +21,19 @@ class Snapshots:
         self._common = {str(path.relative_to(top)): File(path.read_bytes()) for path in present}
         used = {folder for host in hosts for folder in self._folders_of(host)}
         self._folders = {folder: folder_files(top, folder) for folder in used}
-        self._marker = history.Marker(*history.revision(top), history.ancestors(top), host="")
+        self._revision, self._ancestors = history.revision(top), history.ancestors(top)
 
     def _folders_of(self, host: str) -> set[str]:
         return {folder for agent in self._ledger.agents_on(host) for folder in agent.folders}
 
     def of(self, host: str) -> Files:
         """A host gets the folders of its own agents only."""
-        files = self._common | {history.SNAPSHOT: File(self._marker._replace(host=host).encode())}
+        files = dict(self._common)
         for folder in self._folders_of(host):
             files |= {f"{folder}/{name}": file for name, file in self._folders[folder].items()}
-        return files
+        digest = history.digest({name: file.data for name, file in files.items()})
+        marker = history.Marker(*self._revision, self._ancestors, host, digest)
+        return files | {history.SNAPSHOT: File(marker.encode())}
 
 
 def write(folder: Path, files: Files) -> None:

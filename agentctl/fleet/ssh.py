@@ -48,7 +48,8 @@ class _Client(pyinfra_ssh.SSHClient):
 
 # pyinfra makes clients of its own for jump hosts, which would ask on stdin about an unknown key.
 # paramiko's ProxyCommand uses no shell, and spins once the command has ended.
-vars(pyinfra_ssh).update(SSHClient=_Client, ProxyCommand=_proxy_socket)
+# Hosts are reached from threads, and pyinfra's lock is one for greenlets.
+vars(pyinfra_ssh).update(SSHClient=_Client, ProxyCommand=_proxy_socket, HOST_KEYS_LOCK=threading.Lock())
 for _library in ("paramiko", "pyinfra"):  # They log what we report ourselves.
     logging.getLogger(_library).addHandler(logging.NullHandler())
 

@@ -6,8 +6,11 @@ of its time.
 
 import json
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from agentctl.base.errors import AgentctlError
 
 SNAPSHOT = ".snapshot.json"
 """The file of the `Marker`."""
@@ -32,14 +35,28 @@ class Marker(NamedTuple):
     dirty: bool
     ancestors: list[str]
     host: str
+    digest: str
+    """Of the other files, as they were sent."""
 
     def encode(self) -> bytes:
         return json.dumps(self._asdict()).encode()
 
 
 def _marker(folder: Path) -> Marker:
-    fields = json.loads((folder / SNAPSHOT).read_bytes())
-    return Marker(*(fields[name] for name in Marker._fields))
+    try:
+        fields = json.loads((folder / SNAPSHOT).read_bytes())
+        return Marker(*(fields[name] for name in Marker._fields))
+    except (ValueError, KeyError, TypeError):
+        raise AgentctlError(
+            f"{folder / SNAPSHOT} is damaged", next_step="run `agentctl apply --all` in the ledger's checkout"
+        ) from None
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    import hashlib  # Every command imports this module, and few need OpenSSL.
+
+    hashes = [(name, hashlib.sha256(files[name]).hexdigest()) for name in sorted(files) if name != SNAPSHOT]
+    return hashlib.sha256(json.dumps(hashes).encode()).hexdigest()
 
 
 def is_snapshot(folder: Path) -> bool:
@@ -61,7 +78,10 @@ def ask_git(folder: Path, *arguments: str) -> str | None:
 def revision(folder: Path) -> Revision:
     if is_snapshot(folder):
         marker = _marker(folder)
-        return Revision(marker.commit, marker.dirty)
+        there = {
+            str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+        }
+        return Revision(marker.commit, marker.dirty or digest(there) != marker.digest)
     # Asking for the file too tells a ledger from a loose folder inside some other repository.
     found = ask_git(folder, "rev-parse", "HEAD", "HEAD:./agents.yaml")
     if not found:
@@ -84,7 +104,7 @@ def snapshot_host(folder: Path) -> str | None:
     """The ledger's name for the machine that holds this snapshot, which need not be its hostname."""
     try:
         return _marker(folder).host
-    except (OSError, ValueError):
+    except (OSError, AgentctlError):
         return None
 
 

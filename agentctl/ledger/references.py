@@ -4,13 +4,22 @@ These checks read the plain values, whatever their types, so that they are repor
 the schema's faults and not after those are mended.
 """
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from agentctl.base.paths import Paths
 from agentctl.ledger.faults import Fault, Key, did_you_mean
 from agentctl.ledger.providers import BUILT_IN
 
 Values = dict[str, Any]
+
+_HOST = Paths()
+_OWN = (_HOST.etc, _HOST.state, _HOST.units, _HOST.ledger)
+# The bridge starts with the agent's variables, and holds the provider's key. These would make it
+# load code or settings from a folder to which the agent can write.
+_STEERS_THE_BRIDGE = re.compile(r"(LD|OPENSSL|LISTEN)_.*|GCONV_PATH|SSLKEYLOGFILE|NOTIFY_SOCKET|HOME")
 
 
 def mapping(value: Any) -> Values:
@@ -23,6 +32,21 @@ def _texts(value: Any) -> list[tuple[int, str]]:
         if isinstance(value, list)
         else []
     )
+
+
+def _place_faults(key: Key, settings: Values) -> Iterator[Fault]:
+    """An agent that could write to agentctl's own folders could turn its filter off."""
+    places: list[tuple[Key, Any]] = [(("workdir",), settings.get("workdir"))]
+    places += [(("writable", position), path) for position, path in _texts(settings.get("writable"))]
+    for place, text in places:
+        if not isinstance(text, str):
+            continue
+        path = Path(text)
+        if key[0] == "agents" and path.is_relative_to(_HOST.agent_home(str(key[1]))):
+            continue
+        if clash := next((own for own in _OWN if path.is_relative_to(own) or own.is_relative_to(path)), None):
+            cause = f"this overlaps {clash}, which agentctl keeps"
+            yield Fault((*key, *place), cause, "choose another folder, such as one below /srv")
 
 
 class _Fleet:
@@ -55,6 +79,7 @@ class _Fleet:
                 yield Fault((*key, "env", name), "this is also one of `secrets`", "keep one of the two")
         for position, name in _texts(settings.get("secrets")):
             yield from self._variable_faults((*key, "secrets", position), name)
+        yield from _place_faults(key, settings)
 
     def _variable_faults(self, key: Key, name: str) -> Iterator[Fault]:
         if name in self.keys:
@@ -62,6 +87,8 @@ class _Fleet:
             yield Fault(key, cause, "take it out; the gateway adds the key to each request")
         elif name.startswith("AGENTCTL_"):
             yield Fault(key, "names that begin with AGENTCTL_ are agentctl's own", "take it out")
+        elif _STEERS_THE_BRIDGE.fullmatch(name):
+            yield Fault(key, f"{name} would steer the bridge too", "have the agent's own commands set it")
 
     def agent_faults(self, key: Key, own: Values) -> Iterator[Fault]:
         """What is wrong once the defaults are filled in."""

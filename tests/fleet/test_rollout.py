@@ -4,11 +4,12 @@ import threading
 import pytest
 
 from agentctl.base.errors import UsageError
+from agentctl.base.paths import Paths
 from agentctl.fleet import snapshot
 from agentctl.fleet.batches import in_batches, select
 from agentctl.fleet.task import Result
-from agentctl.ledger.history import SNAPSHOT
-from agentctl.ledger.load import parse
+from agentctl.ledger.history import SNAPSHOT, descends_from, revision, snapshot_host
+from agentctl.ledger.load import load, parse
 from agentctl.ledger.overlay import File
 
 
@@ -73,3 +74,23 @@ def test_a_snapshot_is_replaced_whole_and_a_checkout_is_left_alone(desk, tmp_pat
     assert [(path.name, path.read_text()) for path in (tmp_path / "kept").iterdir()] == [(SNAPSHOT, "2")]
     snapshot.keep(desk.folder, first)
     assert desk.git("status", "--porcelain") == ""
+
+
+def test_a_snapshot_stands_in_for_git_and_holds_only_its_hosts_folders(desk, tmp_path):
+    first = desk.git("rev-parse", "HEAD")
+    text = desk.text.replace("  desk:", "  desk:\n  web1:").replace("ada:", "ada: {folder: ada}")
+    commit = desk.commit(
+        text + "  bob: {host: web1, folder: bob}\n", **{"ada/AGENTS.md": "a", "bob/AGENTS.md": "b"}
+    )
+    files = snapshot.Snapshots(Paths(desk.root), load(desk.folder), ["desk", "web1"]).of("web1")
+    assert set(files) == {"agents.yaml", "bob/AGENTS.md", SNAPSHOT}
+
+    snapshot.keep(kept := tmp_path / "kept", files)
+    assert (revision(kept), descends_from(kept, first), snapshot_host(kept)) == (
+        (commit, False),
+        True,
+        "web1",
+    )
+    assert "add user agent-bob" in desk.ok("--ledger", kept, "--host", "web1", "plan")
+    (kept / "bob/AGENTS.md").write_text("edited on the host")
+    assert revision(kept) == (commit, True)

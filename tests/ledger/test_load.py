@@ -117,7 +117,10 @@ agents:
     ("line", "cause"),
     [
         ("    workdir: work", "not an absolute path"),
-        ("    writable: [/srv/../etc]", "not an absolute path"),
+        ("    writable: [/srv/../home]", "not an absolute path"),
+        ("    writable: [/srv, /etc]", "overlaps /etc/agentctl"),
+        ("    workdir: /var/lib/agentctl/homes/ada", "overlaps /var/lib/agentctl"),
+        ("    env: {LD_PRELOAD: /srv/a.so}", "steer the bridge"),
         ("    writable: /srv", "must be a list"),
         ("    folder: ../other", "not a folder inside the ledger"),
         ("    secrets: [ANTHROPIC_API_KEY]", "a provider's key"),
