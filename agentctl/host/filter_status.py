@@ -9,6 +9,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect import entity_list, weights
 from agentctl.detect.probe import probe
+from agentctl.guards import on_disk
 from agentctl.host import layout, notes, systemd
 from agentctl.host.secrets import SecretStore
 from agentctl.host.variables import DETECTOR_KEY
@@ -35,6 +36,7 @@ class FilterStatus(BaseModel):
     weights: str | None = None
     key: str | None = None
     entities: entity_list.State
+    guards: bool = False
     notes: list[str] = []
 
 
@@ -84,7 +86,8 @@ def _weights_state(paths: Paths, model: weights.Model) -> str:
 
 
 def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
-    applied = load_policy(paths).pii_filter
+    policy = load_policy(paths)
+    applied = policy.pii_filter
     wanted = ledger.pii_filter if ledger else applied
     # With the filter still off, the parts of the mode that is coming are what there is to report.
     shown = wanted if applied.mode == "off" else applied
@@ -94,6 +97,7 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         url=shown.infer_url,
         attachments=shown.attachments,
         entities=entity_list.entity_state(paths),
+        guards=policy.guarded,
     )
     if model := layout.MODELS.get(shown.mode):
         status.weights = _weights_state(paths, model)
@@ -107,6 +111,9 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         applied.mode == "local" and (paths.rooted or status.service == "active")
     ):
         status.detector = detector_state(paths, applied)
+    units = layout.applied_agents(paths).values()
+    if policy.guarded and (not units or any(unit.startswith("claude") for unit in units)):
+        status.notes.append(on_disk.NOTE)
     if wanted != applied:
         status.notes.append("The ledger's filter settings are not applied yet: run `agentctl apply`.")
     elif applied.mode == "off":

@@ -20,7 +20,7 @@ def _owned(paths: Paths) -> Iterator[Path]:
     drop_ins = [f"{pattern}.d/{layout.DROP_IN}" for pattern in layout.AGENT_UNITS]
     env_files = [paths.agent_env("*"), paths.shared_env, paths.detector_env]
     units = [paths.units / name for name in (*templates, *drop_ins, layout.SLICE)]
-    for pattern in (*env_files, *units, paths.automaton, paths.applied_policy):
+    for pattern in (*env_files, *units, paths.automaton, paths.applied_policy, paths.cockpit_settings):
         for path in (pattern, scratch_name(pattern)):
             yield from paths.root.glob(str(path.relative_to(paths.root)))
     yield from paths.agent_specs.rglob("*")

@@ -98,6 +98,8 @@ def _notes_after(job: Job) -> Iterator[str]:
     yield from _unwritable(job)
     if settings.mode == "external" and (state := detector_state(paths, settings)) != "ready":
         yield f"The detector is {state}. Until it answers, agents send nothing unchecked."
+    if job.host in job.ledger.cockpit.hosts:
+        yield "Sign in to the cockpit with `sudo agentctl cockpit link`."
     if paths.rooted and job.ledger.placement[job.host]:
         yield notes.NO_SYSTEMD
 

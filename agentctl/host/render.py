@@ -11,6 +11,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
 from agentctl.host import layout
+from agentctl.host.cockpit import add_cockpit
 from agentctl.host.resources import (
     PRIVATE_FILE,
     PRIVATE_FOLDER,
@@ -47,8 +48,10 @@ class Inputs:
 
 
 def model_for(ledger: Ledger, host: str) -> weights.Model | None:
-    """The model whose weights the host needs."""
-    return layout.MODELS.get(ledger.pii_filter.mode) if ledger.placement[host] else None
+    """The model whose weights the host gets. One with no agent may still run `scan` and `wrap`."""
+    mode = ledger.pii_filter.mode
+    idle_in_a_fleet = len(ledger.hosts) > 1 and not ledger.placement[host]
+    return None if mode == "local" and idle_in_a_fleet else layout.MODELS.get(mode)
 
 
 def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
@@ -59,6 +62,7 @@ def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
         renderer.add_detector(len(agents))
     for index, agent in enumerate(agents):
         renderer.add_agent(agent, agents[index - layout.LANES] if index >= layout.LANES else None)
+    add_cockpit(renderer.want, ledger.cockpit, host, inputs.paths, inputs.python)
     return renderer.want
 
 

@@ -14,8 +14,7 @@ from agentctl.host.record import read_record
 WRITES = {"os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}
 
 
-def killed_before_write(desk, number):
-    """Whether the run got as far as that write."""
+def apply_until_write(desk, number):
     if (child := os.fork()) == 0:
         count = itertools.count(1)
         sys.addaudithook(
@@ -27,7 +26,6 @@ def killed_before_write(desk, number):
             os._exit(70)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert code in (0, -signal.SIGKILL)
-    return code != 0
 
 
 def state_of(desk):
@@ -39,13 +37,14 @@ def test_each_file_is_old_or_new_and_one_more_run_converges(desk, tmp_path):
     desk.ok("secret", "set", "P_KEY", "--value", "rotated-1")
     desk.edit("bob: {provider: q}", "cy: {runtime: claude}")
     shutil.copytree(desk.root, tmp_path / "before", symlinks=True)
-    old = state_of(desk)
+    old, commit = state_of(desk), desk.git("rev-parse", "HEAD")
     desk.ok("apply")
     new = state_of(desk)
     for number in itertools.count(1):
         shutil.rmtree(desk.root)
         shutil.copytree(tmp_path / "before", desk.root, symlinks=True)
-        if not killed_before_write(desk, number):
+        apply_until_write(desk, number)
+        if (record := read_record(Paths(desk.root))).finished and record.commit == commit:
             break
         for name, (mode, content) in state_of(desk).items():
             if name.endswith(".new"):
