@@ -1,9 +1,11 @@
-"""The time of a verdict, of masking a result, and of a round trip from a hook."""
+"""The time of a verdict, of masking a result, and of a tool call in each real runtime."""
 
 import itertools
 import statistics
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +14,18 @@ from agentctl.guards.calls import Call, normalised
 from agentctl.guards.check import check
 from agentctl.guards.results import mask
 from agentctl.guards.verdicts import Scene
+from agentctl.ledger.applied import Policy
 from agentctl.ledger.filtering import PiiFilter
 from agentctl.ledger.guards import Guards
 from agentctl.redact.session import Session
 from benchmarks.report import Row, median_ms, show
 from tests.guards import corpus
+from tests.support import replies
+from tests.support.blind_detector import BlindDetector
+from tests.support.netns import loopback_only
+from tests.support.provider import StandIn
+from tests.support.replies import Reply
+from tests.support.scratch import Scratch
 
 
 def verdicts(scene: Scene) -> Iterator[Row]:
@@ -47,6 +56,40 @@ def results(scanner: Scanner) -> Iterator[Row]:
         yield Row(f"masking a {size // 1000} KB result", median_ms(fresh, 9), "ms")
 
 
+def _turn_ms(runtime: str, guarded: bool) -> float:
+    """The median time from one tool call's reply to the next request, in a real client under `wrap`."""
+    with ExitStack() as stack:
+        stack.enter_context(loopback_only())
+        provider, detector = stack.enter_context(StandIn()), stack.enter_context(BlindDetector())
+        scratch = stack.enter_context(Scratch(stack.enter_context(tempfile.TemporaryDirectory())))
+        policy = Policy(pii_filter=PiiFilter(base_url=detector.url), guards=Guards(enabled=guarded))
+        scratch.paths.etc.mkdir(parents=True)
+        scratch.paths.applied_policy.write_text(policy.model_dump_json())
+        times: list[float] = []
+
+        def call(_: object) -> Reply:
+            times.append(time.perf_counter())
+            fields = {"command": f"echo {len(times)} | wc -c"}
+            return Reply(calls=[replies.Call("Bash" if runtime == "claude" else "bash", fields)], chunk=999)
+
+        provider.script = [call] * 40
+        env = {"ANTHROPIC_BASE_URL": provider.url, "ANTHROPIC_API_KEY": "made-up", "IS_SANDBOX": "1"}
+        flags = ["--dangerously-skip-permissions"] if runtime == "claude" else ["--offline"]
+        scratch.run("wrap", "--", runtime, "-p", "Go", "--model", "claude-sonnet-5", *flags, env=env)
+    return statistics.median(after - before for before, after in itertools.pairwise(times)) * 1000
+
+
+def hooks() -> Iterator[Row]:
+    for runtime in ("pi", "claude"):
+        yield Row(
+            f"a tool call's turn in {runtime}",
+            _turn_ms(runtime, True),
+            "ms",
+            _turn_ms(runtime, False),
+            "guards off",
+        )
+
+
 def run() -> Iterator[Row]:
     scanner = Scanner(PiiFilter())
     with tempfile.TemporaryDirectory() as folder:
@@ -55,6 +98,7 @@ def run() -> Iterator[Row]:
             session.known.add(f"Person Number{number}", "private_person")
         yield from verdicts(Scene(Guards(), scanner, session, {}.get))
     yield from results(scanner)
+    yield from hooks()
 
 
 if __name__ == "__main__":

@@ -16,10 +16,12 @@ from agentctl.bridge import process
 from agentctl.bridge.control import Control
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.filtering import DETECTOR_KEY, Setting, open_gateway, warn_if_unreachable
+from agentctl.bridge.filtering import DETECTOR_KEY, Setting, open_front, warn_if_unreachable
+from agentctl.bridge.guarding.audience import Watchers
 from agentctl.bridge.starter import Starter
 from agentctl.gateway.hooks import Hooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
+from agentctl.guards.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.redact.session import Session
 
@@ -52,7 +54,7 @@ def run(paths: Paths, name: str) -> None:
     _claim(paths, spec)
     process.conceal([DETECTOR_KEY, *filter(None, [provider.key_secret])])
     own_paths = (str(paths.agent_home(name)), spec.workdir)
-    setting = Setting(policy, paths, env, paths.agent_records(name), own_paths, spec.min_tier)
+    setting = Setting(of_agent(policy, spec), paths, env, paths.agent_records(name), own_paths, spec.min_tier)
     asyncio.run(_serve(spec, setting, Upstream(spec.provider, provider, key, env)))
 
 
@@ -79,8 +81,9 @@ async def _serve(spec: AgentSpec, setting: Setting, upstream: Upstream) -> None:
     control = Control(
         conversations, events, partial(_describe, spec, setting, upstream), setting.paths.rooted
     )
-    async with open_gateway(setting, Upstreams([upstream]), _Progress(conversations)) as gateway:
-        starter = Starter(spec, setting.paths, setting.env, gateway, events)
+    watchers = Watchers(events, conversations.emit)
+    async with open_front(setting, Upstreams([upstream]), _Progress(conversations), watchers) as front:
+        starter = Starter(spec, setting.paths, setting.env, front, events)
         await asyncio.gather(conversations.open(starter), warn_if_unreachable(setting))
         async with control.serve(setting.paths.agent_socket(spec.name)):
             notify("READY=1")

@@ -1,20 +1,28 @@
-"""Sets up the gateway that both an agent's bridge and `wrap` put in front of their child."""
+"""Sets up the gateway and the guards that both an agent's bridge and `wrap` put in front of their child."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agentctl.base.paths import Paths
+from agentctl.bridge.guarding.claude import ClaudeHooks
+from agentctl.bridge.guarding.hooks import Guarding
+from agentctl.bridge.guarding.pi import PiEndpoints
 from agentctl.detect.spans import Detector
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstreams
-from agentctl.ledger.applied import Policy
+from agentctl.guards.credentials import CredentialDetector
+from agentctl.guards.live.watch import Audience, Setup
+from agentctl.guards.preferences import Preferences, personalised
+from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.fields import Tier
+from agentctl.ledger.filtering import PiiFilter
 from agentctl.redact.sessions import Sessions
 
 DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
@@ -26,7 +34,7 @@ _log = logging.getLogger(__name__)
 class Setting:
     """Where a run takes place."""
 
-    policy: Policy
+    preferences: Preferences
     paths: Paths
     env: Mapping[str, str]
     """The bridge's own variables, keys included."""
@@ -34,6 +42,38 @@ class Setting:
     own_paths: Sequence[str]
     """The home and the working folder, which the model must be able to read."""
     min_tier: Tier | None = None
+    reread: Callable[[], Preferences] | None = None
+    """Reads a person's settings again."""
+
+    @property
+    def policy(self) -> Policy:
+        return self.preferences.policy
+
+
+class Front(NamedTuple):
+    """What stands in front of a child. With the guards off, only the gateway."""
+
+    gateway: Gateway
+    pi: PiEndpoints | None = None
+    claude: ClaudeHooks | None = None
+
+
+def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> Preferences:
+    """The settings of a person's run. It exists to filter, so with no mode it uses the local model."""
+    policy = load_policy(paths)
+    changes |= {"local": True} if policy.pii_filter.mode == "off" else {}
+    policy = policy.model_copy(update={"pii_filter": policy.pii_filter.model_copy(update=changes)})
+    return personalised(policy, env, Path.cwd(), ledgered=paths.applied_policy.exists())
+
+
+async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
+    """The model of a person's run, which needs no service of the host's."""
+    from agentctl.detect.pipeline import model_for, model_parameters
+    from agentctl.service.local import local_detector
+
+    if settings.mode == "local":
+        return await local_detector(paths, settings, model_parameters(settings))
+    return model_for(settings, paths, env)
 
 
 async def _sweep(sessions: Sessions) -> None:
@@ -45,29 +85,47 @@ async def _sweep(sessions: Sessions) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
+def _detector(setting: Setting, policy: Policy, model: Detector | None) -> Detector | None:
+    if policy.pii_filter.mode == "off":
+        return CredentialDetector(policy.pii_filter) if policy.guarded else None
+    from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
+
+    return open_pipeline(policy, setting.paths, setting.env, model=model, own_paths=setting.own_paths)
+
+
 @asynccontextmanager
-async def open_gateway(
-    setting: Setting, upstreams: Upstreams, hooks: Hooks, model: Detector | None = None
-) -> AsyncIterator[Gateway]:
-    """`model` stands in for the one that the mode names."""
+async def open_front(
+    setting: Setting, upstreams: Upstreams, hooks: Hooks, audience: Audience, model: Detector | None = None
+) -> AsyncIterator[Front]:
+    """`model` stands in for the one that the mode names. A setting that can be read again needs it."""
     keys = [setting.env.get(DETECTOR_KEY), *(upstream.key for upstream in upstreams.named.values())]
-    sessions = Sessions(setting.records, filter(None, keys))
+    sessions, rules = Sessions(setting.records, filter(None, keys)), setting.policy.pii_filter
+
+    def reread() -> Preferences:
+        preferences = setting.reread() if setting.reread else setting.preferences
+        if redactor and model:
+            redactor.detector = _detector(setting, preferences.policy, model) or redactor.detector
+        return preferences
+
+    guarding = None
+    if setting.policy.guarded:
+        hooks = guarding = Guarding(Setup(setting.preferences, audience, setting.records, reread), hooks)
     async with AsyncExitStack() as stack:
         stack.callback(sessions.close)
         stack.callback(asyncio.create_task(_sweep(sessions)).cancel)
         redactor = None
-        if setting.policy.pii_filter.mode != "off":
-            from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
-
-            detector = open_pipeline(
-                setting.policy, setting.paths, setting.env, model=model, own_paths=setting.own_paths
-            )
+        if detector := _detector(setting, setting.policy, model):
             stack.push_async_callback(detector.aclose)
-            redactor = Redactor(detector, sessions.verdicts, setting.policy.pii_filter.attachments, hooks)
+            attachments = "pass" if rules.mode == "off" else rules.attachments
+            redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
         gateway = Gateway(upstreams, sessions, redactor, hooks, setting.min_tier)
         await gateway.start()
         stack.push_async_callback(gateway.aclose)
-        yield gateway
+        yield (
+            Front(gateway, PiEndpoints(guarding, gateway), ClaudeHooks(guarding, gateway))
+            if guarding
+            else Front(gateway)
+        )
 
 
 async def warn_if_unreachable(setting: Setting) -> None:

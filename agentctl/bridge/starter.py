@@ -6,11 +6,12 @@ from functools import partial
 
 from agentctl.base.paths import Paths
 from agentctl.bridge.events import Event, Events
+from agentctl.bridge.filtering import Front
 from agentctl.bridge.home import link_settings
 from agentctl.bridge.runtimes import claude, claude_launch, pi, pi_launch
 from agentctl.bridge.runtimes.child import Child
 from agentctl.bridge.variables import exempting_loopback
-from agentctl.gateway.server import Gateway, Grant
+from agentctl.gateway.server import Grant
 from agentctl.ledger.applied import AgentSpec
 
 _INHERITED = (
@@ -27,11 +28,11 @@ _INHERITED = (
 
 class Starter:
     def __init__(
-        self, spec: AgentSpec, paths: Paths, env: Mapping[str, str], gateway: Gateway, events: Events
+        self, spec: AgentSpec, paths: Paths, env: Mapping[str, str], front: Front, events: Events
     ) -> None:
-        self._spec, self._gateway, self._events = spec, gateway, events
+        self._spec, self._front, self._gateway, self._events = spec, front, front.gateway, events
         self._home, self._files = paths.agent_home(spec.name), paths.agent_files(spec.name)
-        self._handshakes = pi_launch.Handshakes(gateway)
+        self._handshakes = pi_launch.Handshakes(front.gateway)
         account = {"HOME": str(self._home), "USER": spec.user, "LOGNAME": spec.user, "SHELL": "/bin/bash"}
         given = {name: env[name] for name in (*_INHERITED, *spec.tool_env) if name in env}
         self._env = exempting_loopback({"LANG": "C.UTF-8", **account, **given})
@@ -50,11 +51,13 @@ class Starter:
     def forget(self, grant: Grant) -> None:
         self._gateway.revoke(grant)
         self._handshakes.done.pop(grant, None)
+        if self._front.pi:
+            self._front.pi.forget(grant)
 
     async def _start_pi(self, grant: Grant, emit: Callable[[Event], None]) -> Child:
         spec = self._spec
         arguments, env = pi_launch.launch(
-            self._gateway, grant, self._gateway.upstreams.named[spec.provider], spec.model
+            self._front, grant, self._env, self._gateway.upstreams.named[spec.provider], spec.model
         )
         child = pi.Pi(emit, partial(self._events.ask, grant.session))
         command = [*pi.command(spec, self._home, self._files, grant.session), *arguments]
@@ -63,7 +66,9 @@ class Starter:
 
     async def _start_claude(self, grant: Grant, emit: Callable[[Event], None]) -> Child:
         spec = self._spec
-        arguments, env = claude_launch.launch(spec.workdir, self._gateway.base_url(spec.provider))
+        arguments, env = claude_launch.launch(
+            self._front, grant, spec.workdir, self._gateway.base_url(spec.provider)
+        )
         env |= claude.env(spec, grant.token)
         child = claude.Claude(emit)
         command = [*claude.command(spec, self._home, self._files, grant.session), *arguments]

@@ -31,21 +31,12 @@ def wrap(
 ) -> None:
     """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""
     from agentctl.bridge import wrap
-    from agentctl.ledger.applied import load_policy
     from agentctl.redact.folder import checked_session
 
     log_to_stderr(quiet=True)
     paths = options(ctx).paths
-    policy = load_policy(paths)
-    # `wrap` exists to filter, so with no mode it runs the local model.
-    changes = {"local": True} if policy.pii_filter.mode == "off" else {}
-    pii_filter = policy.pii_filter.model_copy(
-        update=changes | ({"attachments": attachments} if attachments else {})
-    )
-    job = wrap.Job(
-        command, _providers(paths, provider), None if session is None else checked_session(session)
-    )
-    status = wrap.wrap(paths, policy.model_copy(update={"pii_filter": pii_filter}), job)
+    name = None if session is None else checked_session(session)
+    status = wrap.wrap(paths, wrap.Job(command, _providers(paths, provider), name, attachments))
     if status < 0:
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-status, signal.SIG_DFL)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agentctl.detect.spans import Span
 from agentctl.redact.identity import SECRET
+from agentctl.redact.session import masked
 
 _NOUNS = {
     SECRET: "credential",
@@ -37,7 +38,7 @@ class Finding(NamedTuple):
         """Enough to recognise one's own test data. Where every digit matters, nothing."""
         value = self.value
         if self.credential:
-            return f"{value[:4] if len(value) >= 20 else ''}… ({len(value)} chars)"
+            return masked(value)
         if email := re.fullmatch(r"([^@\s]+)(@[\w.-]+)", value):
             return f"{email[1][0]}…{email[1][-1] if len(email[1]) > 3 else ''}{email[2]}"
         if address := re.fullmatch(r"((?:\d{1,3}\.){3})\d{1,3}", value):

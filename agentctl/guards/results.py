@@ -1,7 +1,7 @@
 """Credentials in a tool's result become a marker, in every copy that the result holds."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from agentctl.detect.merge import merge
@@ -30,11 +30,34 @@ class Change(NamedTuple):
 class Masked(NamedTuple):
     result: Any
     changes: list[Change]
+    recognised: dict[str, str]
+    """The credentials that are worth seeking in later results, each with the rule that found it."""
     findings: list[Finding]
 
 
-def mask(result: Any, scanner: Scanner, path: str | None = None) -> Masked:
+def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Mapping[str, str] = {}) -> Masked:
     """`result` is any JSON value, and `path` the file that it was read from. Raises `Unchecked`."""
+    found = _scanned(result, scanner, path)
+    values = {text[span.start : span.end]: span.rule for text, spans in found.items() for span in spans}
+    recognised = {value: rule for value, rule in values.items() if _is_distinctive(value)}
+    # A credential that a rule knows by its name in one place can stand bare in another.
+    known, rules = KnownValues(), {**earlier, **recognised}
+    for value in rules:
+        known.add(value, SECRET)
+    changes, findings = [], []
+    for text, spans in found.items():
+        again = [span._replace(rule=rules.get(text[span.start : span.end], "")) for span in known.find(text)]
+        merged = merge(text, [*spans, *again])
+        if lines := by_line(text, merged):
+            changes.append(Change(text, lines))
+            findings += of_spans(text, merged)
+    marked = {change.text: with_marker(*change) for change in changes}
+    return Masked(
+        map_texts(result, lambda _, text: marked.get(text, text)), changes, recognised, distinct(findings)
+    )
+
+
+def _scanned(result: Any, scanner: Scanner, path: str | None) -> dict[str, list[Span]]:
     found: dict[str, list[Span]] = {}
 
     def scan(field: str, text: str) -> str:
@@ -44,26 +67,10 @@ def mask(result: Any, scanner: Scanner, path: str | None = None) -> Masked:
         return text
 
     map_texts(result, scan)
-    findings = distinct(finding for text, spans in found.items() for finding in of_spans(text, spans))
-    if not findings:
-        return Masked(result, [], [])
-    # A credential that a rule knows by its name on one line can stand bare on another.
-    known, rules = KnownValues(), {}
-    for text, spans in found.items():
-        for span in spans:
-            if is_distinctive(value := text[span.start : span.end]):
-                known.add(value, SECRET)
-                rules[value] = span.rule
-    changes = []
-    for text, spans in found.items():
-        again = [span._replace(rule=rules.get(text[span.start : span.end], "")) for span in known.find(text)]
-        if lines := by_line(text, merge(text, [*spans, *again])):
-            changes.append(Change(text, lines))
-    marked = {change.text: with_marker(*change) for change in changes}
-    return Masked(map_texts(result, lambda _, text: marked.get(text, text)), changes, findings)
+    return found
 
 
-def is_distinctive(credential: str) -> bool:
+def _is_distinctive(credential: str) -> bool:
     """Whether to seek it elsewhere. Where the password is `postgres`, that word is still needed."""
     return len(credential) >= 6 and not (
         credential.isalpha() and credential.islower() and len(credential) < 16

@@ -46,4 +46,4 @@ def test_a_config_file_is_masked_to_the_end_of_the_line(scanner):
 def test_personal_data_images_and_markers_stay(scanner):
     image = {"type": "image", "data": f"iVBORw0KGgo/{github_token()}/A"}
     result = [image, "mira@tolland-post.ch", "API_KEY={{REDACTED}}"]
-    assert mask(result, scanner) == (result, [], [])
+    assert mask(result, scanner) == (result, [], {}, [])

@@ -7,6 +7,22 @@ export interface Model {
 	baseUrl: string;
 }
 
+export interface Provider {
+	name: string;
+	api: string;
+	baseUrl: string;
+}
+
+export interface GuardSettings {
+	/** Those that the gateway has a key for, or that need none. */
+	providers: Provider[];
+	/** Each command's name and description. */
+	commands: Record<string, string>;
+	guideline: string;
+	/** Stands in for a result that could not be checked. */
+	withheld: string;
+}
+
 export interface Settings {
 	gateway: string;
 	token: string;
@@ -16,11 +32,13 @@ export interface Settings {
 	bases: string[];
 	/** The ledger's provider and model, which pi may not know. */
 	model?: Model;
+	guards?: GuardSettings;
 }
 
 interface State {
 	fetch: typeof fetch;
 	session?: string;
+	key?: string;
 	bases: string[];
 }
 

@@ -2,6 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { call, settings, state } from "./bridge.ts";
+import { guard } from "./guards/index.ts";
 import { registerModel } from "./model.ts";
 import { redirect } from "./redirect.ts";
 
@@ -29,4 +30,5 @@ export default function (pi: ExtensionAPI): void {
 		ctx.ui.notify("agentctl: the bridge does not answer, so nothing is sent", "error");
 		return { action: "handled" };
 	});
+	if (settings.guards) guard(pi, settings.guards);
 }

@@ -3,8 +3,10 @@
 import asyncio
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
+from agentctl.bridge.filtering import Front
 from agentctl.bridge.runtimes.child import Launch
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import Call, Gateway, Grant
@@ -15,9 +17,14 @@ EXTENSION = Path(__file__).parents[1] / "extension/index.ts"
 
 
 def launch(
-    gateway: Gateway, grant: Grant, upstream: Upstream | None = None, model: str | None = None
+    front: Front,
+    grant: Grant,
+    env: Mapping[str, str],
+    upstream: Upstream | None = None,
+    model: str | None = None,
 ) -> Launch:
-    """With `upstream` and `model`, pi is told of that model."""
+    """`env` is what pi would have otherwise. With `upstream` and `model`, pi is told of that model."""
+    gateway = front.gateway
     known = gateway.upstreams.named.values()
     settings: dict[str, object] = {
         "gateway": gateway.url,
@@ -31,7 +38,12 @@ def launch(
         provider = upstream.provider
         base_url = provider.base_url.rstrip("/")
         settings["model"] = {"provider": upstream.name, "id": model, "api": provider.api, "baseUrl": base_url}
-    return Launch(["-e", str(EXTENSION)], {"AGENTCTL_BRIDGE": json.dumps(settings)})
+    variables = {}
+    if front.pi:
+        settings["guards"] = front.pi.expect(grant)
+        # On that signal node opens its inspector, through which a tool could answer a guard's question.
+        variables["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --disable-sigusr1".strip()
+    return Launch(["-e", str(EXTENSION)], {"AGENTCTL_BRIDGE": json.dumps(settings), **variables})
 
 
 class Handshakes:

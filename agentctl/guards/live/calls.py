@@ -12,7 +12,7 @@ from agentctl.guards.verdicts import Scene, Verdict
 
 BLOCK, ONCE, SESSION = "Block", "Allow once", "Allow for session"
 RUN, SHOW, ALL_TOOLS = "Run it", "Show me the file", "Allow project tools for this session"
-_SHOWN_LINES = 40
+_SHOWN_LINES = 25
 _OUTCOMES = {"allow": "allowed", "ask": "asked", "block": "blocked"}
 
 

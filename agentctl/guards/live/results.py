@@ -31,7 +31,9 @@ async def screen(watch: Watch, call: Call, result: Any) -> Replacement | None:
         return None
     path = call.text("path") if call.tool == "read" else None
     try:
-        masked = await asyncio.to_thread(results.mask, result, watch.setup.scanner, path)
+        masked = await asyncio.to_thread(
+            results.mask, result, watch.setup.scanner, path, dict(watch.credentials)
+        )
     except Exception as error:
         reason = f"Its result could not be checked for credentials ({type(error).__name__})."
         watch.record(GUARD, "withheld", tool=call.tool, by="policy", reason=reason)
@@ -76,9 +78,9 @@ async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
 
 def _learn(watch: Watch, masked: results.Masked) -> None:
     """The gateway must know a credential when it turns up without its name, though it never saw it."""
-    for finding in masked.findings:
-        if results.is_distinctive(finding.value):
-            watch.session.known.add(finding.value, SECRET)
+    watch.credentials |= masked.recognised
+    for value in masked.recognised:
+        watch.session.known.add(value, SECRET)
 
 
 def _remember(watch: Watch, masked: results.Masked, source: str) -> None:

@@ -1,0 +1,103 @@
+"""Claude Code's hooks. It posts them to the gateway itself, so a call starts no process."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from agentctl.bridge.guarding.audience import Person
+from agentctl.bridge.guarding.hooks import Guarding
+from agentctl.gateway import server
+from agentctl.guards import surface
+from agentctl.guards.calls import Call, normalised
+from agentctl.guards.check import read_under
+from agentctl.guards.live import calls, results
+from agentctl.guards.live.watch import Watch
+from agentctl.guards.results import GUIDELINE, map_texts
+from agentctl.redact.folder import session_for_client
+
+_ENDPOINT = "claude-hook"
+_TOKEN_VARIABLE = "AGENTCTL_HOOK_TOKEN"
+_SECONDS = 600
+"""Longer than a question stays open."""
+_WITHOUT_HOOKS = {"CLAUDE_CODE_SIMPLE": "0", "CLAUDE_CODE_SAFE_MODE": "0"}
+_NAMING_FIELDS = ("filePath", "mode", "status")
+
+
+class ClaudeHooks:
+    def __init__(self, guarding: Guarding, gateway: server.Gateway) -> None:
+        self._guarding, self._gateway = guarding, gateway
+        audience = guarding.setup.audience
+        self._person = audience if isinstance(audience, Person) else None
+        gateway.endpoints[_ENDPOINT] = self._hook
+
+    def added_to(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """Given by flag, these outrank the user's settings file, which the agent's tools can write."""
+        hook = {
+            "type": "http",
+            "url": f"{self._gateway.url}/_agentctl/{_ENDPOINT}",
+            "headers": {server.TOKEN_HEADER: f"${_TOKEN_VARIABLE}"},
+            "allowedEnvVars": [_TOKEN_VARIABLE],
+            "timeout": _SECONDS,
+            "onFailure": "block",
+        }
+        hooks = dict(settings.get("hooks") or {})
+        for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+            hooks[event] = [*hooks.get(event, ()), {"hooks": [hook]}]
+        return {**settings, "disableAllHooks": False, "env": settings["env"] | _WITHOUT_HOOKS, "hooks": hooks}
+
+    @staticmethod
+    def env(grant: server.Grant) -> dict[str, str]:
+        return {_TOKEN_VARIABLE: grant.token, **_WITHOUT_HOOKS}
+
+    async def _hook(self, request: server.Call) -> dict[str, Any]:
+        event, session = request.body, request.session
+        if not request.grant.pinned:
+            session = self._gateway.sessions.get(session_for_client(event["session_id"]))
+        watch, name = self._guarding.watch(session), event["hook_event_name"]
+        call, output = normalised(event["tool_name"], event["tool_input"]), None
+        if name == "PreToolUse":
+            output = await self._before(watch, call, event["tool_name"], Path(event["cwd"]))
+        elif name == "PostToolUse":
+            output = await _after(watch, call, event.get("tool_response"))
+        else:
+            await results.note_unmaskable(watch, call, event.get("error"))
+        reply: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": name, **output}} if output else {}
+        if notices := self._person and self._person.held(session.name):
+            reply["systemMessage"] = "\n".join(notices)
+        return reply
+
+    async def _before(self, watch: Watch, call: Call, name: str, cwd: Path) -> dict[str, str] | None:
+        """It never says "allow", which would pass over Claude Code's own permissions."""
+        if name not in watch.tools:
+            watch.list_tools(_tools(watch.request, name, cwd))
+        asks = bool(self._person and self._person.interactive)
+        verdict = await calls.settle(watch, call, cwd, watch.tools.get(name), runtime_asks=asks)
+        if verdict.verdict == "allow":
+            return None
+        decision, reason = ("ask", verdict.reason) if verdict.verdict == "ask" else ("deny", verdict.message)
+        return {"permissionDecision": decision, "permissionDecisionReason": f"agentctl: {reason}"}
+
+
+async def _after(watch: Watch, call: Call, response: Any) -> dict[str, Any] | None:
+    replacement = await results.screen(watch, call, response)
+    if replacement is None:
+        return None
+    result = replacement.result
+    if replacement.withheld:
+        # Claude Code keeps the original unless the replacement has its shape.
+        result = map_texts(
+            response, lambda field, text: text if field in _NAMING_FIELDS else replacement.result
+        )
+    return {"updatedToolOutput": result, "additionalContext": GUIDELINE}
+
+
+def _tools(request: bytes, called: str, cwd: Path) -> list[surface.Tool]:
+    """Those that the last request offered the model. A hook is told nothing of a tool but its name."""
+    offered, servers = {called: {"name": called}}, []
+    with suppress(msgspec.DecodeError, AttributeError, KeyError, TypeError):
+        offered |= {tool["name"]: tool for tool in msgspec.json.decode(request).get("tools", ())}
+    with suppress(msgspec.DecodeError, KeyError, TypeError):
+        servers = list(msgspec.json.decode(read_under(cwd, ".mcp.json") or "")["mcpServers"])
+    return [surface.claude_tool(definition, servers) for definition in offered.values()]
