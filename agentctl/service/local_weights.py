@@ -1,6 +1,8 @@
 """Where the `--local` model's weights are found outside `apply`."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from agentctl.base.paths import Paths
@@ -16,8 +18,11 @@ def installed_weights(paths: Paths) -> Path | None:
     return next((folder for folder in folders if manifest.verify(PRIVACY_FILTER, folder).ready), None)
 
 
-def _homes(paths: Paths) -> list[Path]:
-    return [*([paths.cache] if paths.cache else []), paths.user_records / "weights"]
+def _homes(paths: Paths) -> Iterator[Path]:
+    if paths.cache:
+        yield paths.cache
+    with suppress(RuntimeError):  # a service's or a container's user may have no home
+        yield paths.user_records / "weights"
 
 
 def weights_for_user(paths: Paths) -> Path:
