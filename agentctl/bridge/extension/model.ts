@@ -4,7 +4,7 @@ import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/pro
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { type Model, settings } from "./bridge.ts";
 
-const UNLISTED = {
+export const UNLISTED = {
 	reasoning: false,
 	input: ["text", "image"],
 	cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },

@@ -34,7 +34,7 @@ const redirected: typeof fetch = async (input, init) => {
 };
 
 function isProvider(host: string, port: number): boolean {
-	const urls = state.bases.filter(URL.canParse).map((base) => new URL(base));
+	const urls = state.bases.filter((base) => URL.canParse(base)).map((base) => new URL(base));
 	const portOf = (url: URL) => Number(url.port) || (url.protocol === "http:" ? 80 : 443);
 	return CLOUD_MODEL_HOSTS.test(host) || urls.some((url) => url.hostname === host && portOf(url) === port);
 }

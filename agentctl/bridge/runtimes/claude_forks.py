@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_RESUME = ("--resume", "-r")
 _EARLIER = re.compile(rf'"(?:requestSessionId|forkedFrom":\{{"sessionId)":"({_UUID})"'.encode())
 
 
@@ -14,12 +15,7 @@ def parent_of(env: Mapping[str, str], command: Sequence[str], session: str) -> s
     if not re.fullmatch(_UUID, session):
         return None
     settings = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    earlier = [value for flag, value in pairwise(command) if flag in _RESUME and "--fork-session" in command]
     for transcript in settings.glob(f"projects/*/{session}.jsonl"):
-        earlier = [name.decode() for name in _EARLIER.findall(transcript.read_bytes())]
-        return next((name for name in reversed(earlier) if name != session), None)
-    resumed = (
-        value
-        for flag, value in pairwise(command)
-        if flag in ("--resume", "-r") and re.fullmatch(_UUID, value)
-    )
-    return next(resumed, None) if "--fork-session" in command else None
+        earlier += [name.decode() for name in _EARLIER.findall(transcript.read_bytes())]
+    return next((name for name in reversed(earlier) if name != session and re.fullmatch(_UUID, name)), None)
