@@ -27,7 +27,7 @@ def presidio_command():
     return [python, "-P", __file__, model]
 
 
-def serve(model):
+def analyzer(model):
     import tldextract
     from presidio_analyzer import AnalyzerEngine
     from presidio_analyzer.nlp_engine import NlpEngineProvider
@@ -35,7 +35,11 @@ def serve(model):
     tldextract.extract = tldextract.TLDExtract(suffix_list_urls=())  # its bundled list, with no download
     provider = NlpEngineProvider()
     provider.nlp_configuration["models"] = [{"lang_code": "en", "model_name": model}]
-    engine = AnalyzerEngine(nlp_engine=provider.create_engine())
+    return AnalyzerEngine(nlp_engine=provider.create_engine())
+
+
+def serve(model):
+    engine = analyzer(model)
     for line in sys.stdin:
         found = engine.analyze(json.loads(line)["text"], language="en")
         print(json.dumps({"spans": [{"start": each.start, "end": each.end} for each in found]}), flush=True)

@@ -23,6 +23,11 @@ def compiled(pattern: str) -> Any:
         raise ValueError(f"this pattern does not compile: {reason}") from None
 
 
+@lru_cache(maxsize=2048)
+def _secret_group(pattern: str) -> int:
+    return int(compiled(pattern).groupindex.get(b"secret", 0))
+
+
 def encoded(text: str) -> bytes:
     """A lone surrogate becomes `?`, so the count of characters holds."""
     return text.encode(errors="replace")
@@ -30,8 +35,7 @@ def encoded(text: str) -> bytes:
 
 def extents(pattern: str, data: bytes) -> Iterator[tuple[int, int]]:
     """Each match in `data`, or its group `secret` where it has one, in code points."""
-    regex = compiled(pattern)
-    group = regex.groupindex.get(b"secret", 0) if regex.groups else 0
+    regex, group = compiled(pattern), _secret_group(pattern)
     found = (match.span(group) for match in regex.finditer(data))
     found = (extent for extent in found if extent[0] < extent[1])
     return found if data.isascii() else _in_code_points(data, found)

@@ -100,7 +100,8 @@ async def annotated(source: BinaryIO, check: Check) -> None:
     found = await check(text)
     notes = _notes(text, found)
     for number, line in enumerate(found.redacted.removesuffix("\n").split("\n")):
-        print(line, *notes[number], sep="\n")
+        sys.stdout.buffer.write("\n".join([line, *notes[number], ""]).encode())
+    sys.stdout.flush()
     if found.spans or found.allowed:
         print(f"{len(found.spans)} hidden, {len(found.allowed)} allowed", file=sys.stderr)
 

@@ -60,15 +60,10 @@ def _is_on(rule: Rule, settings: PiiFilter) -> bool:
     return (rule.default or rule.id in settings.enable_rules) and rule.id not in settings.disable_rules
 
 
-def credential_rules(settings: PiiFilter) -> list[Rule]:
-    """All but the rule for assignments."""
-    return [rule for rule in _CREDENTIALS if _is_on(rule, settings)]
-
-
-def assignment_rules(settings: PiiFilter, *, in_config: bool) -> list[Rule]:
+def credential_rules(settings: PiiFilter, *, in_config: bool) -> list[Rule]:
     """`in_config`: for a file in which a value runs to the end of its line."""
     own = [field_rule(settings.sensitive_fields, in_config=in_config)] if settings.sensitive_fields else []
-    return [rule for rule in (field_rule(in_config=in_config), *own) if _is_on(rule, settings)]
+    return [rule for rule in (*_CREDENTIALS, field_rule(in_config=in_config), *own) if _is_on(rule, settings)]
 
 
 def personal_rules(settings: PiiFilter) -> list[Rule]:

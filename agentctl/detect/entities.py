@@ -1,5 +1,6 @@
 """Finds the operator's own names, whatever the accents' encoding or the line breaks in them."""
 
+import json
 import re
 import unicodedata
 from bisect import bisect_right
@@ -21,10 +22,16 @@ class Entities:
         self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
         for pattern in patterns:
             self._automaton.add_word(_canonical(pattern))
+            if not pattern.isascii():  # as JSON writes it
+                self._automaton.add_word(json.dumps(unicodedata.normalize("NFC", pattern))[1:-1])
         self._automaton.make_automaton()
 
     def find(self, text: str) -> list[Span]:
         """Every occurrence, inside a longer word too. They may overlap."""
+        found = self._find(text)
+        return found + self._find(text.replace("\\n", "  ")) if "\\n" in text else found
+
+    def _find(self, text: str) -> list[Span]:
         if "\n" in text:
             text = _WRAP.sub(lambda marker: " " * len(marker[0]), text)
         canonical = _canonical(text)

@@ -39,7 +39,9 @@ def read_source(data: bytes) -> Source:
         reader.read(data)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        reader.faults.append(Fault(line, f"this YAML cannot be read: {error.problem}"))
+        # Quoted, so that a tab or a no-break space shows.
+        shown = b"".join(data.splitlines()[line - 1 : line]).decode(errors="replace")[:60]
+        reader.faults.append(Fault(line, f"this YAML cannot be read: {error.problem}, in {shown!r}"))
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         reader.faults.append(Fault(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8"))

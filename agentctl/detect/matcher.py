@@ -16,6 +16,7 @@ BLOCK = 4096
 OVERLAP = 128
 """More than a rule's context, or a value with spaces in it, reaches over a block's end."""
 
+_ESCAPED_BREAK, _ESCAPED_TAB = re.compile(r"\\[nr]"), re.compile(r"\\t")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _CUT = re.compile(r'[\s"]')
 
@@ -67,8 +68,7 @@ def _confirmed(rule: Rule, text: str, offset: int, data: bytes) -> Iterator[Span
 def unescaped(text: str) -> str:
     """`text` with escaped whitespace and terminal colours blanked, so that they part words. Offsets hold."""
     if "\\" in text:
-        text = text.replace("\\n", ESCAPED_BREAK * 2).replace("\\r", ESCAPED_BREAK * 2)
-        text = text.replace("\\t", "\v\v")
+        text = _ESCAPED_TAB.sub("\v\v", _ESCAPED_BREAK.sub(ESCAPED_BREAK * 2, text))
     return _COLOUR.sub(lambda code: " " * len(code[0]), text) if "\x1b" in text else text
 
 

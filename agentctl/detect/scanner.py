@@ -11,7 +11,6 @@ from agentctl.detect import allowlist
 from agentctl.detect.catalogue import (
     MODEL,
     RANK,
-    assignment_rules,
     credential_rules,
     layer_of,
     personal_rules,
@@ -36,10 +35,8 @@ class Scanner:
         if faults := unknown_rules(settings):
             raise AgentctlError("the filter cannot start", cause="; ".join(text for _, text in faults))
         # One automaton for all would need a state for each mix of the families' partial matches.
-        self._credentials = Family(credential_rules(settings))
-        self._assignments = {
-            flag: Family(assignment_rules(settings, in_config=flag)) for flag in (False, True)
-        }
+        self._credentials = Family(credential_rules(settings, in_config=False))
+        self._config_credentials = Family(credential_rules(settings, in_config=True))
         self._personal = [Family(group) for group in _by_kind_of_trigger(personal_rules(settings))]
         self._patterns = [
             pattern for pattern in settings.patterns if pattern.id not in settings.disable_rules
@@ -56,14 +53,13 @@ class Scanner:
 
     def credentials(self, text: str, path: str | None = None) -> list[Span]:
         """Credentials alone. `path` names the text's file: in some, a value runs to the end of its line."""
-        families = [self._credentials, self._assignments[bool(path and CONFIG_FILE.search(path))]]
+        family = self._config_credentials if path and CONFIG_FILE.search(path) else self._credentials
         patterns = [pattern for pattern in self._patterns if layer_of(pattern) == "credential"]
-        return merge(text, self.sift(text, _matches(text, families, patterns)).spans)
+        return merge(text, self.sift(text, _matches(text, [family], patterns)).spans)
 
     def matches(self, text: str) -> list[Span]:
         """Every match, allowed or not, before the merge."""
-        families = [self._credentials, self._assignments[False], *self._personal]
-        return _matches(text, families, self._patterns)
+        return _matches(text, [self._credentials, *self._personal], self._patterns)
 
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
         findings = Findings([], [])
@@ -97,7 +93,16 @@ def _matches(text: str, families: list[Family], patterns: list[Pattern]) -> list
 def _custom(pattern: Pattern, text: str) -> Iterator[Span]:
     """One search is linear, but `a.*b|a` reads to the end for each match. A budget keeps the sum linear."""
     deadline = time.thread_time() + 0.5 + len(text) * 10e-6
-    for start, end in linear.extents(pattern.expression, linear.encoded(text)):
+    data = linear.encoded(text)
+    # RE2's `$` knows only `\n`.
+    readings = {data, data.replace(b"\r\n", b"\n\n")} if "m" in pattern.flags else [data]
+    for start, end in (extent for each in readings for extent in linear.extents(pattern.expression, each)):
         if time.thread_time() > deadline:
             raise TooLarge(f"the pattern {pattern.id} takes too long on this text")
-        yield Span(start, end, pattern.label, layer_of(pattern), pattern.id)
+        yield Span(
+            start,
+            end - (end - start > 1 and text[end - 1] == "\r"),
+            pattern.label,
+            layer_of(pattern),
+            pattern.id,
+        )

@@ -32,6 +32,7 @@ ENTITIES = Entities(PATTERNS)
     [
         "  ⟦Alpine Capital Holding AG⟧ and ⟦ACH Holding⟧s",
         "https://x.io/⟦Rene⟧_⟦2046⟧.pdf",
+        '"⟦Z\\u00fcrcher Beteiligungen⟧ and ⟦Projekt\\nNordlicht⟧"',
         "alpine capital and René",
         "é  ⟦Zürcher Beteiligungen⟧é",
         "by ⟦Projekt\r\n    Nordlicht⟧, ⟦Projekt\n# Nordlicht⟧, ⟦Projekt\xa0Nordlicht⟧",

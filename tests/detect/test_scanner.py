@@ -54,6 +54,10 @@ def test_a_pattern_hides_its_secret_group():
     assert span[2:] == ("secret", "credential", "custom.env")
 
 
+def test_a_pattern_sees_the_end_of_a_crlf_line():
+    check("⟦ID 12⟧\r\nx", patterns=[{"id": "custom.id", "pattern": r"^ID \d+$", "flags": "m"}])
+
+
 def test_a_pattern_with_another_label_is_no_credential():
     settings = {"patterns": [{"id": "custom.badge", "pattern": r"B-\d+", "label": "badge"}]}
     check("⟦B-12⟧", **settings)

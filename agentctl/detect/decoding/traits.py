@@ -15,7 +15,7 @@ _REACH = 60
 
 CAPITALISED = r"(?:Ma?c|De|Di|Le|La|Van)?\p{Lu}[\p{Ll}\p{M}]{1,30}"
 _CAPITALISED = regex.compile(CAPITALISED)
-_SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n"“•*#|\]-])\s{0,3})""")
+_SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n\f"“•*#|\]-])\s{0,3})""")
 _ARTICLE = regex.compile(
     r"(?i)(?<=\b(?:the|an?|in|der|die|das|de[mns]|eine?[nmrs]?|im|zu[mr]|l[ae]s?|il|het|e[mn]) )"
 )

@@ -7,6 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from agentctl.detect.matcher import unescaped
 from agentctl.detect.models.network import Floats, Scores
 from agentctl.detect.rules.rule import Extent
 
@@ -38,7 +39,7 @@ def _membership(labels: Sequence[str]) -> Floats:
 
 class Words:
     def __init__(self, scores: Scores) -> None:
-        self.text = scores.text
+        self.text = unescaped(scores.text)
         self.rank = scores.rank
         extents = np.array([word.span() for word in _WORD.finditer(self.text)], np.int64).reshape(-1, 2)
         first = np.searchsorted(scores.tokens.ends, extents[:, 0], side="right")

@@ -26,8 +26,7 @@ _TERM = re.compile(r"(?i)(?:sha|md|utf|argon|pbkdf|base|aes)-?\d+\w*(?:-\w+)?|\d
 
 
 def _literal(value: str) -> bool:
-    names_it = re.fullmatch(r"(?i:pass(?:w(?:or)?d)?|pwd?|secret|tokens?)|[A-Z_]+_(?:TOKEN|KEY)", value)
-    return not names_it and not is_stand_in(value)
+    return not is_stand_in(value) and not re.fullmatch(r"[A-Z_]+_(?:TOKEN|KEY)", value)
 
 
 def _generated(value: str) -> bool:

@@ -12,7 +12,7 @@ PASSWORDS = (
 ENDINGS = (
     rf"(?i:{PASSWORDS}|secret|token|credentials?|pwd|key[_-]?(?:id|base|data)|[_.-]key"
     r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key"
-    r"|(?:\b|_)(?:pass|auth|pw)|_(?:pat|salt))"
+    r"|(?:\b|_)(?:pass|auth|pw)|_salt)"
     r"|[a-z](?:Key|Pass)"
 )
 """RE2 for how a sensitive name ends."""

@@ -28,7 +28,7 @@ _PERSONAL_QUERY = r"[?&](?i:e?mail|phone|(?:first|last|full|user)_?name|user|dob
 _PERSONAL_URLS = {
     # Each pattern, and its cue.
     rf"(?:https?://|\b)(?:[\w-]+\.)?{_PROFILES}\w{_URL_TAIL}": rf"\b{_PROFILES}",
-    rf"""https?://[^\s/@"']+@\w{_URL_TAIL}""": r"@\w",
+    rf"""https?://[^\s/@"']+@\w{_URL_TAIL}""": r"://[^\s/@]+@",
     rf"https?://[\w.-]+/~\w{_URL_TAIL}": r"/~\w",
     rf"https?://{_URL_TAIL}{_PERSONAL_QUERY}{_URL_TAIL}": _PERSONAL_QUERY,
 }
@@ -91,7 +91,7 @@ def _ipv6(text: str, start: int, end: int) -> Iterator[Extent]:
 
 
 RULES = [
-    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=real_email, cue=_AT + r"\S"),
+    Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=real_email, cue=rf"\S{_AT}"),
     *(
         Rule("PERSONAL_URL", "private_url", "URL that identifies someone", pattern, locate=_url, cue=cue)
         for pattern, cue in _PERSONAL_URLS.items()

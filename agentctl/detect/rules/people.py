@@ -38,8 +38,8 @@ def _whole(text: str, start: int, end: int) -> Iterator[Extent]:
 
 def _before_address(text: str, start: int, _end: int) -> Iterator[Extent]:
     first = name_start(text, start)
-    if " " in text[first:start]:
-        yield first, start
+    if " " in (name := text[first:start].rstrip()):
+        yield first, first + len(name)
 
 
 def _rule(pattern: str, locate: Locate, about: str = "", cue: str = "") -> Rule:
@@ -56,5 +56,5 @@ RULES = [
     _rule(rf"\b(?:{_GREETINGS}),? ", _set_apart),
     _rule(rf"(?i:{_CLOSINGS}),?[ \r]*[\n\f]\s*", _set_apart),
     _rule(rf"(?:{_HEADERS})[ \t]+", _whole),
-    _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address, cue=r"\w@\w"),
+    _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address, cue=r" <[\w.+-]+@"),
 ]

@@ -33,7 +33,9 @@ def _is_date(value: str) -> bool:
 
 
 def _is_number(value: str) -> bool:
-    return bool(re.fullmatch(r"[A-Z\d+(][A-Z\d ()./-]{4,40}", value)) and len(digits(value)) >= 6
+    return bool(re.fullmatch(r"[A-Z\d+(][A-Z\d ()./-]{4,40}", value)) and len(digits(value)) >= max(
+        6, len(value) / 2
+    )
 
 
 class _Kind(NamedTuple):

@@ -67,7 +67,7 @@ def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH
 
 
 _JOINED_BEFORE = re.compile(r"(?<=[A-Za-z0-9_+])|(?<=[0-9][.-])|(?<=[^a-zA-Z]\.)|(?<=[0-9a-f]{4}-)")
-_HEX_DUMP = re.compile(r"(?:\b[0-9A-F]{4} ){7}|(?:\b[0-9a-fA-F]{2} ){7}")
+_HEX_DUMP = re.compile(r"(?:\b[0-9A-F]{4,5} ){6}|(?:\b[0-9a-fA-F]{2} ){7}")
 _JOINED_AFTER = re.compile(r"[A-Za-z0-9_]|[.-][0-9]")
 
 
