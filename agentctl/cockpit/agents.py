@@ -13,8 +13,8 @@ from agentctl.base.paths import Paths
 from agentctl.bridge import client
 from agentctl.cockpit.protocol import MAX_ANSWER, Refused
 from agentctl.ledger.applied import load_agent, load_policy
-from agentctl.posture.claims import capability
-from agentctl.posture.tiers import LADDER, badge, capability_badge, exposure
+from agentctl.posture.claims import capability, exempt
+from agentctl.posture.tiers import LADDER, Posture, badge, capability_badge, exposure
 
 Event = dict[str, Any]
 
@@ -57,11 +57,13 @@ async def describe(paths: Paths, name: str) -> dict[str, Any]:
     with suppress(*_GONE):
         status = await ask(paths, name, op="status")
     tier = next((tier for tier in LADDER if tier == status.get("tier")), None)
-    best = capability(load_policy(paths).providers[spec.provider], spec.model)
+    provider = load_policy(paths).providers[spec.provider]
+    best = capability(provider, spec.model)
     return {
         **spec.model_dump(include={"name", "runtime", "provider", "model"}),
         "badge": badge(tier) if status else capability_badge(best),
         "exposure": exposure(tier) if tier else None,
+        "exempt": exempt(provider, Posture(tier or best, "")),
     }
 
 

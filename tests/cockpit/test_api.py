@@ -194,10 +194,13 @@ def test_a_long_history_says_how_much_it_leaves_out(deck, api):
 
 @pytest.mark.model
 def test_the_offered_ledger_lines_allow_each_false_alarm(deck, api):
-    text = "🦊 Mail Mira Tolland at mira@tolland-post.ch.\npassword=Zk4*pq: #x"
+    text = "🦊 Mail Mira Tolland at mira@tolland-post.ch.\npassword='Zk4*pq: #x'"
     tried = api("/api/try", {"text": text}).json
     found = {finding["value"]: finding for finding in tried["findings"]}
-    assert [found[value]["layer"] for value in ("mira@tolland-post.ch", "Zk4*pq:")] == ["rule", "credential"]
+    assert [found[value]["layer"] for value in ("mira@tolland-post.ch", "Zk4*pq: #x")] == [
+        "rule",
+        "credential",
+    ]
     assert text[found["Mira Tolland"]["start"] :].startswith("Mira")
     assert not any(b"tolland-post" in file.read_bytes() for file in deck.paths.state.rglob("*.json*"))
 

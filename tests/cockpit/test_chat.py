@@ -14,7 +14,6 @@ from tests.support.browsing import assert_accessible, open_chat, say
 from tests.support.cockpit import EYE, serve
 from tests.support.provider import frame
 from tests.support.replies import FORMS, Call, Reply
-from tests.support.scratch import wait_until
 
 pytestmark = [pytest.mark.browser, pytest.mark.runtime, pytest.mark.model]
 
@@ -113,7 +112,8 @@ def test_a_guard_asks_in_a_dialog_and_falls_back_without_an_answer(deck, page):
     for turn, keys in enumerate((["Tab", "Tab", "Enter"], ["Enter", "Escape"]), 1):
         deck.provider.script = [Reply(calls=[Call("bash", {"command": command})]), Reply(f"End {turn}")]
         say(page, f"Register {EMAIL}")
-        expect(dialog).to_contain_text("collect.invalid")
+        expect(dialog).to_contain_text("off this machine")
+        expect(dialog).to_contain_text(f"collect.invalid/?to={EMAIL}")
         expect(dialog.get_by_role("button")).to_have_text(["Block", "Allow once", "Allow for session"])
         assert_accessible(page)
         for key in keys:
@@ -133,7 +133,7 @@ def test_a_lost_connection_is_shown_and_made_good(deck, page):
     deck.scratch.stop(server)
     expect(page.locator(".banner")).to_contain_text("Connection lost")
     say(page, "Not to be lost")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(page.locator(".composer").get_by_role("alert")).to_contain_text("cannot be reached")
     expect(page.get_by_role("textbox")).to_have_value("Not to be lost")
 
     deck.scratch.send("Meanwhile", "--session", "lost")
@@ -141,4 +141,4 @@ def test_a_lost_connection_is_shown_and_made_good(deck, page):
     expect(page.locator(".message .body")).to_have_text(["Meanwhile", "You said: Meanwhile"])
     expect(page.locator(".banner")).to_be_empty()
     page.keyboard.press("Enter")
-    wait_until(lambda: page.locator(".assistant", has_text="You said: Not to be lost").count())
+    expect(page.locator(".assistant").last).to_contain_text("You said: Not to be lost")

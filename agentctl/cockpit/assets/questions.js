@@ -1,13 +1,19 @@
 // Guards' questions, one dialog at a time.
 
 import { post } from "./api.js";
+import { fields } from "./chat/fields.js";
 import { fill, h } from "./dom.js";
 import { listen } from "./live.js";
 import { icon, problem } from "./widgets.js";
 
 const TITLE = document.title;
 
-function dialogFor({ agent, session, id, title, options }) {
+function callText({ name, input }) {
+  return [name, ...fields(input ?? {}).map(([path, text]) => `${path}: ${text}`)].join("\n");
+}
+
+/** `calls` are the session's that have no result yet, which a question is most often about. */
+function dialogFor({ agent, session, id, title, options }, calls) {
   const failure = h("div");
   const answer = (choice) =>
     post("answer", { agent, id, answer: choice }).catch((error) => fill(failure, problem(error)));
@@ -25,30 +31,43 @@ function dialogFor({ agent, session, id, title, options }) {
     h("h2", { id: "asker" }, icon("shield"), `${agent} needs your decision`),
     h("p.muted", `Session ${session}`),
     // The text takes the focus, and no button, so that typing cannot answer by accident.
-    h("p.asked", { id: "asked", tabindex: 0, autofocus: true }, title),
+    h(
+      "div.asked",
+      { id: "asked", tabindex: 0, autofocus: true },
+      h("p", title),
+      calls.map((call) => h("pre", callText(call))),
+    ),
     failure,
     h("div.choices", buttons),
     h("p.muted", "With Escape, or no answer in two minutes, it goes on as if nobody were watching."),
   );
 }
 
+/** Whether `event` is the end of a question or a call. */
+function ends(event, { agent, session, id }) {
+  if (event.type === "lost") return true;
+  if (event.agent !== agent) return false;
+  if (event.type === "answered" || event.type === "tool_result") return event.id === id;
+  return event.type === "down" || (event.type === "turn_end" && event.session === session);
+}
+
 export function showQuestions() {
   let [open, shown, dialog] = [[], undefined, undefined];
   listen((event) => {
-    const gone = {
-      answered: ({ agent, id }) => agent === event.agent && id === event.id,
-      down: ({ agent }) => agent === event.agent,
-      lost: () => true,
-    }[event.type];
-    if (event.type === "question") open.push(event);
-    else if (gone) open = open.filter((question) => !gone(question));
-    else return;
-    document.title = open.length ? `(${open.length}) Question · ${TITLE}` : TITLE;
-    if (open[0] === shown) return;
+    open = open.filter((begun) => !ends(event, begun));
+    if (event.type === "question" || event.type === "tool_call") open.push(event);
+    const first = open.find(({ type }) => type === "question");
+    if (first === shown) return;
+    shown = first;
+    document.title = first ? `${first.agent} has a question · ${TITLE}` : TITLE;
     dialog?.close();
     dialog?.remove();
-    shown = open[0];
-    dialog = shown && document.body.appendChild(dialogFor(shown));
-    dialog?.showModal();
+    if (!first) return;
+    const calls = open.filter(
+      ({ type, agent, session }) =>
+        type === "tool_call" && agent === first.agent && session === first.session,
+    );
+    dialog = document.body.appendChild(dialogFor(first, calls));
+    dialog.showModal();
   });
 }

@@ -76,7 +76,8 @@ export class Sidebar {
   #loadSessions = coalesced(async () => {
     const { view, agent } = currentRoute();
     if (view !== "chat") return;
-    this.#sessions.set(agent, await get("sessions", { agent }).catch((error) => error));
+    const kept = this.#sessions.get(agent);
+    this.#sessions.set(agent, await get("sessions", { agent }).catch((error) => kept ?? error));
     this.draw();
   });
 

@@ -29,7 +29,7 @@ function remedy({ allow, layer }) {
   if (!allow)
     return h("p", sentence("Take it out of `pii-filter/custom-entities.yaml`, then run `agentctl apply`."));
   return [
-    h("p", sentence("Add this to `agents.yaml`, commit it, and run `agentctl apply`.")),
+    h("p", sentence("Merge this into `agents.yaml`, commit it, and run `agentctl apply`.")),
     h("pre", allow),
     layer === "credential" && h("p.muted", "Only if it is no real credential: the ledger is kept in git."),
   ];

@@ -6,7 +6,7 @@ const ICONS = {
   eye: "M2 12c2.5-4.5 6-7 10-7s7.5 2.5 10 7c-2.5 4.5-6 7-10 7s-7.5-2.5-10-7zM12 9a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
   reply: "M9 6l-5 5 5 5M4 11h10a6 6 0 0 1 6 6v1",
   send: "M12 19V5M6 11l6-6 6 6",
-  stop: "M7 7h10v10H7z",
+  stop: "M5 5h14v14H5z",
   plus: "M12 5v14M5 12h14",
   menu: "M4 7h16M4 12h16M4 17h16",
   chevron: "M9 6l6 6-6 6",

@@ -3,20 +3,12 @@
 import { fill, h } from "../dom.js";
 import { counted, moment } from "../format.js";
 import { icon, iconButton } from "../widgets.js";
+import { fields } from "./fields.js";
 import { markdown } from "./markdown.js";
 import { Passage } from "./reveal.js";
 
 const EYE = "Show what the model provider saw";
 const SHORT_LINES = 8;
-const MAX_NESTING = 8;
-
-/** Each plain value in a tool's input, with its path. The side-log has a record for each string. */
-function fields(value, path = []) {
-  if (value === null || typeof value !== "object" || path.length > MAX_NESTING) {
-    return [[path.join("."), typeof value === "string" ? value : JSON.stringify(value)]];
-  }
-  return Object.entries(value).flatMap(([key, inner]) => fields(inner, [...path, key]));
-}
 
 export class Message {
   passages = [];

@@ -12,7 +12,8 @@ function topBar(roster, { agent, session }, thread, signal) {
   const facts = h("div.facts");
   const drawFacts = () => {
     const about = roster.agents.find(({ name }) => name === agent);
-    const filter = roster.mode === "off" ? pill("Filter off", "warn") : pill("Filter on", "good");
+    const bypass = roster.mode === "off" ? "Filter off" : about?.exempt && "Exempt from the filter";
+    const filter = bypass ? pill(bypass, "warn") : pill("Filter on", "good");
     fill(
       facts,
       about && [

@@ -74,12 +74,14 @@ function changes({ changes, error }) {
 export function hostCard(host, roster) {
   const card = (state, ...content) => h("section.card", h("div.heading", h("h2", host.host), state), content);
   if (host.error) return card(pill("Unreachable", "bad"), problem({ message: host.error }));
-  if (host.unasked) return card(pill("Not asked"), h("p.muted", host.agents.join(", ") || "No agents."));
+  if (host.unasked)
+    return card(pill("Not asked"), h("p.muted", `Agents: ${host.agents.join(", ") || "none"}`));
   return card(
     driftPill(host.drift),
     facts(host),
-    [...host.pii_filter.notes, ...host.notes].map((note) => h("p.remark.warn", sentence(note))),
+    host.notes.map((note) => h("p.remark.warn", sentence(note))),
     agentTable(host, host.host === roster.host ? roster.agents : []),
+    host.pii_filter.notes.map((note) => h("p.muted", sentence(note))),
     changes(host.drift),
   );
 }

@@ -11,7 +11,9 @@ const percent = (share) => `${100 * share}%`;
 /** A round number at or above `most`, whose half is whole. */
 function ceiling(most) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return [1, 2, 4, 6, 8, 10].map((factor) => factor * unit).find((top) => top >= most && top % 2 === 0);
+  return [10, 12, 16, 20, 30, 40, 60, 80, 100]
+    .map((tenths) => (tenths * unit) / 10)
+    .find((top) => top >= most && top % 2 === 0);
 }
 
 function bars(series, top, buckets) {

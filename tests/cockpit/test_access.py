@@ -1,0 +1,49 @@
+import time
+
+import pytest
+
+from agentctl.base.paths import Paths
+from agentctl.cockpit.access import COOKIE_SECONDS, LINK_SECONDS, Access
+from agentctl.cockpit.protocol import Refused
+
+
+@pytest.fixture
+def access(tmp_path):
+    paths = Paths(tmp_path)
+    for folder in (paths.state, paths.etc):
+        folder.mkdir(parents=True)
+    paths.cockpit_settings.write_text('{"operators": {"support": {"agents": []}}}')
+    return Access(paths)
+
+
+def link_token(access, operator=None):
+    return access.link(operator, 1).partition("=")[2]
+
+
+def test_links_and_cookies_expire_and_are_swept(access, monkeypatch):
+    link, now = link_token(access), time.time()
+    cookie = access.sign_in(link, 1000)
+    monkeypatch.setattr(time, "time", lambda: now + LINK_SECONDS + 60)
+    assert access.viewer(cookie, 1000).operator is None
+    with pytest.raises(Refused):
+        access.sign_in(link, 1000)
+    monkeypatch.setattr(time, "time", lambda: now + COOKIE_SECONDS + 60)
+    with pytest.raises(Refused):
+        access.viewer(cookie, 1000)
+    link_token(access)
+    assert access.revoke(None) == 1
+
+
+def test_an_operator_who_is_taken_out_of_the_ledger_is_signed_out(access):
+    cookie = access.sign_in(link_token(access, "support"), 1000)
+    assert access.viewer(cookie, 1000).operator == "support"
+    access.paths.cockpit_settings.unlink()
+    with pytest.raises(Refused):
+        access.viewer(cookie, 1000)
+
+
+def test_no_token_is_stored(access):
+    link = link_token(access)
+    cookie = access.sign_in(link, 1000)
+    stored = "".join(file.name + file.read_text() for file in access.paths.cockpit_sign_ins.iterdir())
+    assert stored and link not in stored and cookie not in stored

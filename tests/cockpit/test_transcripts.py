@@ -1,0 +1,32 @@
+"""Damaged transcripts. Those of the real runtimes are read in test_chat.py."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentctl.bridge.transcripts import entries
+
+TIME = "2027-01-01T00:00:00.000Z"
+WORDS = st.sampled_from(["user", "assistant", "toolResult", "text", "toolCall", "tool_use", "tool_result"])
+KEYS = st.sampled_from(["type", "role", "content", "text", "id", "name", "toolCallId", "tool_use_id"])
+VALUES = st.recursive(
+    WORDS | st.none() | st.integers(),
+    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
+    max_leaves=8,
+)
+
+
+@pytest.mark.parametrize(
+    ("runtime", "kind"), [("pi", "message"), ("claude", "user"), ("claude", "assistant")]
+)
+@given(role=WORDS, content=VALUES, junk=st.binary(max_size=20))
+def test_a_record_of_any_shape_does_not_hide_the_next(tmp_path_factory, runtime, kind, role, content, junk):
+    odd = {"type": kind, "timestamp": TIME, "message": {"role": role, "content": content}}
+    sound = odd | {"message": {"role": "user", "content": [{"type": "text", "text": "Hello"}]}}
+    file = tmp_path_factory.getbasetemp() / "transcript.jsonl"
+    file.write_bytes(b"\n".join([json.dumps(odd).encode(), junk, json.dumps(sound).encode()]))
+    found = list(entries(file, runtime))
+    assert (found[-1]["text"], found[-1]["ts"]) == ("Hello", 1798761600000)
+    assert all(isinstance(entry.get("text", ""), str) for entry in found)
