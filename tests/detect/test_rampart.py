@@ -27,7 +27,7 @@ async def test_offsets_are_code_points(detector):
 
 async def test_a_name_is_found_whole_and_once_across_a_seam(detector):
     for shift in range(0, 16, 2):  # two windows, which meet in the middle
-        text = FILLER * 16 + "yes " * shift + "My name is Mira Tolland. " + FILLER * 17
+        text = FILLER * 8 + "yes " * shift + "My name is Mira Tolland. " + FILLER * 9
         assert await found(detector, text) == ["Mira Tolland"]
 
 

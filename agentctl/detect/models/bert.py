@@ -1,5 +1,6 @@
 """Rampart: a small BERT over WordPiece tokens."""
 
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -20,7 +21,8 @@ _WORD = regex.compile(rf"[^\s{_ALONE}]{{1,1000}}|\S")
 
 
 class Rampart:
-    window = 256
+    window = 128
+    """A quarter of what the model takes: it finds fewer names in longer rows."""
     context = 16
 
     def __init__(self, folder: Path) -> None:
@@ -31,11 +33,12 @@ class Rampart:
         self._pieces = lru_cache(maxsize=8192)(self._split)
 
     def tokenize(self, text: str, limit: float) -> Tokens:
-        found: list[tuple[int, int, int]] = []
+        found = array("i")
         for word in _WORD.finditer(text):
             at = word.start()
-            found += [(token, at + start, at + end) for token, start, end in self._pieces(word[0])]
-            if len(found) > limit:
+            for token, start, end in self._pieces(word[0]):
+                found.extend((token, at + start, at + end))
+            if len(found) > 3 * limit:
                 raise TooLarge(f"the text has more than {limit} tokens")
         return Tokens(*np.array(found, np.int32).reshape(-1, 3).T.copy())
 

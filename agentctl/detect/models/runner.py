@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -78,11 +79,11 @@ class _Text:
     def __init__(self, text: str, tokens: Tokens, network: Network, cache: LogitCache, scope: str) -> None:
         self._text, self._tokens, self._network, self._cache = text, tokens, network, cache
         self._parts: list[tuple[int, NDArray[np.float16]]] = []
-        self._missing: dict[range, bytes] = {}
+        self._missing: list[tuple[range, bytes]] = []
         for chunk in chunks(tokens.ids):
             key = chunk_key(tokens.ids, chunk, network.context, scope)
             if (logits := cache.get(key)) is None:
-                self._missing[chunk] = key
+                self._missing.append((chunk, key))
             else:
                 self._parts.append((chunk.start, logits))
 
@@ -90,7 +91,7 @@ class _Text:
         ids, size, context = self._tokens.ids, self._network.window, self._network.context
         planned = (
             on_words(window, self._starts_word)
-            for stretch in stretches(self._missing, 2 * context)
+            for stretch in stretches((chunk for chunk, _ in self._missing), 2 * context)
             for window in windows(stretch, len(ids), size, context, lanes)
         )
         return [Row(ids[w.read.start : w.read.stop], partial(self._keep, w)) for w in planned]
@@ -110,9 +111,11 @@ class _Text:
         self._remember(window.kept.start, kept)  # so that a call past its deadline gets further next time
 
     def _remember(self, start: int, logits: NDArray[np.float16]) -> None:
-        for chunk, key in self._missing.items():
-            if start <= chunk.start and chunk.stop <= start + len(logits):
-                self._cache.put(key, logits[chunk.start - start : chunk.stop - start])
+        """Cache the missing chunks that lie wholly within these logits."""
+        first = bisect_left(self._missing, start, key=lambda entry: entry[0].start)
+        last = bisect_right(self._missing, start + len(logits), key=lambda entry: entry[0].stop)
+        for chunk, key in self._missing[first:last]:
+            self._cache.put(key, logits[chunk.start - start : chunk.stop - start])
 
     def _starts_word(self, token: int) -> bool:
         if token in (0, len(self._tokens.ids)):

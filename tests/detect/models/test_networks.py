@@ -1,6 +1,8 @@
 """The two compiled networks and their tokenizers."""
 
+import json
 import math
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -34,6 +36,11 @@ def byte_pairs():
 @pytest.fixture(scope="module")
 def rampart():
     return load_network(RAMPART, compiled(RAMPART))
+
+
+@pytest.fixture(scope="module")
+def privacy_filter():
+    return load_network(PRIVACY_FILTER, compiled(PRIVACY_FILTER))
 
 
 def in_turn(jobs):
@@ -80,12 +87,17 @@ def test_rampart_agrees_with_its_published_graph(rampart):
     assert np.abs(ours - theirs).mean() < 0.15
 
 
-def test_packed_rows_do_not_affect_one_another(byte_pairs):
-    network = load_network(PRIVACY_FILTER, compiled(PRIVACY_FILTER))
-    rows = [byte_pairs.tokenize(text, math.inf).ids for text in ("Ask Mira Tolland", LICENCE[:1800], MIXED)]
-    alone = np.concatenate([network.forward([row], in_turn) for row in rows])
-    assert np.array_equal(network.forward(rows, in_turn), alone)
-    assert network.labels[alone[1].argmax()] == "B-private_person"
+def test_privacy_filter_agrees_with_transformers(privacy_filter):
+    reference = json.loads(Path(__file__).with_name("transformers_labels.json").read_bytes())
+    ids = privacy_filter.tokenize("\n".join(reference["lines"] * 2), math.inf).ids
+    labels = privacy_filter.forward([ids], in_turn).argmax(axis=1)
+    assert (labels == np.array(reference["labels"].split(), int)).mean() >= 0.99
+
+
+def test_packed_rows_do_not_affect_one_another(privacy_filter):
+    rows = [privacy_filter.tokenize(text, math.inf).ids for text in ("Ask Mira", LICENCE[:1800], MIXED)]
+    alone = np.concatenate([privacy_filter.forward([row], in_turn) for row in rows])
+    assert np.array_equal(privacy_filter.forward(rows, in_turn), alone)
 
 
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=3))
