@@ -10,13 +10,16 @@ from typing import NamedTuple
 from tests.support.places import CHECKOUT
 from tests.support.scratch import KEY, Scratch, listening, wait_until
 
-_WORDS = ["the", "build", "passed", "after", "we", "moved", "retry", "logic", "into", "one", "module", "and", "removed", "two", "flags", "from", "its", "config", "while", "tests", "for", "the", "parser", "still", "cover", "empty", "input", "long", "lines", "and", "files", "that", "end", "without", "a", "newline"]
+_SENTENCE = (
+    "the build passed after we moved retry logic into one module and removed two flags from its config "
+    "while tests for the parser still cover empty input long lines and files that end without a newline"
+)
 _TELL_AND_WAIT = "import json, os; print(json.dumps(dict(os.environ)), flush=True); open(0).read()"
 
 
 def prose(size: int) -> str:
     """Text that no cache has seen."""
-    return " ".join(random.choices(_WORDS, k=size // 4 + 1))[:size]
+    return " ".join(random.choices(_SENTENCE.split(), k=size // 4 + 1))[:size]
 
 
 class Wrapped(NamedTuple):

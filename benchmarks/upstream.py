@@ -1,4 +1,4 @@
-"""A provider that costs as little as it can, in a process of its own: `python -m benchmarks.upstream PORT`."""
+"""A provider that costs little, in a process of its own: `python -m benchmarks.upstream PORT`."""
 
 import json
 import sys

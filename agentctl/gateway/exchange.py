@@ -62,7 +62,7 @@ class Exchange:
             self.client.method, URL(url).with_query(query), headers=headers, data=data, posture=posture
         )
         async with sending as reply:
-            return await self._answer(reply, lanes)
+            return await self._answer(reply, lanes, streamed=bool(request and request.body.get("stream")))
 
     async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, Lanes | None]:
         upstream = self.route.upstream
@@ -85,12 +85,17 @@ class Exchange:
         upstream.channel.prepare(body)
         return msgspec.json.encode(body), lanes
 
-    async def _answer(self, reply: aiohttp.ClientResponse, lanes: Lanes | None) -> web.StreamResponse:
+    async def _answer(
+        self, reply: aiohttp.ClientResponse, lanes: Lanes | None, streamed: bool
+    ) -> web.StreamResponse:
         upstream, codec, _ = self.route
         if 300 <= reply.status < 400:
             # A client would follow it with the real values.
             raise Refusal(502, f"provider {upstream.name} answered with a redirect; correct its base URL")
-        if reply.ok and reply.content_type == "text/event-stream":
+        # Some servers do not label their streams, and some answer whole though asked for one.
+        if reply.ok and (
+            reply.content_type == "text/event-stream" or (streamed and "json" not in reply.content_type)
+        ):
             return await relay_stream(self.client, reply, StreamRestorer(codec, lanes) if lanes else None)
         body = await read_reply(reply)
         if explanation := upstream.channel.explain(reply.status, body):

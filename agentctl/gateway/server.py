@@ -202,10 +202,15 @@ class Gateway:
 
 
 async def _read(request: web.BaseRequest) -> bytes:
+    oversized = too_large(f"the body is larger than {MAX_BODY:,} bytes")
+    if (request.content_length or 0) > MAX_BODY:
+        raise oversized
+    if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
     try:
-        body = None if (request.content_length or 0) > MAX_BODY else await read_capped(request.content)
+        body = await read_capped(request.content)
     except (web.RequestPayloadError, HttpProcessingError):
         raise not_understood("the body cannot be decoded as its headers say") from None
     if body is None:
-        raise too_large(f"the body is larger than {MAX_BODY:,} bytes")
+        raise oversized
     return body

@@ -80,6 +80,7 @@ class Session:
     @contextmanager
     def editing(self) -> Iterator[None]:
         """Catch up with other processes, and save before anything is sent. Never await inside."""
+        self._lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # people and tools clear caches
         with locked(self._lock):
             self._catch_up()
             yield

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -135,3 +136,10 @@ def test_where_a_known_value_is_found(value, text, found):
     known = KnownValues()
     known.add(value, "private_person")
     assert [text[span.start : span.end] for span in known.find(text)] == found
+
+
+async def test_a_session_goes_on_when_its_folder_is_cleared(tmp_path):
+    sessions = Sessions(tmp_path / "cache")
+    await sent(sessions, MIRA)
+    shutil.rmtree(tmp_path / "cache")
+    assert await sent(sessions, f"{OREN} {MIRA}") == [f"{P2} {P1}"]

@@ -1,0 +1,22 @@
+"""Every benchmark in turn, as one table: `python -m benchmarks [NAME...]`."""
+
+import importlib
+import sys
+
+from benchmarks.report import show
+
+SUBJECTS = (
+    "detector",
+    "detection",
+    "gateway",
+    "guards",
+    "commands",
+    "cockpit",
+    "apply",
+    "large_ledger",
+    "fleet",
+)
+
+if unknown := set(sys.argv[1:]) - set(SUBJECTS):
+    sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(SUBJECTS)}")
+show(row for name in sys.argv[1:] or SUBJECTS for row in importlib.import_module(f"benchmarks.{name}").run())
