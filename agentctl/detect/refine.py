@@ -18,8 +18,10 @@ from agentctl.detect.spans import Span
 PERSON, ADDRESS = "private_person", "private_address"
 
 _SEPARATORS = ' \t\r\n,;|"<>'
+_LONGEST_NAME = 100
+"""The automaton takes quadratic time on a long pattern that repeats itself."""
 _TITLES = re.compile(rf"(?:(?:{TITLES})\.? +)+", re.IGNORECASE)
-_HASH = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{24,})|0x[0-9a-fA-F]{1,16}")
+_HASH = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}|0x[0-9a-fA-F]{1,16}")
 _DIGEST = re.compile(r"(?i)(?:\bh1:|sha\d+[-:=])[\w+/=-]*$")
 _OBJECT_ID = re.compile(
     r"[a-z]{2,10}_[A-Za-z0-9]{16,}|[a-z]{1,8}-[0-9a-f]{17}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -112,8 +114,9 @@ def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
 
 def other_mentions(text: str, spans: Sequence[Span]) -> Iterator[Span]:
     """Each further mention of a name in the merged `spans`, whole or by one of its words."""
+    people = (span for span in spans if span.label == PERSON)
     names = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-    for name in {text[span.start : span.end] for span in spans if span.label == PERSON}:
+    for name in {text[span.start : span.end] for span in people if span.end - span.start <= _LONGEST_NAME}:
         parts = [word for word in name.split() if is_name_word(word) and not is_particle(word)]
         for form in (name, name.upper(), *parts):
             if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle()):

@@ -1,7 +1,7 @@
 """How far each model's odds are trusted. Every figure is in log-odds, and is added to the model's own.
 
-Both models are far too sure that a name or a date is harmless. The weights of a name's traits come from a
-logistic regression on two thirds of the evaluation sets and on real source code, rounded.
+Both models are far too sure that a name or a date is harmless. The weights of a name's traits began as a
+logistic regression on two thirds of the evaluation sets and on real source code, and were then adjusted.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 # fmt: off
 _TRAITS = {
-    #                     privacy-filter, Rampart
-    "capitalised":        (10, 4),
-    "all capitals":       (0, -2),
-    "lower case":         (-8, -4),
-    "in lower-case chat": (3, -1.5),
-    "no case":            (-4, -1),
-    "known word":         (-7, 0),
-    "frequent word":      (-9.5, -0.5),
-    "starts sentence":    (-5, -1.5),
-    "beside its like":    (2.5, 0.5),
-    "after article":      (-5, -0.5),
-    "among German nouns": (-2, -2),
-    "about software":     (-3.5, -2),
+    #                      privacy-filter, Rampart
+    "capitalised":         (11, 4),
+    "all capitals":        (0, -2),
+    "lower case":          (-8, -4),
+    "in lower-case chat":  (1, -1.5),
+    "no case":             (-4, -1),
+    "known word":          (-7, 0),
+    "frequent word":       (-9.5, -0.5),
+    "a tool":              (-10, -5),
+    "starts sentence":     (-5, -1.5),
+    "beside its like":     (2.5, 0.5),
+    "after article":       (-5, -0.5),
+    "among German nouns":  (-2, -2),
+    "about software":      (-4.5, -2),
     "much about software": (-3.5, -1.5),
-    "before jargon":      (-4, -1.5),
-    "a tool":             (-10, -5),
-    "in code":            (-6.5, -2.5),
-    "speaks or owns":     (4, 0.5),
+    "before jargon":       (-4, -1.5),
+    "in code":             (-6.5, -2.5),
+    "speaks or owns":      (4, 0.5),
 }
 # fmt: on
 
@@ -38,6 +38,7 @@ class Calibration(NamedTuple):
     lead: float
     """Times the lead of "person" over the other kinds, such as a town."""
     after_name: float
+    """For the word that follows a name, and is written like it."""
     before_name: float
     address: float
     date: float

@@ -76,7 +76,8 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
 
 
 def _of_setting(text: str, start: int, end: int) -> Iterator[str]:
-    if _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
+    is_bare_value = end - start == len(text) and text.islower()
+    if is_bare_value or _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
         yield "in code"
     yield from ("about software", "much about software")[: technicality(text, start, end)]
     if (following := _NEXT_WORD.match(text, end)) and following[1] in JARGON:
