@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import socket
@@ -55,6 +56,7 @@ def serve(
         app, access_log=None, handler_cancellation=True, shutdown_timeout=settings.deadline_s
     )
     gc.freeze()
+    logging.getLogger("aiohttp.server").disabled = True  # it quotes the bytes of a broken request
     asyncio.run(_run(server, listening, until))
 
 

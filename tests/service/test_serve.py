@@ -89,7 +89,7 @@ def test_it_refuses_to_start_with_one_clear_message(netns, tmp_path, arguments, 
     assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (code, True, False)
 
 
-def test_a_call_on_systemd_s_socket_waits_for_the_model(tmp_path):
+def test_on_systemd_s_socket_calls_wait_for_the_model_and_the_journal_gets_no_text(tmp_path, capfd):
     compiled(PRIVACY_FILTER)
     with (
         socket.create_server(("127.0.0.1", 0)) as listening,
@@ -102,9 +102,13 @@ def test_a_call_on_systemd_s_socket_waits_for_the_model(tmp_path):
             try:
                 assert found(Service(listening.getsockname()[1], process), f"ask {NAME} now") == [NAME]
                 assert manager.recv(99) == b"READY=1"
+                with socket.create_connection(listening.getsockname()) as caller:
+                    caller.sendall(f"POST {INFER} HTTP/1.1\r\n{NAME}\r\n\r\n".encode())
+                    assert b" 400 " in caller.recv(99)
             finally:
                 process.terminate()
     assert process.returncode == 0
+    assert NAME not in capfd.readouterr().err
 
 
 @contextmanager
