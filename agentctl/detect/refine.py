@@ -12,12 +12,13 @@ from agentctl.detect.rules.field_names import names_no_secret
 from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
 from agentctl.detect.rules.places import address_end
 from agentctl.detect.rules.rule import digits, preceded_by
-from agentctl.detect.software import is_software
+from agentctl.detect.software import is_product, is_software
 from agentctl.detect.spans import Span
 
 PERSON, ADDRESS = "private_person", "private_address"
 
 _SEPARATORS = ' \t\r\n,;|"<>'
+_LONGEST_WORD = 64
 _LONGEST_NAME = 100
 """The automaton takes quadratic time on a long pattern that repeats itself."""
 _TITLES = re.compile(rf"(?:(?:{TITLES})\.? +)+", re.IGNORECASE)
@@ -28,6 +29,7 @@ _OBJECT_ID = re.compile(
 )
 _VERSION = re.compile(r"v?\d{1,3}\.\d{1,3}\.\d{1,3}(?:[-+][\w.]+)?")
 _CLOCK = re.compile(r"[T ,]{1,2}\d\d?:\d\d|:\d\d:\d\d")
+_NAME_FOLLOWS = "(?:first|last|given|family) name|surname|pr[eé]nom|mrs?|ms|dr|mme|monsieur"
 _TODAY = "today|current date|knowledge cutoff"
 _SECRET_WORDS = r"(?:api)?key|token|secret|pass(?:word|wd|wort)?|pwd|bearer|auth"
 _ADDRESS_GAP = re.compile(r"[.,]?\s{0,3}(?:\d{1,5}[A-Za-z]?,?\s{1,3})?")
@@ -64,12 +66,16 @@ def _continues_word(character: str) -> bool:
 
 def _on_words(text: str, span: Span) -> Span:
     start, end = span.start, span.end
-    while start > 0 and _continues_word(text[start]) and _continues_word(text[start - 1]):
+    while start > max(0, span.start - _LONGEST_WORD) and _inside_word(text, start):
         start -= 1
-    while end < len(text) and _continues_word(text[end - 1]) and _continues_word(text[end]):
+    while end < min(len(text), span.end + _LONGEST_WORD) and _inside_word(text, end):
         end += 1
-    escaped = text[max(0, start - 1) : start + 1] in ("\\n", "\\t", "\\r") and start + 1 < end
-    return span._replace(start=start + escaped, end=end)
+    return span._replace(start=start, end=end)
+
+
+def _inside_word(text: str, position: int) -> bool:
+    follows_escape = text[max(0, position - 2) : position] in ("\\n", "\\t", "\\r")
+    return _continues_word(text[position - 1]) and _continues_word(text[position]) and not follows_escape
 
 
 def _worth_keeping(text: str, rest: Span) -> bool:
@@ -96,9 +102,13 @@ def _is_machine_made(text: str, span: Span) -> bool:
 
 
 def is_person(text: str, span: Span, fleet_names: frozenset[str]) -> bool:
-    return text[span.start : span.end].lower() not in fleet_names and not is_software(
-        text, span.start, span.end
-    )
+    """Not an agent, a host or a piece of software. A rule or an earlier full name outweighs a tool's name."""
+    name = text[span.start : span.end].lower()
+    if name in fleet_names or is_product(name):
+        return False
+    if name == "claude" and span.layer != "known":  # mostly the agent itself
+        return preceded_by(_NAME_FOLLOWS, text, span.start, 16)
+    return span.layer != "model" or not is_software(text, span.start, span.end)
 
 
 def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:

@@ -64,9 +64,8 @@ class Scanner:
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
         findings = Findings([], [])
         for span in spans:
-            (findings.allowed if self._allows(span, text[span.start : span.end]) else findings.spans).append(
-                span
-            )
+            is_allowed = self._allows(span, text[span.start : span.end])
+            (findings.allowed if is_allowed else findings.spans).append(span)
         return findings
 
     def _allows(self, span: Span, value: str) -> bool:
@@ -79,9 +78,8 @@ def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
     """Context words, cues for names, other cues, and bare shapes."""
     groups = defaultdict(list)
     for rule in rules:
-        groups[
-            "context" if rule.context else rule.cue and ("people" if rule.id == "PERSON" else "cue")
-        ].append(rule)
+        kind = "context" if rule.context else "shape" if not rule.cue else "cue"
+        groups[kind, rule.id == "PERSON"].append(rule)
     return list(groups.values())
 
 
@@ -99,10 +97,5 @@ def _custom(pattern: Pattern, text: str) -> Iterator[Span]:
     for start, end in (extent for each in readings for extent in linear.extents(pattern.expression, each)):
         if time.thread_time() > deadline:
             raise TooLarge(f"the pattern {pattern.id} takes too long on this text")
-        yield Span(
-            start,
-            end - (end - start > 1 and text[end - 1] == "\r"),
-            pattern.label,
-            layer_of(pattern),
-            pattern.id,
-        )
+        ends_line = end - start > 1 and text[end - 1] == "\r"
+        yield Span(start, end - ends_line, pattern.label, layer_of(pattern), pattern.id)

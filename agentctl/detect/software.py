@@ -8,27 +8,27 @@ from agentctl.detect.vocabulary import JARGON, TOOLS, TOOLS_OR_PEOPLE
 _SYNTAX = re.compile(r"[`{}=]|[a-z]_[a-z]|\w\(\S|//\s|\*\*|\s--\w|\w {3,}\w")
 _BRACKETS = re.compile(r"[=_{}\[\]<>`→]|\w\(")
 _RUNNING_TEXT = re.compile(r"[^\W\d]{2} [^\W\d]|[\u0e00-\u0eff\u3040-\u9fff]")
-_ADDRESSED = re.compile(
-    r"(?i)(?:\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping|mrs?|ms|dr)\.? "
-    r"|(?:first|last|given|family|sur).?name\W{1,5})$"
-)
+_ADDRESSED = re.compile(r"(?i)\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping)[,.]? $")
+_CLAUDES = TOOLS | {"code", "agent"}
 _ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
 _REACH = 120
 
 
+def is_product(name: str) -> bool:
+    """A name that no context makes a person's: `Apache Kafka`, `Claude Sonnet`."""
+    first, *rest = name.lower().split() or [""]
+    return bool(rest) and (TOOLS.issuperset([first, *rest]) or (first == "claude" and rest[0] in _CLAUDES))
+
+
 def is_software(text: str, start: int, end: int) -> bool:
     """`Jenkins` is a person, unless the words around it are about software and do not treat it as one."""
-    names = text[start:end].lower().split()
-    if len(names) > 1:
-        return TOOLS.issuperset(names) or (names[0] == "claude" and names[1] in {*TOOLS, "code", "agent"})
-    if names == ["claude"] and technicality(text, start, end):
-        return True
+    name = text[start:end].lower()
     if _ADDRESSED.search(text, max(0, start - 12), start) or _ACTS.match(text, end):
         return False
-    if TOOLS_OR_PEOPLE.issuperset(names):
+    if name in TOOLS_OR_PEOPLE:
         following = re.findall(r"\w+", text[end : end + 24])[:1]
         return not (TOOLS.isdisjoint(_words_around(text, start, end)) and JARGON.isdisjoint(following))
-    return TOOLS.issuperset(names)
+    return name in TOOLS
 
 
 def technicality(text: str, start: int, end: int) -> int:

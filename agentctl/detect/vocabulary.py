@@ -57,7 +57,7 @@ TOOLS = _words(
 
 TOOLS_OR_PEOPLE = _words(
     """
-    ada alexa apollo athena aurora bayes bellman bessel cassandra claude crystal dijkstra elm euler
+    ada alexa apollo athena aurora bayes bellman bessel cassandra crystal dijkstra elm euler
     falco fibonacci fourier gauss gaussian hamming harbor hudson huffman hugo idris jaccard jackson jacobi
     jasmine jenkins julia kalman lamport laplace levenshtein markov merkle newton pascal pearson pi poisson
     ruby shannon siri spearman swift travis turing winston
