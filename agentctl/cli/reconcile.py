@@ -47,15 +47,17 @@ def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
     return Review(results, _weakenings(scope.given.paths, ledger, results), scope.is_fleet)
 
 
-def _review_of_revisions(paths: Paths, since: str) -> "Review":
+def _review_of_revisions(paths: Paths, since: str, limit: list[str] | None) -> "Review":
     from agentctl.cli.checks import checked
     from agentctl.cli.review import Review
     from agentctl.fleet import review
+    from agentctl.fleet.batches import select
     from agentctl.fleet.task import Result
 
     new = review.Edition(checked(paths), paths.ledger)
     with review.edition_at(paths.ledger, since) as old:
-        results = [Result(host=outcome.host, outcome=outcome) for outcome in review.outcomes(old, new)]
+        hosts = select(new.ledger, limit) if limit else new.ledger.hosts
+        results = [Result(host=each.host, outcome=each) for each in review.outcomes(old, new, hosts)]
         return Review(results, review.weaker(old, new), is_fleet=True)
 
 
@@ -79,10 +81,10 @@ def plan(
         raise UsageError("--markdown and --json exclude each other")
     if since is None:
         review = _review_of_hosts(Scope(options(ctx), every, limit), rotate or [])
-    elif limit or rotate:
-        raise UsageError("--from reaches no host, so it takes no --limit or --rotate")
+    elif rotate:
+        raise UsageError("--from reaches no host, so it takes no --rotate")
     else:
-        review = _review_of_revisions(options(ctx).paths, since)
+        review = _review_of_revisions(options(ctx).paths, since, limit)
     (review.print_json if as_json else review.print_markdown if markdown else review.print_text)()
     exit_if_incomplete(review.results)
     if check and any(result.outcome and result.outcome.changes for result in review.results):

@@ -66,10 +66,10 @@ def weaker_than_applied(commits: Iterable[str], new: Edition) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def outcomes(old: Edition, new: Edition) -> Iterator[Outcome]:
-    """What `apply` would do to each host that runs `old`."""
+def outcomes(old: Edition, new: Edition, hosts: Iterable[str]) -> Iterator[Outcome]:
+    """What `apply` would do to each of `hosts` if it ran `old`, and which hosts are let go."""
     revision = history.revision(new.folder)._asdict()
-    for host in new.ledger.hosts:
+    for host in hosts:
         before = outline(*old, host) if host in old.ledger.hosts else None
         yield Outcome(host=host, **revision, changes=compare(before, outline(*new, host)))
     for host in (host for host in old.ledger.hosts if host not in new.ledger.hosts):

@@ -66,6 +66,7 @@ def test_two_revisions_are_compared_with_no_host_and_no_secret(desk):
     assert ran.code == 3
     assert {("stop", "pi-agent@ada.service"), ("stop", "agentctl-pii-filter.service")} <= changes["desk"]
     assert {("start", "pi-agent@ada.service"), ("start", "agentctl-pii-filter.service")} <= changes["web1"]
+    assert "desk" not in desk.ok("plan", "--from", base, "--limit", "web1", "--markdown").split("```")[0]
     assert not (desk.root / "var/lib").exists()
 
 
