@@ -1,4 +1,4 @@
-"""Agents' Unix users, and the folders that are handed to them."""
+"""Agents' Unix users."""
 
 import grp
 import os
@@ -55,41 +55,3 @@ def access_of(status: os.stat_result) -> Access:
     with suppress(KeyError):
         group = grp.getgrgid(status.st_gid).gr_name
     return Access(stat.S_IMODE(status.st_mode), user, group)
-
-
-def is_unclaimed(path: Path) -> bool:
-    """Whether a workplace is missing, or is an empty folder that only root can write to."""
-    try:
-        status = path.lstat()
-    except FileNotFoundError:
-        return True
-    return stat.S_ISDIR(status.st_mode) and _only_root_writes(status) and not any(path.iterdir())
-
-
-def _only_root_writes(status: os.stat_result) -> bool:
-    return status.st_uid == 0 and not status.st_mode & 0o022
-
-
-def hand_over(path: Path, user: str) -> None:
-    """Make a folder for `user`, following no link that someone other than root could have laid."""
-    folder = os.open("/", os.O_RDONLY)
-    try:
-        for name in path.parts[1:]:
-            with suppress(FileExistsError):
-                os.mkdir(name, 0o755, dir_fd=folder)
-            follow = 0 if _only_root_writes(os.fstat(folder)) else os.O_NOFOLLOW
-            parent, folder = folder, os.open(name, os.O_RDONLY | os.O_DIRECTORY | follow, dir_fd=folder)
-            os.close(parent)
-        os.fchmod(folder, 0o700)
-        os.fchown(folder, *ids_of(Access(0o700, user, user)))
-    finally:
-        os.close(folder)
-
-
-def may_write(path: Path, user: str) -> bool:
-    """By owner, group and mode. An access list is the operator's own doing, and is believed."""
-    status, entry = path.stat(), pwd.getpwnam(user)
-    if status.st_uid == entry.pw_uid or status.st_mode & stat.S_IWOTH:
-        return True
-    in_group = status.st_gid in os.getgrouplist(user, entry.pw_gid)
-    return bool(in_group and status.st_mode & stat.S_IWGRP) or "system.posix_acl_access" in os.listxattr(path)

@@ -19,7 +19,7 @@ from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
 from agentctl.detect.pipeline import model_for
 from agentctl.detect.spans import Unchecked
-from agentctl.host import layout, notes, reconcile, systemd
+from agentctl.host import layout, notes, reconcile, systemd, workplaces
 from agentctl.host.filter_status import agent_environment, detector_state
 from agentctl.host.needs import Secrets, missing_secrets
 from agentctl.host.secrets import SecretStore
@@ -58,7 +58,7 @@ def examine(job: reconcile.Job, answers: Callable[[str], bool]) -> Iterator[Find
     settings, agents = load_policy(paths).pii_filter, layout.applied_agents(paths)
     yield _drift(job)
     yield _secrets(job)
-    for detail, fix in notes.unwritable_folders(paths, job.ledger, job.host):
+    for detail, fix in workplaces.unwritable_folders(paths, job.ledger, job.host):
         yield _fault("folders", detail, fix)
     if settings.mode == "off":
         yield _warning(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agentctl.base.files import scratch_name, write_atomic
 from agentctl.base.paths import Paths
-from agentctl.host import accounts, layout, retired, steps, systemd
+from agentctl.host import accounts, layout, retired, steps, systemd, workplaces
 from agentctl.host.record import Record, write_record
 from agentctl.host.resources import Access, File
 from agentctl.host.staging.supply import Supply
@@ -46,7 +46,7 @@ class Executor:
             case steps.MakeWorkplace(path, _) if self.paths.rooted:
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
             case steps.MakeWorkplace(path, user):
-                accounts.hand_over(path, user)
+                workplaces.hand_over(path, user)
             case steps.Write(path, file):
                 self._write(path, file)
             case steps.Link(path, target):

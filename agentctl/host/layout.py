@@ -1,5 +1,6 @@
 """The names of what `apply` owns on a host."""
 
+import re
 from pathlib import Path
 from typing import get_args
 
@@ -19,6 +20,10 @@ MODELS = {"local": PRIVACY_FILTER, "local-js": RAMPART}
 
 LANES = 4
 """How many agents start at once."""
+
+
+def is_agent_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z][a-z0-9_-]*", name))
 
 
 def agent_user(name: str) -> str:
@@ -55,7 +60,11 @@ def enabled_links(paths: Paths) -> dict[Path, Path]:
 def applied_agents(paths: Paths) -> dict[str, str]:
     """Each agent's unit. Any user can tell."""
     return dict(
-        sorted((agent_of(link.name), link.name) for link in enabled_links(paths) if agent_of(link.name))
+        sorted(
+            (agent_of(link.name), link.name)
+            for link in enabled_links(paths)
+            if is_agent_name(agent_of(link.name))
+        )
     )
 
 

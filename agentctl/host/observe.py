@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
-from agentctl.host import accounts, layout, systemd
+from agentctl.host import accounts, layout, systemd, workplaces
 from agentctl.host.record import Record
 from agentctl.host.resources import Access, Desired, File, Observed
 from agentctl.host.retired import retired_agents
@@ -48,16 +48,16 @@ def _read(path: Path, wanted: Access | None, have: Observed, *, rooted: bool) ->
 
 
 def _agents(paths: Paths, want: Desired, have: Observed) -> None:
-    homes = layout.homes(paths)
+    homes = {home.name for home in layout.homes(paths).glob("*") if layout.is_agent_name(home.name)}
     have.retired = retired_agents(paths)
-    have.agents = {home.name for home in homes.glob("[a-z]*")} - have.retired
+    have.agents = (homes | (layout.applied_agents(paths).keys() - want.agents)) - have.retired
     if not paths.rooted:
         have.agents -= {agent for agent in want.agents if not accounts.has_user(paths, agent)}
-    set_aside = [paths.agent_home(agent) for agent in have.retired]
+    set_aside = [paths.agent_home(agent) for agent in have.retired & want.agents]
     for home in set_aside:
         have.folders.pop(home, None)
     for path, user in want.workplaces.items():
-        missing = not os.path.lexists(path) if paths.rooted else accounts.is_unclaimed(path)
+        missing = not os.path.lexists(path) if paths.rooted else workplaces.is_unclaimed(path)
         if not missing and not any(map(path.is_relative_to, set_aside)):
             have.workplaces[path] = user
 

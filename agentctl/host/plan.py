@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentctl.base.paths import Paths
+from agentctl.detect.weights import State
 from agentctl.host import layout, steps
 from agentctl.host.changes import Action, Change, file_diff
 from agentctl.host.resources import Access, Desired, Observed
-from agentctl.host.restarts import changed_inputs
+from agentctl.host.restarts import Edits
 from agentctl.host.steps import Step
 
 
@@ -32,7 +33,7 @@ def compare(old: Desired | None, new: Desired) -> list[Change]:
         old.links,
         units=dict.fromkeys(old.services, "active"),
         parts=dict.fromkeys(old.parts, True),
-        weights_fault="" if old.model == new.model else "missing",
+        weights=State("ready" if old.model == new.model else "missing"),
     )
     return changes_of(plan(new, have, Paths()))
 
@@ -57,9 +58,10 @@ class _Planner:
         stray = self._stray()
         stray_units = [path for path in stray if path.is_relative_to(self.paths.units)]
         writes = list(self._writes())
-        yield from self._programs()
+        # A download that fails thus leaves the host, and its record, as they were.
+        yield from self._supplies(damaged=False)
         yield steps.Owe(due)
-        yield from self._weights()
+        yield from self._supplies(damaged=True)
         yield from self._stop([unit for unit in gone if layout.agent_of(unit)])
         yield from self._users()
         yield from (self._remove(path) for path in stray if not path.is_relative_to(self.paths.units))
@@ -76,34 +78,34 @@ class _Planner:
         yield from map(steps.Unstage, sorted(self.have.parts.keys() - set(self.want.parts)))
 
     def _due(self) -> dict[str, str]:
-        reasons = {unit: self._reason_to_start(unit) for unit in self.want.services}
+        edits = Edits(self.have.files, self.want.files, self.paths)
+        reasons = {unit: self._reason_to_start(unit, edits) for unit in self.want.services}
         return {unit: reason for unit, reason in reasons.items() if reason}
 
-    def _reason_to_start(self, unit: str) -> str:
+    def _reason_to_start(self, unit: str, edits: Edits) -> str:
         service, have = self.want.services[unit], self.have
         if have.units.get(unit) != "active":
             known = layout.wants_link(self.paths, unit) in have.links
             return f"it is {have.units.get(unit, 'stopped')}" if known else "it is new"
-        changed = changed_inputs(service, have.files, self.want.files, self.paths)
-        if service.weights and have.weights_fault:
+        changed = edits.changed_inputs(service)
+        if service.weights and not have.weights.ready:
             changed.append("the weights")
         changed += [part for part in self.want.parts if have.parts.get(part) is False]
-        if changed:
-            return f"{', '.join(changed)} changed"
-        return have.owed.get(unit, "")
+        return f"{', '.join(changed)} changed" if changed else have.owed.get(unit, "")
 
-    def _programs(self) -> Iterator[Step]:
+    def _supplies(self, *, damaged: bool) -> Iterator[Step]:
+        """The programs and weights that are `damaged`, or else those that are missing."""
+        fault, action = ("damaged" if damaged else "missing"), _verb(damaged)
         for part in self.want.parts:
-            if not self.have.parts.get(part):
-                there = part in self.have.parts
-                change = Change(action=_verb(there), kind="program", name=part, reason="damaged" * there)
-                yield steps.Stage(part, changes=[change])
-
-    def _weights(self) -> Iterator[Step]:
-        if self.want.model and (fault := self.have.weights_fault):
-            yield steps.InstallWeights(
-                changes=[Change(action="add", kind="weights", name=self.want.model, reason=fault)]
+            if not self.have.parts.get(part) and (part in self.have.parts) == damaged:
+                yield steps.Stage(
+                    part, changes=[Change(action=action, kind="program", name=part, reason=fault)]
+                )
+        if self.want.model and self.have.weights.status == fault:
+            change = Change(
+                action=action, kind="weights", name=self.want.model, reason=self.have.weights.reason
             )
+            yield steps.InstallWeights(changes=[change])
 
     def _users(self) -> Iterator[Step]:
         def told(action: Action, agent: str, reason: str = "") -> Change:

@@ -1,5 +1,6 @@
 """`plan` and `apply` on this host: render, observe, plan and, for `apply`, execute."""
 
+import errno
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
@@ -12,7 +13,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.files import locked
 from agentctl.base.paths import Paths
 from agentctl.detect import entity_list, weights
-from agentctl.host import layout, notes, systemd
+from agentctl.host import layout, notes, systemd, workplaces
 from agentctl.host.changes import Change, Outcome
 from agentctl.host.execute import Executor, Progress
 from agentctl.host.filter_status import detector_state
@@ -86,11 +87,21 @@ def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
     except AgentctlError as error:
         error.cause = "\n    ".join([run.secrets.store.scrubber()(error.cause), *_unwritable(job)]).strip()
         raise
-    return run.outcome(list(_notes_after(job)))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise AgentctlError(
+            "the disk is full; each file is as it was or as it should be",
+            cause=f"{error.strerror}, below {job.paths.etc.parent} or {job.paths.state}",
+            next_step="free some space, then run `agentctl apply` again",
+        ) from None
+    return run.outcome([*_notes_after(job), *run.supply.notes()])
 
 
 def _unwritable(job: Job) -> list[str]:
-    return [f"{fault}: {fix}." for fault, fix in notes.unwritable_folders(job.paths, job.ledger, job.host)]
+    return [
+        f"{fault}: {fix}." for fault, fix in workplaces.unwritable_folders(job.paths, job.ledger, job.host)
+    ]
 
 
 def _notes_after(job: Job) -> Iterator[str]:
@@ -145,8 +156,8 @@ class _Run:
             job.ledger, job.host, Inputs(files, _automaton(paths), self.secrets.get, paths, python, parts)
         )
         have = observe(paths, want, self.record)
-        if model and (state := weights.check(model, model.folder(paths))).status != "ready":
-            have.weights_fault = state.reason or state.status
+        if model:
+            have.weights = weights.check(model, model.folder(paths))
         return plan_steps(want, have, paths)
 
     def refusals(self) -> Iterator[AgentctlError]:

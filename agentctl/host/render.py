@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
@@ -125,7 +124,6 @@ class _Renderer:
         workdir = paths.under(agent.workdir) if agent.workdir else home / "work"
         writable = [workdir, *map(paths.under, agent.writable)]
         outside = [path for path in writable if not path.is_relative_to(home)]
-        self._refuse_own_folders(name, outside)
         self.want.agents.add(name)
         self.want.folders[home] = Access(0o700, user, user)
         for path in writable:
@@ -133,16 +131,6 @@ class _Renderer:
         self._add_settings(agent, workdir)
         self._add_ledger_folder(name)
         self._add_agent_unit(agent, [home, *outside], after)
-
-    def _refuse_own_folders(self, agent: str, writable: list[Path]) -> None:
-        own = (self.paths.etc, self.paths.state, self.paths.units, self.paths.under("/opt/agentctl"))
-        for path in writable:
-            if clash := next((f for f in own if path.is_relative_to(f) or f.is_relative_to(path)), None):
-                raise AgentctlError(
-                    f"agent {agent!r} cannot be given {path} to write to",
-                    cause=f"it overlaps {clash}, which agentctl keeps",
-                    next_step="choose another folder, such as one below /srv",
-                )
 
     def _add_settings(self, agent: Agent, workdir: Path) -> None:
         user = layout.agent_user(agent.name)

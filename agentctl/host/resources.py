@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from agentctl.detect.weights import State
+
 
 class Access(NamedTuple):
     mode: int
@@ -68,7 +70,7 @@ class Observed(Resources):
     """The state of each unit that is not simply stopped."""
     parts: dict[str, bool] = field(default_factory=dict)
     """Whether each staged program is intact."""
-    weights_fault: str = ""
+    weights: State = field(default_factory=lambda: State("ready"))
     owed: dict[str, str] = field(default_factory=dict)
     """The restarts that an earlier run did not finish, with their reasons."""
     interrupted: bool = False

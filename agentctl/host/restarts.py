@@ -1,5 +1,6 @@
 """Whether a change of files reaches a running unit, and why."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -21,8 +22,8 @@ def variables_of(file: File | None) -> dict[str, str]:
     return envfile.parse(file.data.decode(errors="replace")) if file else {}
 
 
-def _settings(file: File) -> list[bytes]:
-    lines = (line.strip() for line in file.data.splitlines())
+def _settings(data: bytes) -> list[bytes]:
+    lines = (line.strip() for line in data.splitlines())
     return [line for line in lines if line and not line.startswith(_NO_EFFECT_WHILE_RUNNING)]
 
 
@@ -47,26 +48,36 @@ def _env_inputs(file: File) -> dict[str, object]:
     rest = file.data
     for name, value in variables.items():
         rest = rest.replace(f"{name}={envfile.quote(value)}".encode(), b"")
-    loose = _settings(File(rest))
+    loose = _settings(rest)
     return {**variables, **({"a line added to its env file": loose} if loose else {})}
 
 
-def _inputs(service: Service, files: Files, paths: Paths) -> dict[str, object]:
-    """All that the service takes from `files`, each under the name that a plan gives it."""
-    found: dict[str, object] = {}
-    for path in filter(files.__contains__, service.files):
-        found[path.name] = _settings(files[path]) if path.is_relative_to(paths.units) else files[path].data
-    for path in service.env_files:
-        found |= _env_inputs(files.get(path, _ABSENT))
-    if service.folder:
-        prefix = f"{service.folder}/"
-        below = ((str(path), file) for path, file in files.items() if str(path).startswith(prefix))
-        found |= {name.removeprefix(prefix): (file.data, file.access.mode & 0o100) for name, file in below}
-    if service.provider:
-        found |= _policy_inputs(files.get(paths.applied_policy, _ABSENT), service.provider)
-    return found
+class Edits:
+    """The files of a host before and after `apply`."""
 
+    def __init__(self, old: Files, new: Files, paths: Paths) -> None:
+        self._old, self._new, self._paths = old, new, paths
+        self._below: dict[Path, list[Path]] = defaultdict(list)
+        for path in {*old, *new}:
+            if old.get(path) != new.get(path):
+                for folder in path.parents:
+                    self._below[folder].append(path)
 
-def changed_inputs(service: Service, old: Files, new: Files, paths: Paths) -> list[str]:
-    before, after = _inputs(service, old, paths), _inputs(service, new, paths)
-    return sorted(name for name in before | after if before.get(name) != after.get(name))
+    def changed_inputs(self, service: Service) -> list[str]:
+        before, after = self._inputs(service, self._old), self._inputs(service, self._new)
+        return sorted(name for name in before | after if before.get(name) != after.get(name))
+
+    def _inputs(self, service: Service, files: Files) -> dict[str, object]:
+        """What the service takes from `files`, each under the name that a plan gives it."""
+        found: dict[str, object] = {}
+        for path in filter(files.__contains__, service.files):
+            is_unit = path.is_relative_to(self._paths.units)
+            found[path.name] = _settings(files[path].data) if is_unit else files[path].data
+        for path in service.env_files:
+            found |= _env_inputs(files.get(path, _ABSENT))
+        if service.folder:
+            for path in filter(files.__contains__, self._below[service.folder]):
+                found[str(path.relative_to(service.folder))] = files[path].data
+        if service.provider:
+            found |= _policy_inputs(files.get(self._paths.applied_policy, _ABSENT), service.provider)
+        return found

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.files import locked, write_atomic
 from agentctl.base.paths import Paths
+from agentctl.host.layout import is_agent_name
 
 MAX_BYTES = 64 * 1024
 """Half of the most that Linux lets one variable hold."""
@@ -15,7 +16,6 @@ MIN_SCRUBBED = 6
 """A shorter value is more often part of another word than a leak."""
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
-_AGENT = re.compile(r"[a-z][a-z0-9_-]*")
 _NONCHARACTERS = "".join(chr(plane << 16 | low) for plane in range(17) for low in (0xFFFE, 0xFFFF))
 _UNFIT = re.compile(f"[\0\ud800-\udfff\ufdd0-\ufdef\ufeff{_NONCHARACTERS}]")
 
@@ -49,7 +49,7 @@ class SecretStore:
     paths: Paths
 
     def folder(self, agent: str | None) -> Path:
-        if agent is not None and not _AGENT.fullmatch(agent):
+        if agent is not None and not is_agent_name(agent):
             raise UsageError(f"{agent!r} is not an agent's name", next_step="see `agentctl agent list`")
         return self.paths.secrets / (f"agent-{agent}" if agent else "shared")
 

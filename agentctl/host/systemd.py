@@ -1,6 +1,7 @@
 """The calls that `apply`, `status` and `doctor` make to systemd."""
 
 import os
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -49,12 +50,12 @@ def stop(units: list[str]) -> None:
 
 
 def _restart(unit: str) -> str | None:
+    latest = (f"--unit={unit}", f"--since=@{time.time():.6f}", f"--lines={JOURNAL_LINES}")
     try:
         run("systemctl", "restart", unit)
     except AgentctlError as error:
         run("journalctl", "--sync")
-        journal = run("journalctl", "--quiet", "--output=cat", f"--lines={JOURNAL_LINES}", f"--unit={unit}")
-        return journal.strip() or error.cause
+        return run("journalctl", "--quiet", "--output=cat", *latest).strip() or error.cause
     return None
 
 
@@ -70,9 +71,11 @@ def restart(units: list[str]) -> Iterator[tuple[str, str | None]]:
 
 
 def unhealthy(journals: dict[str, str]) -> AgentctlError:
-    lines = [f"{unit}: {line}" for unit, journal in journals.items() for line in journal.splitlines()]
+    lines = []
+    for unit, journal in journals.items():
+        lines += [f"the journal of {unit} ends with", *(f"  {line}" for line in journal.splitlines())]
     return AgentctlError(
         f"{', '.join(journals)} did not start",
-        cause="\n    ".join(["the journal ends with", *lines]),
+        cause="\n    ".join(lines),
         next_step="mend the cause and run `agentctl apply`, or go back with `agentctl rollback`",
     )

@@ -1,10 +1,10 @@
 """Which variables each agent gets, and which of them its tools may see."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentctl.base.errors import AgentctlError
+from agentctl.host.secrets import why_unfit
 from agentctl.ledger.agents import Agent
 from agentctl.ledger.schema import Ledger
 
@@ -12,10 +12,6 @@ DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
 
 Lookup = Callable[[str, str | None], str | None]
 """A secret's value by name, for one agent or for all; None if it is not set."""
-
-# The bridge starts with the agent's variables, and holds the provider's key. These would make it
-# load code or settings from a folder to which the agent can write.
-_STEERS_THE_BRIDGE = re.compile(r"(LD|OPENSSL|LISTEN)_.*|GCONV_PATH|SSLKEYLOGFILE|NOTIFY_SOCKET|HOME")
 
 
 @dataclass(frozen=True)
@@ -25,14 +21,14 @@ class Variables:
     for_tools: tuple[str, ...] = ()
 
 
-def _required(lookup: Lookup, name: str, agent: str | None) -> str:
+def _or_placeholder(lookup: Lookup, name: str, agent: str | None) -> str:
     return lookup(name, agent) or f"<{name}>"
 
 
 def proxy_variables(ledger: Ledger, host: str, lookup: Lookup, agent: str | None = None) -> dict[str, str]:
     proxy = ledger.proxy_of(host)
     name = proxy.password_secret
-    return proxy.environment({name: _required(lookup, name, agent)} if name else {})
+    return proxy.environment({name: _or_placeholder(lookup, name, agent)} if name else {})
 
 
 def _detector_key(ledger: Ledger, lookup: Lookup, agent: str | None) -> dict[str, str]:
@@ -44,32 +40,23 @@ def shared_variables(ledger: Ledger, lookup: Lookup) -> Variables:
     return Variables({}, _detector_key(ledger, lookup, None))
 
 
-def _refuse_unsafe(ledger: Ledger, agent: Agent) -> None:
-    keys = {provider.key_secret for provider in ledger.providers.values()}
-    keys.add(ledger.all_providers[agent.provider].key_secret)
-    for name in (*agent.env, *agent.secrets):
-        if name in keys:
-            cause, fix = (
-                "it is a provider's key, which no tool may see",
-                "give the tools a secret of their own",
-            )
-        elif _STEERS_THE_BRIDGE.fullmatch(name):
-            cause, fix = "it would steer the bridge too", "have the agent's own commands set it"
-        else:
-            continue
-        raise AgentctlError(f"agent {agent.name!r} cannot be given {name}", cause=cause, next_step=fix)
+def _refuse_unfit(agent: Agent) -> None:
+    for name, value in agent.env.items():
+        if cause := why_unfit(value):
+            fix = "put that value in a file of the agent's ledger folder"
+            raise AgentctlError(f"agent {agent.name!r} cannot be given {name}", cause=cause, next_step=fix)
 
 
 def agent_variables(ledger: Ledger, agent: Agent, lookup: Lookup) -> Variables:
     """A secret that `lookup` lacks stands as `<NAME>`, so that ledgers can be compared without any."""
-    _refuse_unsafe(ledger, agent)
+    _refuse_unfit(agent)
     plain = dict(agent.env)
-    secret = {name: _required(lookup, name, agent.name) for name in agent.secrets}
+    secret = {name: _or_placeholder(lookup, name, agent.name) for name in agent.secrets}
     proxy = proxy_variables(ledger, agent.host, lookup, agent.name)
     (secret if ledger.proxy_of(agent.host).password_secret else plain).update(proxy)
     for_tools = tuple(sorted(plain | secret))
     if key := ledger.all_providers[agent.provider].key_secret:
-        secret[key] = _required(lookup, key, agent.name)
+        secret[key] = _or_placeholder(lookup, key, agent.name)
     if (own := _detector_key(ledger, lookup, agent.name)) != _detector_key(ledger, lookup, None):
         secret |= own
     if url := ledger.pii_filter.infer_url:

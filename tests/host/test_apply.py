@@ -67,6 +67,7 @@ def test_an_agent_gets_only_the_secrets_that_it_uses_and_its_tools_no_key(desk):
         ("secrets: [Q_KEY]", "Q_KEY"),
         ("env: {P_KEY: x}", "P_KEY"),
         ("env: {LD_PRELOAD: /srv/x.so}", "LD_PRELOAD"),
+        (r'env: {ODD: "\uFFFE"}', "ODD"),
         ("writable: [/etc]", "overlaps"),
         ("workdir: /var/lib/agentctl/homes/bob", "overlaps"),
         ("secrets: [ABSENT]", "agentctl secret set ABSENT"),

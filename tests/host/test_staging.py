@@ -92,7 +92,7 @@ def test_a_bundle_installs_agentctl_with_the_standard_library_alone(bundle, tmp_
 
 
 def test_a_damaged_bundle_is_refused_before_any_of_it_is_used(bundle, tmp_path):
-    name = Bundle(bundle).manifest["agentctl"][0]
+    name = Bundle(bundle).agentctl[0]
     with zipfile.ZipFile(bundle) as whole, zipfile.ZipFile(tmp_path / "altered.zip", "w") as altered:
         for member in whole.namelist():
             altered.writestr(member, whole.read(member).replace(b"import os", b"import sy"))

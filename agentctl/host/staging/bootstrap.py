@@ -2,6 +2,7 @@
 
 python3 BUNDLE [FOLDER]    install agentctl from a bundle, of which this is `__main__.py`
 python3 - probe            with this file on stdin: describe the machine as JSON
+python3 - glance           the same, but quick: the parts are not checked
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 STAGED = Path("/var/lib/agentctl/runtime")
 LAUNCHER = Path("/usr/local/bin/agentctl")
@@ -110,19 +111,22 @@ class Bundle:
     def __init__(self, file: Path) -> None:
         try:
             self._zip = zipfile.ZipFile(file)
-            self.manifest: dict[str, Any] = json.loads(self._zip.read(MANIFEST))
-        except (zipfile.BadZipFile, KeyError, ValueError):
+            manifest = json.loads(self._zip.read(MANIFEST))
+            self.target = Target(*manifest["target"])
+            self.agentctl: list[str] = manifest["agentctl"]
+            """agentctl's own part, then those that it needs to run."""
+            self._hashes: dict[str, str] = manifest["sha256"]
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
             raise BundleError(f"{file} is not a whole agentctl bundle") from None
-        self.target = Target(*self.manifest["target"])
 
     def __contains__(self, name: str) -> bool:
-        return name in self.manifest["sha256"]
+        return name in self._hashes
 
     def open(self, name: str) -> IO[bytes]:
         """A part's archive, checked before any of it is used."""
         try:
             with self._zip.open(f"{name}.tar") as member:
-                whole = sha256_of(member) == self.manifest["sha256"][name]
+                whole = sha256_of(member) == self._hashes[name]
         except (zipfile.BadZipFile, KeyError, EOFError):
             whole = False
         if not whole:
@@ -152,10 +156,10 @@ def _install_agentctl(bundle: Bundle, staged: Path) -> Path:
         os.fchmod(lock.fileno(), 0o600)
         fcntl.flock(lock, fcntl.LOCK_EX)
         intact = staged_parts(staged)
-        for name in reversed(bundle.manifest["agentctl"]):
+        for name in reversed(bundle.agentctl):
             if name in bundle and not intact.get(name):
                 install(bundle.open(name), staged, name)
-    return staged / str(bundle.manifest["agentctl"][0])
+    return staged / bundle.agentctl[0]
 
 
 def _offer_command(part: Path) -> None:
@@ -168,8 +172,10 @@ def _offer_command(part: Path) -> None:
 
 def main(program: str, *arguments: str) -> None:
     os.umask(0o022)
-    if arguments == ("probe",):
-        parts = [name for name, intact in staged_parts(STAGED).items() if intact]
+    if arguments in (("probe",), ("glance",)):
+        sealed = {seal.parent.name: True for seal in STAGED.glob(f"*/{SEAL}")}
+        found = staged_parts(STAGED) if arguments == ("probe",) else sealed
+        parts = [name for name, intact in found.items() if intact]
         print(json.dumps({"target": Target.here()._asdict(), "parts": parts}))
         return
     try:

@@ -65,7 +65,7 @@ def libraries_part(target: Target) -> Part:
     """A copy of what is installed here, where that runs on `target`. Otherwise, a download."""
     here = Target.here()
     same = (target.python, target.machine) == (here.python, here.machine)
-    if same and Version(target.glibc) >= Version(here.glibc):
+    if same and here.glibc and target.glibc and Version(target.glibc) >= Version(here.glibc):
         kind, build = here, _copy
     else:
         kind, build = target, partial(_download, target)

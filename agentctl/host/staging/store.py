@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentctl.base.errors import AgentctlError
 from agentctl.base.files import locked, scratch_name
 from agentctl.host.commands import run
 from agentctl.host.staging.bootstrap import Target
@@ -74,6 +75,10 @@ class Store:
 
     def download_wheels(self, requirements: list[str], target: Target, folder: Path, what: str) -> None:
         """Only wheels, so that nothing is compiled and no `setup.py` runs as root."""
+        if not target.glibc:
+            raise AgentctlError(
+                f"cannot download {what}", cause="agentctl stages only on and for Linux with glibc"
+            )
         newest = int(target.glibc.split(".")[1])
         tags = [*(f"manylinux_2_{minor}" for minor in range(newest, 16, -1)), "manylinux2014"]
         run(

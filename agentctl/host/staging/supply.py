@@ -25,8 +25,8 @@ class Lacking(AgentctlError):
 
     def __init__(self, names: list[str]) -> None:
         super().__init__(
-            f"neither this host nor the bundle has {', '.join(names)}; nothing has changed",
-            next_step="make a new bundle from this ledger with `agentctl bundle`",
+            f"there is no intact copy of {', '.join(names)} here; nothing has changed",
+            next_step="bring one with `agentctl bundle` and `apply --bundle`, or with `apply --all`",
         )
         self.names = names
 
@@ -99,6 +99,12 @@ class Supply:
             with _bundle_errors(), self._bundle.open(self.model.build) as archive:
                 bootstrap.extract(archive, source)
         weights.ensure(self.model, self.paths, env=self.env, source=source)
+
+    def notes(self) -> Iterator[str]:
+        running = running_parts()
+        if self._bundle and running and self._bundle.agentctl != running:
+            command = f"$(python3 {self.bundle_file}) apply --bundle {self.bundle_file}"
+            yield f"The bundle holds another agentctl. To change to that one, run `{command}`."
 
     def clean_up(self) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)
