@@ -68,9 +68,9 @@ def _print_fleet(results: "list[Result]") -> None:
         for found in reports
     ]
     print_rows(hosts, False, "No host answered.")
-    print()
-    agents = [{"host": found.host, **agent.model_dump()} for found in reports for agent in found.agents]
-    print_rows(agents, False, "No agents.")
+    if agents := [{"host": found.host, **agent.model_dump()} for found in reports for agent in found.agents]:
+        print()
+        print_rows(agents, False, "")
     for found in reports:
         print_lines(f"{found.host}: {note}" for note in (*found.pii_filter.notes, *found.notes))
 

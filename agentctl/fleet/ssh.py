@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import paramiko
 from pyinfra.connectors.sshuserclient import client as pyinfra_ssh
 
 from agentctl.base.errors import AgentctlError
+from agentctl.ledger.hosts import address
 
 CONNECT_SECONDS = 15
 PING_SECONDS = 5
@@ -55,15 +55,13 @@ for _library in ("paramiko", "pyinfra"):  # They log what we report ourselves.
 
 
 def _settings(destination: str) -> dict[str, Any]:
-    parts = urlsplit(f"//{destination.removeprefix('ssh://')}")
-    # `parts.hostname` would be in lower case, and an SSH config's `Host` lines are not.
-    name = parts.netloc.rpartition("@")[2].removesuffix(f":{parts.port}").strip("[]")
+    user, host, port = address(destination)
     config = os.environ.get("AGENTCTL_SSH_CONFIG")
     if config and not Path(config).is_file():
         raise AgentctlError(f"AGENTCTL_SSH_CONFIG names {config}, which is no file")
-    given = {"username": parts.username, "port": parts.port, "_pyinfra_ssh_config_file": config or None}
+    given = {"username": user, "port": port, "_pyinfra_ssh_config_file": config or None}
     waits = dict.fromkeys(("timeout", "banner_timeout", "auth_timeout"), CONNECT_SECONDS)
-    return {"hostname": name, **waits, **given}
+    return {"hostname": host, **waits, **given}
 
 
 def _unreachable(destination: str, error: Exception) -> AgentctlError:

@@ -1,7 +1,8 @@
 """The ledger's `hosts` section, and the proxy through which a host reaches out."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator, model_validator
@@ -19,14 +20,33 @@ Exemption = Annotated[
         "write one entry, such as detector.internal or 10.0.0.0/8",
     ),
 ]
-Destination = Annotated[
-    str,
-    Shape(
-        r"(?:ssh://)?(?:[A-Za-z0-9_][A-Za-z0-9._-]*@)?(?:[A-Za-z0-9_][A-Za-z0-9._-]*|\[[0-9A-Fa-f:]+\])(?::[0-9]{1,5})?",
-        "this is not an SSH destination",
-        "write [USER@]HOST[:PORT], where HOST can be a name from your SSH config",
-    ),
-]
+_DESTINATION = re.compile(
+    r"(?:ssh://)?(?:(?P<user>\w[\w.-]*)@)?(?P<host>\w[\w.-]*|\[[0-9A-Fa-f:]+\])(?::(?P<port>[1-9]\d{0,4}))?",
+    re.ASCII,
+)
+
+
+class Address(NamedTuple):
+    """What is None is left to the SSH config."""
+
+    user: str | None
+    host: str
+    port: int | None
+
+
+def address(destination: str) -> Address:
+    found = _DESTINATION.fullmatch(destination)
+    if not found or int(found["port"] or 0) > 65535:
+        raise refusal(
+            "this is not an SSH destination",
+            "write [USER@]HOST[:PORT], where HOST can be a name from your SSH config",
+        )
+    return Address(found["user"], found["host"].strip("[]"), int(found["port"]) if found["port"] else None)
+
+
+def _check_destination(destination: str) -> str:
+    address(destination)
+    return destination
 
 
 class Proxy(Section):
@@ -57,7 +77,7 @@ class Proxy(Section):
 
 
 class Host(Section):
-    ssh: Destination | None = None
+    ssh: Annotated[str, AfterValidator(_check_destination)] | None = None
     """Where `--all` reaches the host, as [USER@]HOST[:PORT]. By default, its name."""
     host_proxy: Proxy = Proxy()
     """This host's proxy. Its `url` replaces the fleet's, and its `no_proxy` adds to the fleet's."""

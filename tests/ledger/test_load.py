@@ -165,8 +165,9 @@ def test_a_no_break_space_is_named():
     assert "no-break space" in faults(FLEET.replace("version: ", "version:\xa0"))[0].fix
 
 
-def test_an_ssh_destination_cannot_be_an_option():
-    assert "not an SSH destination" in faults("version: 1\nhosts: {a: {ssh: -oBatchMode=no}}")[0].cause
+@pytest.mark.parametrize("wrong", ["-oBatchMode=no", "web1:99999", "ssh web1"])
+def test_an_ssh_destination_is_only_an_address(wrong):
+    assert "not an SSH destination" in faults(f"version: 1\nhosts:\n  a:\n    ssh: {wrong}")[0].cause
 
 
 @pytest.mark.parametrize(
