@@ -57,7 +57,7 @@ class Starter:
     async def _start_pi(self, grant: Grant, emit: Callable[[Event], None]) -> Child:
         spec = self._spec
         arguments, env = pi_launch.launch(
-            self._front, grant, self._env, self._gateway.upstreams.named[spec.provider], spec.model
+            self._front, grant, self._gateway.upstreams.named[spec.provider], spec.model
         )
         child = pi.Pi(emit, partial(self._events.ask, grant.session))
         command = [*pi.command(spec, self._home, self._files, grant.session), *arguments]

@@ -53,7 +53,7 @@ class Clients:
             )
             program, arguments = shutil.which(program) or program, claude.arguments
         if real := shutil.which(program if name == "pi" else "pi"):
-            pi = pi_launch.launch(self._front, self._grant, env, *self._ledger_model(command, chosen))
+            pi = pi_launch.launch(self._front, self._grant, *self._ledger_model(command, chosen))
             shim, env = self._shim("pi", real, pi.arguments), env | pi.env
             program = shim if name == "pi" else program
         return [program, *arguments], env | {"PATH": f"{self._shims}:{env.get('PATH', os.defpath)}"}

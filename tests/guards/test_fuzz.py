@@ -75,6 +75,7 @@ WRAPPINGS = [
     lambda line: f"if ( {line}\n); then :; fi",
     lambda line: f"bash <<'E{len(line)}'\n{line}\nE{len(line)}",
     lambda line: f"f() {{ {line}\n}}; f | cat",
+    lambda line: f"ls | sort | echo\n{line}\nls > /dev/null",
     lambda line: f"# note\n{line}",
 ]
 
@@ -156,3 +157,37 @@ def test_a_guard_that_fails_blocks(scene):
     verdict = check(Call("bash", Unreadable()), scene())
     assert verdict.verdict == "block"
     assert "plum" not in verdict.message
+
+
+SIMPLE = [
+    "RUN",
+    "RUN a 'b'",
+    'RUN "$x" > f',
+    "RUN 2>&1",
+    "A=1 RUN -a",
+    "RUN < f b",
+    "RUN <<< a",
+    "> f RUN $x/a",
+]
+COMPOUND = [
+    *["{} | {}", "{} | {} | {}", "{} && {}", "{} ||\n{}", "{}; {}", "{}\n{}", "{}\n\n{}", "{} # note\n{}"],
+    *["( {} )", "{{ {}; }} > f", 'RUN "$( {} )"', "RUN <( {} )", "x=$( {} )", "x=1\n{}", "export y=1\n{}"],
+    *[
+        "if {}\nthen {}\nfi",
+        "for i in 1; do\n{}\ndone",
+        "[ -f a ] && {}",
+        "[[ a ]]\n{}",
+        "RUN <<E\n$x\nE\n{}",
+    ],
+]
+SCRIPTS = st.recursive(
+    st.sampled_from(SIMPLE),
+    lambda inner: st.builds(str.format, st.sampled_from(COMPOUND), inner, inner, inner),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=300)
+@given(SCRIPTS)
+def test_every_command_of_a_script_is_found(script):
+    assert sum(command.program == "RUN" for command in parse(script)) == script.count("RUN")

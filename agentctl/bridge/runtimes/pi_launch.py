@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 
 from agentctl.bridge.filtering import Front
@@ -16,14 +15,8 @@ from agentctl.redact.folder import session_for_client
 EXTENSION = Path(__file__).parents[1] / "extension/index.ts"
 
 
-def launch(
-    front: Front,
-    grant: Grant,
-    env: Mapping[str, str],
-    upstream: Upstream | None = None,
-    model: str | None = None,
-) -> Launch:
-    """`env` is what pi would have otherwise. With `upstream` and `model`, pi is told of that model."""
+def launch(front: Front, grant: Grant, upstream: Upstream | None = None, model: str | None = None) -> Launch:
+    """With `upstream` and `model`, pi is told of that model."""
     gateway = front.gateway
     known = gateway.upstreams.named.values()
     settings: dict[str, object] = {
@@ -38,12 +31,9 @@ def launch(
         provider = upstream.provider
         base_url = provider.base_url.rstrip("/")
         settings["model"] = {"provider": upstream.name, "id": model, "api": provider.api, "baseUrl": base_url}
-    variables = {}
     if front.pi:
         settings["guards"] = front.pi.expect(grant)
-        # On that signal node opens its inspector, through which a tool could answer a guard's question.
-        variables["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --disable-sigusr1".strip()
-    return Launch(["-e", str(EXTENSION)], {"AGENTCTL_BRIDGE": json.dumps(settings), **variables})
+    return Launch(["-e", str(EXTENSION)], {"AGENTCTL_BRIDGE": json.dumps(settings)})
 
 
 class Handshakes:

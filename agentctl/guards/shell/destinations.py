@@ -112,7 +112,7 @@ def _client_reach(client: programs.Client, command: Command, arguments: list[Arg
     if client.uploading is None or command.reads:
         return Reach.LINE
     sends_file = (
-        option in client.uploading | client.rerouting or re.match(r"[\w:-]*=?[@<](?![\w.-]+\.\w+@)", value)
+        option in client.uploading | client.rerouting or re.match(r"[\w:-]*=?[@<]", value)
         for option, value in arguments
         if option or client.operands == "first"
     )

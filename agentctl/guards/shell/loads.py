@@ -1,6 +1,7 @@
 """What a line hands to the routes that lead off it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from agentctl.guards import code, stores
@@ -41,8 +42,9 @@ def text_of(command: Command) -> str:
 
 def _given(step: Step) -> Load:
     command = step.command
-    kept = {value for option, value in arguments_of(command) if option in _private(command)}
-    sent = [word for word in command.words if word not in kept or command.words.count(word) > 1]
+    kept = Counter(value for option, value in arguments_of(command) if option in _private(command))
+    given = Counter(command.words)
+    sent = [word for word in command.words if given[word] > kept[word]]
     sockets = [target for target in (*command.reads, *command.writes) if target.startswith("/dev/")]
     text = " ".join([*sent, *sockets, command.stdin])
     load = Load(texts=[text], variables=_VARIABLE.findall(text))

@@ -8,15 +8,18 @@ import re
 import time
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 MAX_BYTES = 1_000_000
 MAX_PIPES = 1000
 _PARSE_SECONDS = 0.5
+_MAX_REPAIRS = 4
 _CHUNK = 4096
 _BASH = Language(tree_sitter_bash.language())
 _HEREDOC = re.compile(r"""(?<!<)<<(-?)[ \t]*+((?:'[^'\n]*'|"[^"\n]*"|[\w.@%!+:\\-])+)""")
@@ -43,11 +46,10 @@ def build(line: str) -> Tree:
     if len(line) > MAX_BYTES:
         raise Unparsable(f"it is longer than {MAX_BYTES:,} characters")
     mistaken: set[str] = set()
-    for _ in range(4):
+    for _ in range(_MAX_REPAIRS):
         text, documents = _lift(line, mistaken)
         # The grammar has no `<>`. For judging, `>>` says the same.
-        data = re.sub(r"(?<=[\d ])<>", ">>", text).encode(errors="replace")
-        root = parse_bytes(data)
+        root, data = _separated(re.sub(r"(?<=[\d ])<>", ">>", text).encode(errors="replace"))
         stray = [name for name in documents if not _is_redirect(root, data.find(name.encode()))]
         if not stray:
             return Tree(root, data, documents)
@@ -70,6 +72,33 @@ def parse_bytes(data: bytes) -> Node:
     if tree is None or tree.root_node.has_error:
         raise Unparsable("its syntax is wrong, or beyond the parser")
     return tree.root_node
+
+
+def _separated(data: bytes) -> tuple[Node, bytes]:
+    """The grammar can read a line as more words of the command above it, as after `a | b | c`."""
+    for _ in range(_MAX_REPAIRS):
+        root = parse_bytes(data)
+        ends = sorted(set(_missed_ends(root, data))) if b"\n" in data else []
+        if not ends:
+            return root, data
+        data = b";".join(data[start:end] for start, end in pairwise([0, *ends, len(data)]))
+    raise Unparsable("its lines cannot be told apart")
+
+
+def _missed_ends(root: Node, data: bytes) -> Iterator[int]:
+    for node in QueryCursor(_one_liners()).captures(root).get("node", ()):
+        for left, right in pairwise(child for child in node.children if child.type != "comment"):
+            if b"\n" in data[left.end_byte : right.start_byte + 1].replace(b"\\\n", b""):
+                yield left.end_byte
+
+
+@cache
+def _one_liners() -> Query:
+    """The constructs that a newline always ends."""
+    kinds = (
+        "command declaration_command unset_command variable_assignments redirected_statement file_redirect"
+    )
+    return Query(_BASH, f"[{' '.join(f'({kind})' for kind in kinds.split())}] @node")
 
 
 def _is_redirect(root: Node, offset: int) -> bool:

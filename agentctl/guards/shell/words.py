@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from agentctl.guards.shell.tree import Unparsable
-
 OPAQUE = "\ufffc"
 """Stands for text that the line computes as it runs. A variable of the environment stays `$NAME`."""
 
@@ -46,9 +44,6 @@ class Reader:
         end = None
         for node in nodes:
             gap = " " if end is None else self._between(end, node.start_byte)
-            if "\n" in gap.replace("\\\n", "") or self._data.startswith(b"\n", node.start_byte):
-                # The grammar reads such a line as more words of the command above it.
-                raise Unparsable("a line begins with a backslash")
             if gap.replace("\\\n", ""):
                 words.append(self.text(node))
             else:

@@ -8,6 +8,8 @@ import { identify, settings, state } from "../bridge.ts";
 
 // Unlike the run's token, this is in no variable and no file, so no tool can answer in the user's place.
 const key = (state.key ??= randomUUID());
+// With no listener, this signal opens node's inspector, through which a tool could read the key.
+if (!process.listenerCount("SIGUSR1")) process.on("SIGUSR1", () => {});
 
 const wellFormed = (_name: string, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value);
 
