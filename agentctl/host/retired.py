@@ -51,8 +51,13 @@ def revive(paths: Paths, commit: str) -> None:
     """Before a rollback to `commit`: the agents that it had are the same ones, and get all back."""
     for agent in retired_agents(paths):
         if _mark(paths, agent).read_text() == commit:
-            secrets = SecretStore(paths).folder(agent)
-            if not secrets.exists():
-                _move(_folder(paths) / agent / "secrets", secrets)
-            shutil.rmtree(_folder(paths) / agent, ignore_errors=True)
+            _return_secrets(SecretStore(paths), agent, _folder(paths) / agent / "secrets")
             _mark(paths, agent).unlink()
+
+
+def _return_secrets(store: SecretStore, agent: str, kept: Path) -> None:
+    """One that has been set again since is the newer."""
+    for file in kept.glob("[!.]*"):
+        if store.get(file.name, agent) is None:
+            _move(file, store.folder(agent) / file.name)
+    shutil.rmtree(kept, ignore_errors=True)

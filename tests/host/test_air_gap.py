@@ -43,12 +43,6 @@ def carried(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def build(out, *options):
-    env = os.environ | {"AGENTCTL_CACHE": str(CACHE), "DPKG_DEB_COMPRESSOR_TYPE": "none"}
-    command = [sys.executable, CHECKOUT / "packaging/build.py", "--out", out, *options]
-    subprocess.run(command, env=env, check=True)
-
-
 def apply_and_talk(host, carried):
     host.program = ["agentctl", "--host", "gap"]
     host.run("cp", "-r", carried / "desk/opt/agentctl", "/opt")
@@ -68,7 +62,9 @@ def test_a_bundle_brings_all_that_a_bare_host_needs(carried):
 
 
 def test_installing_upgrading_and_removing_the_deb_keeps_what_users_stored(carried):
-    build(carried, "--only=deb", "--rampart", rampart_checkpoint())
+    env = os.environ | {"AGENTCTL_CACHE": str(CACHE), "DPKG_DEB_COMPRESSOR_TYPE": "none"}
+    options = ["--only=deb", "--out", carried, "--rampart", rampart_checkpoint()]
+    subprocess.run([sys.executable, CHECKOUT / "packaging/build.py", *options], env=env, check=True)
     with booted(bare=True, share=[carried]) as host:
         host.sh(f"dpkg --install {carried}/*.deb")
         apply_and_talk(host, carried)

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -117,6 +118,21 @@ def test_tools_reach_their_own_folder_and_no_key_or_other_agent(host, provider):
     assert variable(host, ADA, "ODD") == ODD_VALUE
 
 
+def test_a_restart_lets_a_running_turn_end(host, provider):
+    def slowly(_):
+        wait_until(lambda: host.show(ADA, "ActiveState") == "deactivating")
+        return Reply("Finished.")
+
+    provider.script.append(slowly)
+    before = started(host, ADA)
+    with ThreadPoolExecutor() as pool:
+        turn = pool.submit(host.agentctl, "agent", "send", "ada", "Take your time.")
+        wait_until(lambda: provider.seen)
+        host.agentctl("agent", "restart", "ada")
+    assert "Finished." in turn.result().stdout
+    assert started(host, ADA) != before
+
+
 def test_a_restart_survives_a_kill_at_every_step(host):
     others = started(host, BOB, DETECTOR)
     drop_in = f"/etc/systemd/system/{ADA}.d/10-agentctl.conf"
@@ -174,9 +190,7 @@ def test_an_unhealthy_unit_fails_the_apply_with_its_journal(host):
     assert "out of order" in host.agentctl("agent", "logs", "bob").stdout
     host.sh(f"rm {override}")
     host.agentctl("apply")
-    before = started(host, BOB)
-    host.agentctl("agent", "restart", "bob")
-    assert started(host, BOB) != before
+    assert host.show(BOB, "ActiveState") == "active"
 
 
 def test_another_user_gets_a_status_and_a_clear_refusal(host):
