@@ -1,10 +1,11 @@
-"""`apply --all` on ten throw-away hosts beside one. It needs root; the hosts share its cores."""
+"""`apply` and `status` on ten throw-away hosts beside one. It needs root; all share the same cores."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,7 @@ from tests.support.ledgers import Desk
 from tests.support.places import CACHE
 
 HOSTS = 10
-REPEATS = 5
+CASES = (("apply", "the first time", 1), ("apply", "nothing to change", 5), ("status", "all well", 5))
 
 
 def ledger_text(hosts: list[str]) -> str:
@@ -25,7 +26,8 @@ def ledger_text(hosts: list[str]) -> str:
 
 def run() -> Iterable[Row]:
     with TemporaryDirectory() as folder, ExitStack() as stack:
-        hosts = [stack.enter_context(booted(bare=True)).name for _ in range(HOSTS)]
+        hosts = [stack.enter_context(booted(bare=True)).name for _ in range(1 + HOSTS)]
+        groups = hosts[0], ",".join(hosts[1:])
         desk = Desk(Path(folder))
         desk.commit(ledger_text(hosts))
         settings = {"AGENTCTL_SSH_CONFIG": ssh_config(Path(folder, "ssh_config")), "AGENTCTL_CACHE": CACHE}
@@ -35,11 +37,9 @@ def run() -> Iterable[Row]:
             done = subprocess.run(command, env={**os.environ, **settings}, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
 
-        agentctl("apply", "--all", "--serial", "2")
-        for command in ("apply", "status"):
-            one = median_ms(lambda c=command: agentctl(c, "--limit", hosts[0]), REPEATS)
-            ten = median_ms(lambda c=command: agentctl(c, "--all"), REPEATS)
-            yield Row(f"`{command} --all`, ten hosts, nothing to change", ten, "ms", one, "one host")
+        for command, what, repeats in CASES:
+            one, ten = (median_ms(partial(agentctl, command, "--limit", some), repeats) for some in groups)
+            yield Row(f"`{command}` on ten hosts, {what}", ten, "ms", one, "on one host")
 
 
 if __name__ == "__main__":

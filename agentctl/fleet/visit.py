@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from agentctl.base.errors import AgentctlError
 from agentctl.fleet.cargo import Cargo
@@ -18,10 +19,10 @@ from agentctl.host.staging.supply import Lacking
 OLDEST_PYTHON = (3, 11)
 
 # Where `python3` is too old, a newer one is often installed beside it.
-PROBE = f"""
+LOOK = f"""
 for python in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11; do
   if "$python" -ISc 'import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})' </dev/null 2>/dev/null; then
-    exec "$python" -I - probe
+    exec "$python" -IS - "$0"
   fi
 done
 echo 'it has no Python {".".join(map(str, OLDEST_PYTHON))} or newer' >&2; exit 1
@@ -31,6 +32,7 @@ MAKE_SCRATCH = """
 find /var/cache -maxdepth 1 -name 'agentctl-visit.*' -mtime +0 -exec rm -rf {} +
 mktemp -d /var/cache/agentctl-visit.XXXXXX
 """
+BORROW = 'folder=$(mktemp -d "$0/runtime.XXXXXX"); for part; do ln -s "$part" "$folder"; done; echo "$folder"'
 
 
 def _blocks(file: Path) -> Iterator[bytes]:
@@ -45,12 +47,9 @@ class Visit:
         self._uploaded: Path | None = None
 
     def run(self) -> Result:
-        source = _blocks(Path(bootstrap.__file__))
-        found = json.loads(self.connection.run("look at the host", ["sh", "-c", PROBE], source))
-        target = Target(**found["target"])
+        target, staged = self._look("glance")
         try:
-            part = self._bring_agentctl(target, found["parts"])
-            event = self._call(part)
+            part, event = self._first_call(target, staged)
             if event.lacking:
                 self.request.task.bundle = self._upload(target, event.lacking)
                 event = self._call(part)
@@ -61,6 +60,24 @@ class Visit:
         if not event.result:
             raise Lacking(event.lacking)
         return event.result
+
+    def _look(self, how: Literal["glance", "probe"]) -> tuple[Target, list[str]]:
+        """The kind of machine, and its staged parts. A probe, which is slower, leaves out damaged ones."""
+        source = _blocks(Path(bootstrap.__file__))
+        found = json.loads(self.connection.run("look at the host", ["sh", "-c", LOOK, how], source))
+        return Target(**found["target"]), found["parts"]
+
+    def _first_call(self, target: Target, staged: list[str]) -> tuple[Path, Event]:
+        part = self._bring_agentctl(target, staged)
+        try:
+            return part, self._call(part)
+        except AgentctlError:  # A host reports its own failures, so this agentctl could not run there.
+            intact = self._look("probe")[1]
+            if set(self.cargo.agentctl_names(target)).isdisjoint(set(staged) - set(intact)):
+                raise
+        self.progress("its agentctl is damaged, and does not start")
+        part = self._bring_agentctl(target, intact)
+        return part, self._call(part)
 
     def _upload(self, target: Target, names: list[str]) -> Path:
         file = self.cargo.bundle(self.request.host, target, names, self.progress)
@@ -75,16 +92,17 @@ class Visit:
     def _bring_agentctl(self, target: Target, staged: list[str]) -> Path:
         """The folder of this agentctl on the host. Only `apply` leaves it there."""
         names = self.cargo.agentctl_names(target)
-        if lacking := [name for name in names if name not in staged]:
-            install = [target.executable, "-I", str(self._upload(target, lacking))]
-            if self.request.task.verb != "apply":
-                install.append(f"{self._scratch}/runtime")
-                for name in set(names) - set(lacking):
-                    link = ["sh", "-c", 'mkdir -p "$0" && ln -s "$1" "$0"', install[-1], str(STAGED / name)]
-                    self.connection.run(f"link {name}", link)
-            self.progress("unpacking agentctl")
-            return Path(self.connection.run("install agentctl", install)).parent.parent
-        return STAGED / names[0]
+        lacking = [name for name in names if name not in staged]
+        if not lacking:
+            return STAGED / names[0]
+        install = [target.executable, "-I", str(self._upload(target, lacking))]
+        if self.request.task.verb != "apply":
+            borrowed = [str(STAGED / name) for name in names if name in staged]
+            install.append(
+                self.connection.run("make a folder", ["sh", "-ec", BORROW, self._scratch, *borrowed])
+            )
+        self.progress("unpacking agentctl")
+        return Path(self.connection.run("install agentctl", install)).parent.parent
 
     def _call(self, part: Path) -> Event:
         pending, events = bytearray(), []

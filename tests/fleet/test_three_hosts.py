@@ -110,8 +110,12 @@ def rotate_a_secret(fleet):
 def edit_a_unit_by_hand(fleet):
     unit = "/etc/systemd/system/pi-agent@.service"
     fleet.hosts["three"].sh(f"sed -i s/^Restart=always/Restart=no/ {unit}")
-    assert f"~ change {unit}" in fleet.run("plan", "--all", "--check", code=3)
-    fleet.run("apply", "--limit", "three")
+    fleet.hosts["one"].sh(
+        "rm /var/lib/agentctl/runtime/current/venv/lib/*/site-packages/agentctl/fleet/task.py"
+    )
+    drift = fleet.run("plan", "--all", "--check", code=3)
+    assert (f"~ change {unit}" in drift, "damaged" in drift) == (True, True)
+    fleet.run("apply", "--limit", "one,three")
     assert "Restart=always" in fleet.hosts["three"].sh(f"cat {unit}")
     fleet.assert_answering(cy="three")
 
