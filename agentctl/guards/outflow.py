@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from posixpath import basename
 
 from agentctl.guards import code
 from agentctl.guards.addresses import UNKNOWN, URL, remote
@@ -14,6 +15,8 @@ from agentctl.guards.shell.tree import Unparsable
 from agentctl.guards.verdicts import Scene
 
 _REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
+_SHELL_TOOL = re.compile(r"(?i)sh$|shell|exec|run|terminal")
+"""In any other tool, a `command` that is not shell may be just a word of its own."""
 _ADDRESS_FIELD = re.compile(r"(?i)(?:\w*(?:url|uri)s?|endpoint|host(?:name)?)")
 _PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
 
@@ -56,15 +59,20 @@ def outflow_of(call: Call, scene: Scene) -> Outflow:
         if not isinstance(call.input.get("command"), str):
             raise Unparsable("the call's `command` is not text")
         return Outflow(line, _steps(line, scene))
-    steps = _steps(line, scene) if line and re.search(r"(?i)sh(ell)?\b|exec|run|terminal", call.tool) else ()
-    return Outflow(line if steps else "", steps, *_direct(call))
+    try:
+        return Outflow(line, _steps(line, scene), *_direct(call))
+    except Unparsable:
+        if _SHELL_TOOL.search(call.tool):
+            raise
+        return Outflow("", (), *_direct(call))
 
 
 def _steps(line: str, scene: Scene) -> list[Step]:
     def script(path: str) -> str | None:
-        """A project's scripts use its credentials all day. Only one with a restored value is followed."""
-        text = scene.read(path)
-        return text if text and scene.hidden.values_in(text) else None
+        """A project's scripts use its credentials all day. Only one given a restored value counts."""
+        given = scene.touched is None or basename(path) in scene.touched
+        text = scene.read(path) if given else None
+        return text if text and "\0" not in text and scene.hidden.values_in(text) else None
 
     return trace(line, script)
 

@@ -4,7 +4,6 @@ Each setting is tried by itself, so one that cannot be honoured costs only a not
 the key and the place in a list, and never a value, which may be a credential.
 """
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from agentctl.base.jsonfile import read_settings
 from agentctl.detect.catalogue import unknown_rules
 from agentctl.ledger import filtering, guards
 from agentctl.ledger.applied import AgentSpec, Policy
@@ -56,7 +56,6 @@ _VARIABLES = {
     "PI_PRIVACY_" + re.sub(r"(?=[A-Z])", "_", key).upper().replace("OPEN_R", "OPENR"): key
     for key in _PRIVACY_KEYS
 }
-_MAX_FILE_BYTES = 256_000
 _BOOLEAN = TypeAdapter(bool)
 
 
@@ -103,29 +102,28 @@ def of_agent(policy: Policy, agent: AgentSpec) -> Preferences:
 
 
 def personalised(policy: Policy, env: Mapping[str, str], cwd: Path, *, ledgered: bool) -> Preferences:
-    home = Path(env.get("HOME") or Path.home())
-    agent_folder = Path(
-        re.sub(r"^~(?=/|$)", lambda _: str(home), env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
-    )
-    files = Files(agent_folder / "pi-redact/settings.json", cwd / ".pi/pi-redact/settings.json", policy)
+    agent_folder = env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"
+    agent_folder = re.sub(r"^~(?=/|$)", lambda _: env.get("HOME") or str(Path.home()), agent_folder)
+    files = Files(Path(agent_folder, "pi-redact/settings.json"), cwd / ".pi/pi-redact/settings.json", policy)
     reader = _Reader(Preferences(policy, ledgered, files=files))
-    variables = {
-        name: value for name, value in env.items() if name.startswith("PI_PRIVACY_") and value.strip()
-    }
-    named = variables.pop("PI_PRIVACY_CONFIG", None)
-    config = cwd / (named or "pi-privacy.config.json")
-    overridden = {_VARIABLES.get(name) for name in variables}
-    settings = {
-        key: value
-        for key, value in reader.load(config, required=bool(named)).items()
-        if key not in overridden
-    }
-    reader.take(config, settings, _PRIVACY_KEYS, project=not named)
-    for name, value in sorted(variables.items()):
-        reader.take(name, {_VARIABLES.get(name, name): value.strip()}, _PRIVACY_KEYS, project=False)
+    _take_privacy(reader, env, cwd)
     reader.take(files.own, reader.load(files.own), _REDACT_KEYS, project=False)
     reader.take(files.project, reader.load(files.project), _REDACT_KEYS, project=True)
     return reader.result
+
+
+def _take_privacy(reader: "_Reader", env: Mapping[str, str], cwd: Path) -> None:
+    variables = {
+        name: env[name].strip() for name in env if name.startswith("PI_PRIVACY_") and env[name].strip()
+    }
+    named = variables.pop("PI_PRIVACY_CONFIG", None)
+    config = cwd / (named or "pi-privacy.config.json")
+    settings = reader.load(config, required=bool(named))
+    for name in variables:
+        settings.pop(_VARIABLES.get(name, name), None)
+    reader.take(config, settings, _PRIVACY_KEYS, project=not named)
+    for name, value in sorted(variables.items()):
+        reader.take(name, {_VARIABLES.get(name, name): value}, _PRIVACY_KEYS, project=False)
 
 
 def faults_in(settings: Mapping[str, Any], base: Preferences, *, project: bool) -> list[str]:
@@ -137,25 +135,6 @@ def faults_in(settings: Mapping[str, Any], base: Preferences, *, project: bool) 
         reader.result.notes.clear()
     reader.take("settings.json", settings, _REDACT_KEYS, project=project)
     return reader.result.notes
-
-
-def parse_settings(text: str) -> dict[str, Any]:
-    """A JSON object, which may have `//` comments. Raises `ValueError`, without quoting the text."""
-    bare = re.sub(r'("(?:[^"\\\n]|\\.)*"?)|//.*', lambda found: found[1] or "", text)
-    try:
-        settings = json.loads(bare) if bare.strip() else {}
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-    if not isinstance(settings, dict):
-        raise ValueError("it is not a JSON object")
-    return settings
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    """Raises `OSError` or `ValueError`."""
-    if path.exists() and (not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES):
-        raise ValueError(f"it is not a file of at most {_MAX_FILE_BYTES:,} bytes")
-    return parse_settings(path.read_text(encoding="utf-8-sig"))
 
 
 class _Reader:
@@ -233,7 +212,7 @@ def _entries(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _with(policy: Policy, key: str, value: Any) -> Policy:
     if key in _GUARD_KEYS:
-        value = value.lower() if key.endswith("Policy") and isinstance(value, str) else value
+        value = value.strip().lower() if key.endswith("Policy") and isinstance(value, str) else value
         section = guards.Guards.model_validate({**dict(policy.guards), _GUARD_KEYS[key]: value})
         return policy.model_copy(update={"guards": section})
     rules = dict(policy.pii_filter)
@@ -248,6 +227,8 @@ def _extended(rules: Mapping[str, Any], key: str, item: Any) -> dict[str, list[A
     name = _FILTER_LISTS[key]
     kept = list(rules[name])
     if key == "rules" and isinstance(item, dict):
+        if "label" in item:  # it could relabel a credential as something less
+            raise _Refused("only the ledger can give a pattern a label")
         kept = [pattern for pattern in kept if pattern.id != item.get("id")]
     elif key == "exceptions" and isinstance(item, dict):
         item = {"rule" if part == "ruleId" else part: value for part, value in item.items()}

@@ -1,6 +1,6 @@
 """What a guard is given, and what it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -38,6 +38,8 @@ class Scene:
     hidden: Hidden
     read: Callable[[str], str | None]
     """The text of a file that the call names, if there is one."""
+    touched: Container[str] | None = None
+    """Names of the files that earlier calls may have given a restored value. None: any file."""
 
 
 @dataclass(frozen=True)

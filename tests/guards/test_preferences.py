@@ -127,6 +127,7 @@ def test_a_projects_redact_file_adds_and_never_replaces(load):
         ({OWN: []}, {}, "not a JSON object"),
         ({OWN: {"disabledRules": ["token.nope"]}}, {}, "token.nope"),
         ({OWN: {"rules": [{"id": "custom.a", "pattern": "(?<=plum)Otter"}]}}, {}, "rules[0] (custom.a)"),
+        ({PROJECT: {"rules": [{**RULE, "label": "note"}]}}, {}, "label"),
         ({OWN: {"rules": 7}}, {}, "rules[0]"),
     ],
 )

@@ -1,11 +1,12 @@
 """A tool call, from its verdict to an outcome."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from agentctl.guards import exfiltration, surface
-from agentctl.guards.calls import Call
+from agentctl.guards.calls import Call, fields_of
 from agentctl.guards.check import check, read_under
 from agentctl.guards.live.watch import Watch
 from agentctl.guards.verdicts import Scene, Verdict
@@ -20,7 +21,7 @@ async def settle(
     watch: Watch, call: Call, cwd: Path, tool: surface.Tool | None = None, *, runtime_asks: bool = False
 ) -> Verdict:
     """Allow or block. With `runtime_asks` a question is handed back, for the runtime's own dialog."""
-    scene = Scene(watch.settings, watch.setup.scanner, watch.session, partial(read_under, cwd))
+    scene = Scene(watch.settings, watch.setup.scanner, watch.session, partial(read_under, cwd), watch.touched)
     verdict, by = check(surface.as_supplied(call, tool), scene), "policy"
     if verdict.verdict != "block" and tool and not await _may_run(watch, tool, cwd):
         return Verdict("block", f"The user declined to run `{tool.name}`.", surface.GUARD)
@@ -28,7 +29,15 @@ async def settle(
         allowed, by = await _may_leave(watch, call, verdict)
         verdict = replace(verdict, verdict="allow" if allowed else "block")
     _report(watch, call, verdict, by)
+    watch.touched.update(_touched(watch, call))
     return verdict
+
+
+def _touched(watch: Watch, call: Call) -> list[str]:
+    """The names of files into which this call could put a restored value, and some other words."""
+    if call.inert or not any(watch.session.values_in(text) for _, text in fields_of(call.input)):
+        return []
+    return re.findall(r"[^\s/'\"<>;|&()]+", f"{call.text('path')} {call.text('command')}")
 
 
 async def _may_leave(watch: Watch, call: Call, verdict: Verdict) -> tuple[bool, str]:

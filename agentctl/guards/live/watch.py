@@ -72,6 +72,7 @@ class Watch:
     """The tier to which the history was last sent, or may be."""
     request: bytes = b""
     """The body of the last model request, as the client wrote it."""
+    touched: set[str] = field(default_factory=set)
     credentials: dict[str, str] = field(default_factory=dict)
     """Those masked in results so far, with their rules. They are stored nowhere."""
     tools: dict[str, surface.Tool] = field(default_factory=dict)

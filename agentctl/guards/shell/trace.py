@@ -22,7 +22,7 @@ from agentctl.guards.shell.syntax import MAX_COMMANDS, MAX_DEPTH, Command, parse
 from agentctl.guards.shell.tree import Unparsable
 from agentctl.guards.shell.words import OPAQUE
 
-_CODE_OPTIONS = ("-c", "-e", "-E", "-r", "-p", "--eval", "--print", "-Command", "eval")
+_CODE_OPTION = re.compile(r"(?:-[a-zA-Z]{0,3}[ce]|-[Erp]|--eval|--print|-Command)\b|eval$")
 _ANYWHERE = Route("", (UNKNOWN,), Reach.LINE)
 
 
@@ -60,8 +60,7 @@ class _Tracer:
     def _follow(self, command: Command, depth: int) -> None:
         if depth > MAX_DEPTH or len(self.steps) > MAX_COMMANDS:
             raise Unparsable("it runs too many commands inside one another")
-        for target in command.writes if command.program in ("cat", "echo", "printf") else ():
-            self._written[normpath(target)] = command.stdin or " ".join(command.args)
+        self._note_written(command)
         name = name_of(command)
         if stays_local(command):
             self._add(command)
@@ -78,6 +77,14 @@ class _Tracer:
 
     def _add(self, command: Command, route: Route | None = None, source: str = "") -> None:
         self.steps.append(Step(command, (*side_routes(command), *filter(None, [route])), source))
+
+    def _note_written(self, command: Command) -> None:
+        if command.program in ("cat", "echo", "printf"):
+            self._written |= dict.fromkeys(
+                map(normpath, command.writes), command.stdin or " ".join(command.args)
+            )
+        elif command.program == "tee":
+            self._written |= dict.fromkeys(map(normpath, command.args), command.stdin)
 
     def _script(self, path: str) -> str | None:
         return self._written.get(normpath(path)) or self._stored(path)
@@ -105,9 +112,7 @@ class _Tracer:
         if args[:1] == ("-m",):
             return self._follow(replace(command, words=args[1:]), depth + 1)
         given = [word for word in args if not word.startswith("-") and word != "run"]
-        if "awk" in name or any(
-            word in _CODE_OPTIONS or re.match(r"-[a-zA-Z]{0,3}[ce]\b", word) for word in args
-        ):
+        if "awk" in name or any(map(_CODE_OPTION.match, args)):
             source = "\n".join(args)
         elif given and "-" not in args:
             source = self._script(given[0]) or ""
@@ -133,15 +138,13 @@ class _Tracer:
             self._add(command, stray_route(command))
             self._own_script(command, depth)
         else:
-            self._add(Command(command.words[:at], captured=False), stray_route(Command(command.words[:at])))
+            wrapper = Command(command.words[:at])
+            self._add(wrapper, stray_route(wrapper))
             supplied = (OPAQUE,) if command.program in ("xargs", "parallel", "find") else ()
             self._follow(replace(command, words=(*command.words[at:], *supplied)), depth + 1)
         if command.program in programs.LINE_RUNNERS:
-            for word in command.words[1:at]:
-                if " " in word:
-                    self.line(
-                        word.partition("=")[2] if command.program == "alias" else word, command, depth + 1
-                    )
+            for line in (word for word in command.words[1:at] if " " in word):
+                self.line(line.partition("=")[2] if command.program == "alias" else line, command, depth + 1)
 
     def _own_script(self, command: Command, depth: int) -> None:
         text = self._script(command.words[0]) if command.words and "/" in command.words[0] else None
@@ -154,10 +157,7 @@ def _wrapped_at(command: Command) -> int | None:
     for at, word in enumerate(command.args, 1):
         name = name_of(Command((word,)))
         runs = is_known(name) or name in programs.LINE_RUNNERS or name == "xargs"
-        names_program = re.fullmatch(r"(?:\S*bin/)?[\w.-]+", word) and command.words[at - 1] not in (
-            "-u",
-            "--user",
-        )
-        if runs and names_program:
+        names_user = command.words[at - 1] in ("-u", "--user")
+        if runs and not names_user and re.fullmatch(r"(?:\S*bin/)?[\w.-]+", word):
             return at
     return None
