@@ -75,7 +75,7 @@ def _chat_rows(scratch: Scratch, address: str) -> Iterable[Row]:
             page = browser.new_page()
             start = time.perf_counter()
             page.goto(f"{address}#/chat/ada/{session}")
-            page.wait_for_selector(f".message:last-child [title='{EYE}']", state="attached")
+            page.wait_for_selector(f".batch:last-child [title='{EYE}']", state="attached")
             yield Row(
                 f"cockpit: open a chat of {length:,} messages", (time.perf_counter() - start) * 1000, "ms"
             )

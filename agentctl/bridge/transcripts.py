@@ -9,24 +9,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from agentctl.bridge.events import Event
-from agentctl.bridge.runtimes import claude, pi
-from agentctl.bridge.runtimes.child import text_of
-from agentctl.ledger.fields import Runtime
+from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS, claude_transcript, text_of
 from agentctl.redact.journal import Record, parse_lines
 
-COMPACTED: Event = {"type": "notice", "text": "The conversation was compacted here."}
+COMPACTED: Record = {"type": "notice", "text": "The conversation was compacted here."}
 
 
-def files(home: Path, runtime: Runtime, names: Iterable[str]) -> dict[str, Path]:
+def files(home: Path, runtime: str, names: Iterable[str]) -> dict[str, Path]:
     """Each session's transcript. Claude Code's do not say their session, so `names` are tried."""
     if runtime == "claude":
-        return {name: path for name in names if (path := claude.transcript(home, name))}
+        return {name: path for name in names if (path := claude_transcript(home, name))}
     # pi names a session's file TIME_ID.jsonl.
-    return {path.stem.partition("_")[2]: path for path in sorted((home / pi.TRANSCRIPTS).glob("*_*.jsonl"))}
+    return {path.stem.partition("_")[2]: path for path in sorted((home / PI_TRANSCRIPTS).glob("*_*.jsonl"))}
 
 
-def entries(path: Path, runtime: Runtime) -> Iterator[Event]:
+def entries(path: Path, runtime: str) -> Iterator[Record]:
     """Oldest first. The agent can write to the file, so a record of another shape is passed over."""
     read = _READERS[runtime]
     with path.open("rb") as lines:
@@ -36,7 +33,7 @@ def entries(path: Path, runtime: Runtime) -> Iterator[Event]:
                 yield from [entry | {"ts": ts} for entry in read(record)]
 
 
-def _from_pi(record: Record) -> Iterator[Event]:
+def _from_pi(record: Record) -> Iterator[Record]:
     match record:
         case {"type": "compaction"}:
             yield COMPACTED
@@ -50,7 +47,7 @@ def _from_pi(record: Record) -> Iterator[Event]:
                 yield {"type": "turn_end", "error": str(message["errorMessage"])}
 
 
-def _from_claude(record: Record) -> Iterator[Event]:
+def _from_claude(record: Record) -> Iterator[Record]:
     if any(map(record.get, ("isSidechain", "isMeta", "isCompactSummary"))):
         return
     match record:
@@ -66,7 +63,7 @@ def _from_claude(record: Record) -> Iterator[Event]:
                 yield {"type": "user", "text": text}
 
 
-def _reply(parts: list[Record]) -> Iterator[Event]:
+def _reply(parts: list[Record]) -> Iterator[Record]:
     for part in parts:
         match part:
             case {"type": "text", "text": str(text)} if text:
@@ -76,8 +73,8 @@ def _reply(parts: list[Record]) -> Iterator[Event]:
                 yield {"type": "tool_call", "id": call, "name": name, "input": given}
 
 
-def _result(call: str, content: Any, failed: object) -> Event:
+def _result(call: str, content: Any, failed: object) -> Record:
     return {"type": "tool_result", "id": call, "text": text_of(content), "is_error": bool(failed)}
 
 
-_READERS: dict[Runtime, Callable[[Record], Iterator[Event]]] = {"pi": _from_pi, "claude": _from_claude}
+_READERS: dict[str, Callable[[Record], Iterator[Record]]] = {"pi": _from_pi, "claude": _from_claude}

@@ -43,7 +43,12 @@ def serve(
         return server.run(server.page(server_socket("127.0.0.1", port or 0), given.paths.relay_socket))
     from agentctl.cockpit.access import Access
 
-    listening = server_socket("127.0.0.1", _port(given.paths, port))
+    port = _port(given.paths, port)
+    try:
+        listening = server_socket("127.0.0.1", port)
+    except AgentctlError as error:
+        error.next_step = "if a cockpit runs there, sign in with `agentctl cockpit link`; or add --port N"
+        raise
     address = Access(given.paths).link(operator, listening.getsockname()[1])
     return server.run(server.both(given.paths, given.host, listening), lambda: print(address, flush=True))
 

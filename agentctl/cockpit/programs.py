@@ -6,6 +6,7 @@ import pwd
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,20 +19,21 @@ from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS, Log
 from agentctl.host import layout
 from agentctl.redact.folder import checked_session
 
-READERS = 4
-"""How many programs run at once. Further requests wait."""
+AT_ONCE = 3
+"""Programs of one kind. Further ones wait, so that a slow overview does not hold up a chat."""
 SECONDS = 120
 _ERROR_BYTES = 4000
 
 
 class TooMuch(AgentctlError):
-    pass
+    def __init__(self) -> None:
+        super().__init__(f"the answer is larger than {MAX_ANSWER >> 20} MB")
 
 
 class Programs:
     def __init__(self, paths: Paths, host: str) -> None:
         self.paths, self.host = paths, host
-        self._slots = asyncio.Semaphore(READERS)
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(AT_ONCE))
 
     async def start(
         self, *arguments: str, env: Mapping[str, str] | None = None, stdin: int = DEVNULL
@@ -43,7 +45,7 @@ class Programs:
 
     async def report(self, *arguments: str) -> Any:
         """What such a command prints with `--json`."""
-        async with self._slots:
+        async with self._slots[arguments[0]]:
             return await _output(await self.start(*arguments, "--json"), Any)
 
     async def log(self, request: Log) -> list[msgspec.Raw]:
@@ -52,32 +54,28 @@ class Programs:
         command += [f"--agent={request.agent}"]
         command += [f"--session={checked_session(request.session)}"] if request.session else []
         limit = min(request.limit, MAX_RECORDS)
-        while True:
-            try:
-                records = await self._as_agent(
-                    request.agent, [*command, f"--limit={limit}"], list[msgspec.Raw]
-                )
-                return list(records)
-            except TooMuch:
-                if not (limit := limit // 4):
-                    raise
+        async with self._slots["log"]:
+            while limit:
+                with suppress(TooMuch):
+                    child = await self._start_as(request.agent, *command, f"--limit={limit}")
+                    return list(await _output(child, list[msgspec.Raw]))
+                limit //= 4
+        raise TooMuch
 
-    async def read(self, agent: str, *arguments: str, shape: Any) -> Any:
+    async def read(self, agent: str, reader: str, *arguments: str, shape: Any) -> Any:
         """See `reader`. An agent could make it print anything, so the answer must have `shape`."""
-        return await self._as_agent(
-            agent, ["agentctl.cockpit.reader", str(self.paths.root), agent, *arguments], shape
-        )
+        command = ["agentctl.cockpit.reader", str(self.paths.root), agent, reader, *arguments]
+        async with self._slots[reader]:
+            return await _output(await self._start_as(agent, *command), shape)
 
-    async def _as_agent(self, agent: str, module: Sequence[str], shape: Any) -> Any:
+    async def _start_as(self, agent: str, module: str, *arguments: str) -> Process:
         python, account = sys.executable, {}
         if not self.paths.rooted:
             # The relay's own Python may lie where only root can read it.
             python = str(layout.current_link(self.paths) / "venv/bin/python")
             user = pwd.getpwnam(layout.agent_user(agent))
             account = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
-        async with self._slots:
-            child = await _spawn([python, "-I", "-m", *module], stdin=DEVNULL, env={}, **account)
-            return await _output(child, shape)
+        return await _spawn([python, "-I", "-m", module, *arguments], stdin=DEVNULL, env={}, **account)
 
 
 async def _spawn(command: Sequence[str], **options: Any) -> Process:
@@ -110,7 +108,7 @@ async def _output(child: Process, shape: Any) -> Any:
                 if not whole.partial:
                     raise await failure(child) from None
                 return msgspec.json.decode(whole.partial, type=shape)
-        raise TooMuch(f"the answer is larger than {MAX_ANSWER >> 20} MB")
+        raise TooMuch
     except TimeoutError:
         raise AgentctlError(f"there was no answer in {SECONDS} s") from None
     except (msgspec.DecodeError, RecursionError) as error:

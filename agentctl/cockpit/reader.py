@@ -1,6 +1,6 @@
 """Reads an agent's home for the cockpit. The relay runs it as that agent's user.
 
-python -m agentctl.cockpit.reader ROOT AGENT sessions | history SESSION | activity START STEP
+python -m agentctl.cockpit.reader ROOT AGENT sessions RUNTIME | history RUNTIME SESSION | activity START STEP
 """
 
 import sys
@@ -13,18 +13,15 @@ import msgspec
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.bridge import transcripts
-from agentctl.cockpit import activity
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
-from agentctl.ledger.applied import load_agent
 from agentctl.redact.folder import last_used
 
 MAX_SESSIONS = 200
 _TITLE = 120
 
 
-def sessions(paths: Paths, agent: str) -> list[dict[str, Any]]:
+def sessions(paths: Paths, agent: str, runtime: str) -> list[dict[str, Any]]:
     """Newest first, each with the start of its first message."""
-    runtime = load_agent(paths, agent).runtime
     files = transcripts.files(
         paths.agent_home(agent), runtime, {"main", *last_used(paths.agent_records(agent))}
     )
@@ -40,9 +37,8 @@ def sessions(paths: Paths, agent: str) -> list[dict[str, Any]]:
     return [{"name": name, "ts": used[name], "title": title(name)} for name in newest]
 
 
-def history(paths: Paths, agent: str, session: str) -> dict[str, Any]:
+def history(paths: Paths, agent: str, runtime: str, session: str) -> dict[str, Any]:
     """The newest entries that fit in an answer, and how many came before them."""
-    runtime = load_agent(paths, agent).runtime
     file = transcripts.files(paths.agent_home(agent), runtime, [session]).get(session)
     kept: deque[msgspec.Raw] = deque()
     size = earlier = 0
@@ -56,12 +52,14 @@ def history(paths: Paths, agent: str, session: str) -> dict[str, Any]:
 
 def _answer(paths: Paths, agent: str, words: list[str]) -> object:
     match words:
-        case ["sessions"]:
-            return sessions(paths, agent)
-        case ["history", session]:
-            return history(paths, agent, session)
+        case ["sessions", runtime]:
+            return sessions(paths, agent, runtime)
+        case ["history", runtime, session]:
+            return history(paths, agent, runtime, session)
         case ["activity", start, step]:
-            return activity.tally(paths.agent_records(agent), int(start), int(step))
+            from agentctl.cockpit.activity import tally  # which a chat should not wait for
+
+            return tally(paths.agent_records(agent), int(start), int(step))
     raise AgentctlError(f"there is no reader {words[:1]}")
 
 

@@ -16,6 +16,7 @@ from agentctl.cockpit.access import COOKIE_SECONDS, Access, Viewer
 from agentctl.cockpit.programs import Programs
 from agentctl.cockpit.protocol import Envelope, Head, Refused
 from agentctl.cockpit.trial import Trials
+from agentctl.ledger.applied import load_agent
 from agentctl.redact.folder import checked_session
 
 _RECHECK_SECONDS = 2
@@ -89,11 +90,9 @@ class Relay:
             case ops.Log():
                 return await self._programs.log(request)
             case ops.Sessions(agent):
-                return await self._programs.read(agent, "sessions", shape=msgspec.Raw)
+                return await self._transcripts(agent, "sessions")
             case ops.History(agent, session):
-                return await self._programs.read(
-                    agent, "history", checked_session(session), shape=msgspec.Raw
-                )
+                return await self._transcripts(agent, "history", checked_session(session))
             case ops.Send(agent, session, text):
                 await agents.ask(self._paths, agent, op="send", session=session, text=text)
             case ops.Abort(agent, session):
@@ -101,6 +100,10 @@ class Relay:
             case ops.Answer(agent, question, answer):
                 await agents.ask(self._paths, agent, op="answer", id=question, answer=answer)
         return {}
+
+    async def _transcripts(self, agent: str, reader: str, *arguments: str) -> object:
+        runtime = load_agent(self._paths, agent).runtime
+        return await self._programs.read(agent, reader, runtime, *arguments, shape=msgspec.Raw)
 
     async def _watch(
         self,

@@ -76,10 +76,14 @@ def test_each_part_of_a_turn_reveals_what_was_sent(deck, page, agent, read):
 
 def test_a_message_with_a_credential_is_revealed_too(deck, page):
     key = "ghp_" + secrets.token_hex(18)
+    (deck.paths.agent_home("ada") / "work/.env").write_text(f"TOKEN={key}\n")
+    deck.provider.script = [Reply(calls=[Call("read", {"path": ".env"})]), Reply("Read.")]
     open_chat(page, deck.address, "ada", "key")
     say(page, f"Use {key} for {EMAIL}")
     page.locator(".user").get_by_role("button", name=EYE).click()
     expect(page.locator(".user .body")).to_have_text("Use [PII_SECRET_1] for [PII_PRIVATE_EMAIL_1]")
+    page.locator(".result").get_by_role("button", name=EYE).click()
+    expect(page.locator(".result .strip")).to_have_text("{{REDACTED}}")
 
 
 def test_a_reply_streams_and_outlasts_a_reload(deck, page):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from agentctl.bridge.runtimes import pi
+from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS
 from agentctl.redact.folder import session_file
 from agentctl.redact.journal import Journal
 from agentctl.redact.session import logged_spans
@@ -85,7 +85,7 @@ def write_log(paths, session, records, agent="ada"):
 
 def write_transcript(paths, session, messages, agent="ada"):
     """pi's, from pairs of role and text."""
-    folder, now = paths.agent_home(agent) / pi.TRANSCRIPTS, datetime.now(UTC).isoformat()
+    folder, now = paths.agent_home(agent) / PI_TRANSCRIPTS, datetime.now(UTC).isoformat()
     folder.mkdir(parents=True, exist_ok=True)
     parts = ({"role": role, "content": [{"type": "text", "text": text}]} for role, text in messages)
     entries = [{"type": "message", "timestamp": now, "message": message} for message in parts]

@@ -104,7 +104,7 @@ export function trialView() {
   return h(
     "div.page.narrow",
     h("div.title", h("div", h("h1", "Try a text"), about)),
-    h("div.trial", field, actions),
+    h("div.trial.field", field, actions),
     result,
   );
 }

@@ -25,7 +25,11 @@ export class Composer {
       this.#submit();
     });
     this.#send.classList.replace("quiet", "primary");
-    this.element = h("div.composer.column", this.#failure, h("div.box", this.#field, this.#stop, this.#send));
+    this.element = h(
+      "div.composer.column",
+      this.#failure,
+      h("div.field", this.#field, this.#stop, this.#send),
+    );
   }
 
   setState({ working, stopped }) {

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { table } from "../widgets.js";
 
 const MAX_DEPTH = 8;
-const FENCE = /^ {0,3}(`{3,}|~{3,})[^`]*$/;
+const FENCE = /^ {0,3}(`{3,20}|~{3,20})[^`]*$/;
 const HEADING = /^ {0,3}#{1,6} +/;
 const RULE = /^ {0,3}(?:-{3,}|\*{3,}|_{3,}) *$/;
 const QUOTE = /^ {0,3}> ?/;

@@ -64,7 +64,7 @@ export class Records {
   }
 
   #index(record) {
-    if (record.withheld) return this.#withheld.push(record);
+    if (record.withheld && record.sha256) return this.#withheld.push(record);
     if (!record.spans.length) return;
     if (record.step) return this.#stored.set(bare(record.redacted), record);
     const original = record.parts.map(realOf).join("");

@@ -5,6 +5,8 @@ import { sentence } from "../widgets.js";
 import { Message } from "./message.js";
 
 const NEAR_THE_END = 60;
+/** The browser checks at each frame which batches are in sight. To check each message costs too much. */
+const BATCH = 20;
 
 export class Thread {
   #list = h("div.messages");
@@ -58,7 +60,7 @@ export class Thread {
   }
 
   remark(text, tone = "plain") {
-    this.#list.append(h(`p.remark.${tone}`, sentence(text)));
+    this.#place(h(`p.remark.${tone}`, sentence(text)));
   }
 
   add(entry) {
@@ -85,8 +87,13 @@ export class Thread {
     const message = new Message(entry, speaker, this.onreply);
     message.reveal(this.#revealed);
     this.#messages.push(message);
-    this.#list.append(message.element);
+    this.#place(message.element);
     return message;
+  }
+
+  #place(element) {
+    const last = this.#list.lastChild;
+    (last?.childElementCount < BATCH ? last : this.#list.appendChild(h("div.batch"))).append(element);
   }
 
   /** Drawn once a frame, however many pieces arrive. */

@@ -39,7 +39,7 @@ export function chatView({ roster, agent, session, signal }) {
   const thread = new Thread(agent, (text) => composer.quote(text), signal);
   const conversation = new Conversation(lane, thread, (error) => void fill(failure, problem(error)));
   const composer = new Composer(lane, send, signal);
-  const [activity, queue] = [h("p.activity"), h("div")];
+  const [activity, queue] = [h("p.activity"), h("div.queue")];
   /** Sent from here, and waiting for their turn. */
   const waiting = [];
   let missed = false;
@@ -82,6 +82,7 @@ export function chatView({ roster, agent, session, signal }) {
     } else if (event.session === session) {
       conversation.take(event);
       if (event.type === "user") stopWaiting(event.text);
+      if (event.type === "user") fill(failure);
       if (event.type === "turn_end") announcer.textContent = event.error ?? event.reply;
     }
     if (event.type !== "text") drawState();
