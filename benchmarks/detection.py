@@ -45,7 +45,7 @@ def _letters(length):
 
 
 def conversation(size):
-    """Messages of prose and of Python's own source, in a new order, with a credential in every tenth."""
+    """Messages of prose and of Python's own source, in a new order, with a credential in every fifth."""
     sources = list(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     messages = []
     while sum(map(len, messages)) < size:

@@ -1,15 +1,15 @@
 """Detection scores by set and language, for each mode and for Presidio.
 
-    python -m benchmarks.scores [SETS] [MODE...]
+    python -m benchmarks.scores [SETS] [--mode MODE]... [--recall N]
 
 SETS is a folder of JSON Lines files of `{"lang", "text", "spans": [{"start", "end", "label"}]}`. A span
 labelled `neutral` counts neither way. MODE is `local`, `local-js` or `presidio`; the default is all three.
 """
 
+import argparse
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -95,13 +95,13 @@ def summary(records, findings):
     )
 
 
-def _findings(mode, records):
+def _findings(mode, records, recall=0):
     request = "".join(json.dumps({"text": record.text}) + "\n" for record in records)
     with tempfile.TemporaryDirectory() as folder, Scratch(folder) as scratch:
         if mode == "presidio":
             command, env = presidio_command(), None
         else:
-            apply_filter(scratch, mode)
+            apply_filter(scratch, mode, recall=recall)
             command, env = [AGENTCTL, "pii-filter", "scan", "--jsonl"], scratch.env
         reply = subprocess.check_output(command, input=request, env=env, text=True)
     return [[(s["start"], s["end"]) for s in json.loads(line)["spans"]] for line in reply.splitlines()]
@@ -126,14 +126,18 @@ def _print_table(heading, by_mode):
             print(f"| {name} | {mode} | {' | '.join(cells)} |")
 
 
-def main(arguments):
-    folders = [Path(argument) for argument in arguments if argument not in MODES]
-    records = read_sets(folders[0] if folders else SETS)
-    found = {mode: _findings(mode, records) for mode in [m for m in MODES if m in arguments] or MODES}
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sets", nargs="?", type=Path, default=SETS)
+    parser.add_argument("--mode", action="append", choices=MODES)
+    parser.add_argument("--recall", type=int, default=0)
+    options = parser.parse_args()
+    records = read_sets(options.sets)
+    found = {mode: _findings(mode, records, options.recall) for mode in options.mode or MODES}
     _print_table("sets", {mode: {"mean": summary(records, spans)} for mode, spans in found.items()})
     for heading, key in (("set", lambda record: record.set), ("language", lambda record: record.lang)):
         _print_table(heading, {mode: figures_by(key, records, spans) for mode, spans in found.items()})
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -21,7 +21,7 @@ from agentctl.ledger.applied import Policy, load_policy
 from agentctl.redact.preview import Preview, preview
 
 LARGEST_INPUT = 64 << 20
-_LINES_AT_ONCE = 4
+_LINES_AT_ONCE = 32
 
 Check = Callable[[str], Awaitable[Preview]]
 Report = Callable[[BinaryIO, Check], Awaitable[None]]

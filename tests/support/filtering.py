@@ -10,9 +10,9 @@ def apply_settings(scratch, **settings):
     scratch.paths.applied_policy.write_text(Policy(pii_filter=settings).model_dump_json())
 
 
-def apply_filter(scratch, mode):
+def apply_filter(scratch, mode, **settings):
     """`local` or `local-js`, with its weights."""
     model = RAMPART if mode == "local-js" else PRIVACY_FILTER
-    apply_settings(scratch, **{mode.replace("-", "_"): True})
+    apply_settings(scratch, **{mode.replace("-", "_"): True}, **settings)
     scratch.paths.state.mkdir(parents=True)
     model.folder(scratch.paths).symlink_to(compiled(model))
