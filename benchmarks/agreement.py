@@ -6,6 +6,7 @@ a `text`; the default is `../shared/eval/sets`. It fails below 99.5%.
 
 import asyncio
 import json
+import os
 import random
 import subprocess
 import sys
@@ -24,12 +25,13 @@ REQUIRED = 99.5
 
 
 @contextmanager
-def reference(window):
+def reference(window, **env):
     """A function from a text to transformers' answer, read in windows of so many tokens."""
     python = peer_python("transformers", "torch==2.13.0", "transformers")
     script = Path(__file__).with_name("transformers_peer.py")
     command = [python, "-P", script, PRIVACY_FILTER.repository, PRIVACY_FILTER.revision, str(window)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+    env = {**os.environ, "HF_HUB_DISABLE_PROGRESS_BARS": "1", **env}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env) as peer:
 
         def ask(text):
             print(json.dumps(text), file=peer.stdin, flush=True)
@@ -54,7 +56,8 @@ def run(folder=SETS) -> Iterable[Row]:
         return
     draw = random.Random(1)
     runner = Runner(load_network(PRIVACY_FILTER, compiled(PRIVACY_FILTER)))
-    with reference(window=8192) as ask:
+    # Nothing is timed here, and beside other work torch's threads wait on each other for minutes.
+    with reference(window=8192, OMP_NUM_THREADS="1") as ask:
         yield Row(
             "labels as transformers', 300 records",
             _percent_agreeing(draw.sample(records, 300), runner, ask),
