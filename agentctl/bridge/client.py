@@ -30,11 +30,13 @@ def connect(paths: Paths, name: str, patience: float = 0) -> socket.socket:
     deadline = time.monotonic() + patience
     while True:
         connection = socket.socket(socket.AF_UNIX)
+        connection.setblocking(False)  # or a hung bridge with a full backlog would hold the caller for ever
         try:
             with short_address(paths.agent_socket(name)) as address:
                 connection.connect(address)
+            connection.setblocking(True)
             return _from_agent(connection, paths, name)
-        except (FileNotFoundError, ConnectionRefusedError):
+        except (FileNotFoundError, ConnectionRefusedError, BlockingIOError):
             connection.close()
         except PermissionError:
             connection.close()

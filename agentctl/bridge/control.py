@@ -1,10 +1,10 @@
 """The control socket: one JSON request on a line, then JSON lines back until the connection closes.
 
-    {"op": "send", "text", "session"?, "background"?}   the events of that turn, `turn_end` last
-    {"op": "watch", "answers"?}                         the status, then the events of every session
-    {"op": "answer", "id", "answer"}                    {"type": "ok"}
-    {"op": "abort", "session"?}                         {"type": "ok"}
-    {"op": "status"}                                    {"type": "status", "busy", "tier", ...}
+    {"op": "send", "text", "session"?, "background"?, "turn"?}   that turn's events, `turn_end` last
+    {"op": "watch", "answers"?}                                  the status, then every session's events
+    {"op": "answer", "id", "answer"}                             {"type": "ok"}
+    {"op": "abort", "session"?, "turn"?}                         {"type": "ok"}
+    {"op": "status"}                                             {"type": "status", "busy", "tier", ...}
 
 A failure is `{"type": "error", "message"}`. The agent's own tools can do nothing but `send` and `status`.
 """
@@ -20,7 +20,7 @@ import msgspec
 from agentctl.base.errors import AgentctlError
 from agentctl.base.sockets import Peer, peer_of, short_address
 from agentctl.bridge.client import MAX_REQUEST
-from agentctl.bridge.conversations import MAIN, Conversations
+from agentctl.bridge.conversations import MAIN, Conversations, Turn
 from agentctl.bridge.events import Event, Events, Listener
 from agentctl.bridge.process import is_descendant
 from agentctl.redact.folder import checked_session
@@ -30,6 +30,7 @@ class Send(msgspec.Struct, tag_field="op", tag="send"):
     text: str
     session: str = MAIN
     background: bool = False
+    turn: str | None = None
 
 
 class Watch(msgspec.Struct, tag_field="op", tag="watch"):
@@ -43,6 +44,7 @@ class Answer(msgspec.Struct, tag_field="op", tag="answer"):
 
 class Abort(msgspec.Struct, tag_field="op", tag="abort"):
     session: str = MAIN
+    turn: str | None = None
 
 
 class Status(msgspec.Struct, tag_field="op", tag="status"):
@@ -94,14 +96,13 @@ class Control:
         self, request: Request, operator: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         match request:
-            case Send(text, session, background):
+            case Send(text, session, background, turn):
                 if not text.strip():
                     raise AgentctlError("the message is empty")
                 if not operator and text.lstrip().startswith("/"):
                     raise AgentctlError("only an operator can send a command")
-                await _forward(
-                    self._conversations.send(checked_session(session), text, background=background), writer
-                )
+                caller = self._conversations.send(checked_session(session), Turn(text, background, turn))
+                await _forward(caller, writer)
             case Status():
                 _write(writer, self._status())
             case _ if not operator:
@@ -112,8 +113,8 @@ class Control:
                 if not self._events.answer(name, answer):
                     raise AgentctlError("that question is not open, or has no such answer")
                 _write(writer, {"type": "ok"})
-            case Abort(session):
-                self._conversations.abort(session)
+            case Abort(session, turn):
+                self._conversations.abort(session, turn)
                 _write(writer, {"type": "ok"})
 
     def _status(self) -> Event:

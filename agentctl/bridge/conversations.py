@@ -17,15 +17,24 @@ MAX_TURNS = 256
 IDLE_SECONDS = 3600
 
 
+@dataclass(eq=False)
+class Turn:
+    text: str
+    background: bool = False
+    name: str | None = None
+    """The caller's own name for it, by which it can be aborted."""
+    caller: Listener = field(default_factory=lambda: Listener(answers=False))
+    aborted: bool = False
+
+
 @dataclass
 class _Conversation:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     running: tuple[Child, Grant] | None = None
-    turns: int = 0
+    turns: list[Turn] = field(default_factory=list)
     """Running or waiting."""
+    current: Turn | None = None
     used: float = 0
-    background: bool = False
-    caller: Listener | None = None
 
 
 class Conversations:
@@ -46,48 +55,57 @@ class Conversations:
         return [name for name, conversation in self._all.items() if conversation.turns]
 
     def emit(self, session: str, event: Event) -> None:
-        conversation = self._all.get(session) or _Conversation()
-        if event["type"] == "progress" and conversation.background:
+        turn = self._all[session].current if session in self._all else None
+        if event["type"] == "progress" and turn and turn.background:
             return
         event = {**event, "session": session}
         self._events.publish(event)
-        if conversation.caller:
-            conversation.caller.queue.put_nowait(event)
+        if turn:
+            turn.caller.queue.put_nowait(event)
 
-    def send(self, session: str, text: str, *, background: bool = False) -> Listener:
+    def send(self, session: str, turn: Turn) -> Listener:
         """Queue a turn, and return a listener to its own events. It goes on if the caller leaves."""
         if self._stopping:
             raise AgentctlError("the agent is stopping", next_step="send again once it has restarted")
         if len(self._turns) >= MAX_TURNS:
             raise AgentctlError(f"the agent already has {MAX_TURNS} turns waiting")
-        caller, conversation = Listener(answers=False), self._all.setdefault(session, _Conversation())
-        conversation.turns += 1
-        self._turns.add(
-            task := asyncio.create_task(self._turn(session, conversation, text, background, caller))
-        )
+        conversation = self._all.setdefault(session, _Conversation())
+        conversation.turns.append(turn)
+        self._turns.add(task := asyncio.create_task(self._take(session, conversation, turn)))
         task.add_done_callback(self._turns.discard)
-        return caller
+        return turn.caller
 
-    def abort(self, session: str) -> None:
-        if (conversation := self._all.get(session)) and conversation.running and conversation.turns:
-            conversation.running[0].abort()
+    def abort(self, session: str, name: str | None = None) -> None:
+        """End the turn of that name, running or not. With no name, end the one that is running."""
+        conversation = self._all.get(session) or _Conversation()
+        for turn in conversation.turns:
+            if turn.name == name if name else turn is conversation.current:
+                turn.aborted = True
+                if turn is conversation.current and conversation.running:
+                    conversation.running[0].abort()
 
-    async def _turn(
-        self, session: str, conversation: _Conversation, text: str, background: bool, caller: Listener
-    ) -> None:
-        async with conversation.lock, self._slots:
-            conversation.caller, conversation.background = caller, background
-            self.emit(session, {"type": "user", "text": text, "background": background})
-            outcome = Outcome("", "the bridge failed; see `agentctl agent logs`")
-            try:
-                outcome = await (await self._child(session, conversation)).turn(text)
-            except AgentctlError as error:
-                outcome = Outcome("", str(error))
-            finally:
-                self.emit(session, {"type": "turn_end", **outcome._asdict()})
-                caller.queue.put_nowait(None)
-                conversation.caller, conversation.background = None, False
-                conversation.turns, conversation.used = conversation.turns - 1, time.monotonic()
+    async def _take(self, session: str, conversation: _Conversation, turn: Turn) -> None:
+        try:
+            async with conversation.lock, self._slots:
+                if not turn.aborted:
+                    await self._run(session, conversation, turn)
+        finally:
+            turn.caller.queue.put_nowait(None)
+            conversation.turns.remove(turn)
+            conversation.used = time.monotonic()
+
+    async def _run(self, session: str, conversation: _Conversation, turn: Turn) -> None:
+        conversation.current = turn
+        self.emit(session, {"type": "user", "text": turn.text, "background": turn.background})
+        outcome = Outcome("", "the bridge failed; see `agentctl agent logs`")
+        try:
+            child = await self._child(session, conversation)
+            outcome = Outcome("", "aborted") if turn.aborted else await child.turn(turn.text)
+        except AgentctlError as error:
+            outcome = Outcome("", str(error))
+        finally:
+            self.emit(session, {"type": "turn_end", **outcome._asdict()})
+            conversation.current = None
 
     async def _child(self, session: str, conversation: _Conversation) -> Child:
         if self._stopping:

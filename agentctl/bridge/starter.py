@@ -8,7 +8,7 @@ from agentctl.base.paths import Paths
 from agentctl.bridge.events import Event, Events
 from agentctl.bridge.filtering import Front
 from agentctl.bridge.home import link_settings
-from agentctl.bridge.runtimes import claude, claude_launch, pi, pi_launch
+from agentctl.bridge.runtimes import claude, claude_launch, pi, pi_launch, storage
 from agentctl.bridge.runtimes.child import Child
 from agentctl.bridge.variables import exempting_loopback
 from agentctl.gateway.server import Grant
@@ -36,10 +36,11 @@ class Starter:
         account = {"HOME": str(self._home), "USER": spec.user, "LOGNAME": spec.user, "SHELL": "/bin/bash"}
         given = {name: env[name] for name in (*_INHERITED, *spec.tool_env) if name in env}
         self._env = exempting_loopback({"LANG": "C.UTF-8", **account, **given})
-        settings = pi.SETTINGS if spec.runtime == "pi" else claude.SETTINGS
+        settings = storage.PI_SETTINGS if spec.runtime == "pi" else storage.CLAUDE_SETTINGS
         link_settings(self._files, self._home / settings, spec.runtime)
 
     async def start(self, session: str, emit: Callable[[Event], None]) -> tuple[Child, Grant]:
+        self._gateway.sessions.get(session).touch()  # so that it is listed, with the filter off too
         grant = self._gateway.grant(session)
         try:
             start = self._start_pi if self._spec.runtime == "pi" else self._start_claude

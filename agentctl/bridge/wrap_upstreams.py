@@ -11,6 +11,7 @@ from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import TOKEN_HEADER, Gateway
 from agentctl.gateway.upstream import Upstream
 from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.redact.session import SHORTEST_KEY
 
 
 class Vendor(NamedTuple):
@@ -91,7 +92,7 @@ def child_variables(
     env: Mapping[str, str], upstreams: Mapping[str, Upstream], gateway: Gateway, token: str
 ) -> dict[str, str]:
     """`env` with the run's token in place of every key."""
-    keys = {upstream.key for upstream in upstreams.values() if upstream.key}
+    keys = {upstream.key for upstream in upstreams.values() if len(upstream.key or "") >= SHORTEST_KEY}
     child = {name: value for name, value in env.items() if name not in KEY_VARIABLES and value not in keys}
     child |= {name: token for name in KEY_VARIABLES if env.get(name) and name not in _BEARERS}
     for name, vendor in VENDORS.items():

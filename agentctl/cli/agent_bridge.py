@@ -1,5 +1,6 @@
 """`agent run` and `agent send`: the bridge, and one turn with it."""
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -47,11 +48,12 @@ def send(
         flags = ["--session", session, *["--stream"] * stream, *["--background"] * background]
         _send_elsewhere(options(ctx), name, flags, message)
     connection = client.connect(paths, name, STARTING_SECONDS)
+    turn = {"session": session, "turn": os.urandom(8).hex()}
     try:
-        events = client.call(connection, op="send", text=message, session=session, background=background)
+        events = client.call(connection, op="send", text=message, background=background, **turn)
         _print_turn(name, events, stream)
     except KeyboardInterrupt:
-        list(client.call(client.connect(paths, name), op="abort", session=session))
+        list(client.call(client.connect(paths, name), op="abort", **turn))
         raise
 
 

@@ -63,14 +63,15 @@ class Redactor:
         for attachment, file in files:
             attachment.text.value, attachment.text.detect = file.text, not file.withheld
         heads = _name_copies(history, walk.texts, starts)
-        await self._pass(request, walk, session, provider)
+        run = await self._pass(request, walk, session, provider)
         _log_files(session, files)
 
         walk.write_back()
         for received, message, head in zip(request.messages[len(done) :], fresh, heads, strict=True):
             sent = Raw(msgspec.json.encode(message))
             done.append(Done(received, None if sent == received else sent, head))
-        self._recent.keep(conversation, done, len(request.raw))
+        if not run.compaction:  # whose prompt must be read, to be known for one the next time too
+            self._recent.keep(conversation, done[: run.provisional], len(request.raw))
         body = request.with_messages([message.sent or message.received for message in done])
         request.codec.guide(body, self.hooks.guidance)
         # The conversation goes last, so that each request begins with the bytes of the one before.
@@ -88,7 +89,7 @@ class Redactor:
                 walk.protocol(fresh, at)
         return walk, fresh, starts
 
-    async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> None:
+    async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> Pass:
         compaction = request.codec.compacts(request.path, request.body)
         compaction = compaction or _asks_for_summary(walk.texts, len(request.messages) - 1)
         phase = Phase(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
@@ -97,17 +98,13 @@ class Redactor:
             await run.run(walk.texts, walk.unread)
         except Unchecked as failure:
             run.withheld = True
-            what = (
-                "the conversation to be summarised"
-                if compaction
-                else "the system prompt or a tool definition"
-            )
-            raise Refusal(
-                503, f"the privacy filter could not check {what} ({failure}); nothing was sent"
-            ) from None
+            what = "the text to be summarised" if compaction else "the system prompt or a tool definition"
+            cause = f"the privacy filter could not check {what} ({failure})"
+            raise Refusal(503, f"{cause}; nothing was sent") from None
         finally:
             if phase.ms:
                 self.hooks.progress(session, "withheld" if run.withheld else "done")
+        return run
 
 
 def _name_copies(history: History, texts: list[Text], starts: list[int]) -> list[str]:

@@ -74,7 +74,9 @@ class StreamRestorer:
         except (msgspec.DecodeError, UnicodeDecodeError):
             return (self.release() if event.data.strip() == b"[DONE]" else b"") + event.encode()
         self._named = any(line.startswith(b"event:") for line in event.other_lines)
-        *added, last = self._codec.restore_event(fields, self._lanes)
+        if not (events := self._codec.restore_event(fields, self._lanes)):
+            return b""
+        *added, last = events
         return (
             b"".join(map(self._added, added))
             + sse.Event(msgspec.json.encode(last), event.other_lines).encode()

@@ -1,7 +1,7 @@
 """The providers behind a gateway: which one a request is for, and what may go along with its body."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -88,18 +88,20 @@ class Upstreams:
         self._open_env = open_env
 
     def under(self, url: str) -> tuple[Upstream, str] | None:
-        """The upstream whose base URL `url` is or lies below, and the rest of `url`."""
+        return next(self._all_under(url), None)
+
+    def _all_under(self, url: str) -> Iterator[tuple[Upstream, str]]:
+        """Each upstream whose base URL `url` is or lies below, with the rest of `url`."""
         for upstream in [*self.named.values(), *self._found.values()]:
             for base in (upstream.provider.base_url, *upstream.stands_for):
                 if f"{url}/".startswith(f"{base.rstrip('/')}/"):
-                    return upstream, url[len(base.rstrip("/")) :]
-        return None
+                    yield upstream, url[len(base.rstrip("/")) :]
 
     def locate(self, url: str) -> tuple[Upstream, str]:
         """For a request that the client meant to send to `url`."""
-        known = self.under(url)
-        if known and (codec_for(known[0], "POST", known[1]) or codec_for(known[0], "GET", known[1])):
-            return known
+        for upstream, path in self._all_under(url):
+            if codec_for(upstream, "POST", path) or codec_for(upstream, "GET", path):
+                return upstream, path
         for api, codecs in CODECS.items():
             for codec in codecs:
                 if (match := re.search(f"(?:{codec.routes.pattern})$", url)) and self._open_env is not None:

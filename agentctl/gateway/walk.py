@@ -11,6 +11,7 @@ import msgspec
 from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, too_deep, too_large
 from agentctl.ledger.filtering import Attachments
 from agentctl.redact.outbound import INSTRUCTIONS, Text
+from agentctl.redact.sentinels import SENTINELS
 
 Node = dict[str, Any]
 
@@ -26,6 +27,8 @@ _SCHEMA_VALUES = frozenset({"default", "const", "enum", "example", "examples"})
 _INLINE_FILE = re.compile(r"data:[^,]{0,200};base64,")
 _LONG_NUMBER = 10**8
 """From nine digits, a number in a tool's data could be a phone, a card or an account."""
+_KNOWN_NUMBER = 10**4
+"""From five, it is at least compared with the values that are known."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,9 @@ class Walk:
             return
         if key in _CLIENT_ID_FIELDS and isinstance(value, str) and _CLIENT_ID.fullmatch(value):
             return
-        if key in grammar.nested:
+        if key == "name" and "role" in node and isinstance(value, str):
+            self._participant(node)
+        elif key in grammar.nested:
             self.protocol(node, key, key)
         elif key in grammar.schemas:
             self._schema(node, key)
@@ -124,7 +129,8 @@ class Walk:
         else:
             if not _FIELD.fullmatch(key):
                 self._key(node, key)
-            self.data(node, key)
+            if not isinstance(value, int | float) or (abs(value) >= _LONG_NUMBER and key != "seed"):
+                self.data(node, key)
 
     def data(self, holder: Any, key: Any, field: str = "") -> None:
         """Walk `holder[key]` as anybody's JSON, in which keys and numbers can be personal too."""
@@ -137,12 +143,23 @@ class Walk:
             self._each(node, self.data)
         elif isinstance(node, str) and _INLINE_FILE.match(node):
             self._inline_file(holder, key)
-        elif isinstance(node, str) or (
-            isinstance(node, int) and abs(node) >= _LONG_NUMBER and field != "seed"
-        ):
-            # `plum-Otter-71` is a password only beside its key.
-            one_line = len(value := str(node)) < 500 and "\n" not in value
-            self._text(holder, key, f"{field}: " if one_line and 0 < len(field) < 100 else "")
+        elif isinstance(node, str):
+            self._value(holder, key, field)
+        elif isinstance(node, int | float) and abs(node) >= _KNOWN_NUMBER:
+            self._value(holder, key, field, detect=abs(node) >= _LONG_NUMBER)
+
+    def _value(self, holder: Any, key: Any, field: str, detect: bool = True) -> None:
+        # `plum-Otter-71` is a password only beside its key.
+        one_line = len(value := str(holder[key])) < 500 and "\n" not in value
+        self._text(holder, key, f"{field}: " if one_line and 0 < len(field) < 100 else "", detect)
+
+    def _participant(self, message: Node) -> None:
+        """A message's `name` takes no brackets or spaces. A token without them is restored all the same."""
+
+        def write(wire: str) -> None:
+            message["name"] = "withheld" if wire in SENTINELS.values() else re.sub(r"[\[\]]", "", wire)
+
+        self._add(Text(message["name"], self.role, self.index, "name: "), write)
 
     def _inline_file(self, holder: Any, key: Any) -> None:
         media_type, data = split_data_url(holder[key])
@@ -170,24 +187,31 @@ class Walk:
             return
         first = len(self.texts)
         self.data(box, 0)
-        inner = self.texts[first:]
+        inner = self._writes[first:]
 
         def close() -> None:
-            if any(text.wire != text.value for text in inner):
+            if any(always or text.wire != text.value for text, _, always in inner):
                 node[key] = msgspec.json.encode(box[0]).decode()
 
         self._closing.append(close)
 
     def attachment(
-        self, part: Node, media_type: str, data: str | None, *, name: Any = "", becomes: Node
+        self,
+        part: Node,
+        media_type: str,
+        data: str | None,
+        *,
+        name: Any = "",
+        becomes: Node,
+        key: str = "text",
     ) -> bool:
-        """Turn `part` into the text part `becomes`. False if the file may go as it is."""
+        """Turn `part` into `becomes`, with a text at `key`. False if the file may go as it is."""
         if not self._must_replace(media_type if data is not None else ""):
             return False
-        markers = {key: part[key] for key in ("cache_control", "prompt_cache_breakpoint") if key in part}
+        markers = {mark: part[mark] for mark in ("cache_control", "prompt_cache_breakpoint") if mark in part}
         part.clear()
-        part.update(becomes, text="", **markers)
-        self._replace(partial(part.__setitem__, "text"), media_type, data, str(name or ""))
+        part.update(becomes | {key: ""} | markers)
+        self._replace(partial(part.__setitem__, key), media_type, data, str(name or ""))
         return True
 
     def _must_replace(self, media_type: str) -> bool:
@@ -205,16 +229,18 @@ class Walk:
             step(node, key)
         self._depth -= 1
 
-    def _text(self, holder: Any, key: Any, context: str = "") -> None:
+    def _text(self, holder: Any, key: Any, context: str = "", detect: bool = True) -> None:
         if (value := str(holder[key])).strip():
-            self._add(Text(value, self.role, self.index, context), partial(holder.__setitem__, key))
+            self._add(Text(value, self.role, self.index, context, detect), partial(holder.__setitem__, key))
 
     def _key(self, node: Node, key: str) -> None:
         def rename(wire: str) -> None:
             # Only once the values are written, since they are found by their old keys.
             self._closing.insert(0, lambda: node.__setitem__(wire, node.pop(key)))
 
-        self._add(Text(key, self.role, self.index, detect=not _FIELD.fullmatch(key)), rename)
+        # A result's keys come from the world. A call's come from the tool's schema.
+        plain = _FIELD.fullmatch(key) and (self.role != "toolResult" or (key.isalpha() and key.islower()))
+        self._add(Text(key, self.role, self.index, detect=not plain), rename)
 
     def _add(self, text: Text, write: Callable[[str], None], always: bool = False) -> Text:
         if len(self.texts) == MAX_TEXTS:

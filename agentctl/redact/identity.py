@@ -23,6 +23,8 @@ class IdentityMap:
         """The real value of each issued token."""
         self.reserved: set[str] = set()
         """Tokens that stood in incoming text before they were issued. They stand for themselves."""
+        self.invented: set[str] = set()
+        """Those of them that a model wrote first. They stand for nothing."""
         self.identities: dict[str, Identity] = {}
         """By real value."""
         self.unsaved: list[Record] = []
@@ -33,23 +35,27 @@ class IdentityMap:
             self._add(Identity(record["placeholder"], record["label"], record["real"]))
         else:
             self.reserved.add(record["placeholder"])
+            self.invented.update([record["placeholder"]] if record.get("invented") else ())
 
-    def reserve(self, text: str) -> None:
+    def reserve(self, text: str, *, invented: bool = False) -> None:
         """Never issue a token that `text` already holds."""
         for match in tokens.spellings_in(text):
             token = tokens.canonical(match[0])
-            if not self.accounts_for(token):
-                self.reserved.add(token)
-                self.unsaved.append({"placeholder": token})
+            if not self._is_taken(token):
+                self.unsaved.append({"placeholder": token, **({"invented": True} if invented else {})})
+                self.load(self.unsaved[-1])
 
-    def accounts_for(self, token: str) -> bool:
+    def _is_taken(self, token: str) -> bool:
         return token in self.values or token in self.reserved
+
+    def stands_for_something(self, token: str) -> bool:
+        return self._is_taken(token) and token not in self.invented
 
     def identify(self, real: str, label: str) -> Identity:
         """The identity of `real`, minted under `label` if it has none."""
         if real not in self.identities:
             kind = tokens.kind_of(label)
-            while self.accounts_for(token := tokens.token(kind, self._counts[kind] + 1)):
+            while self._is_taken(token := tokens.token(kind, self._counts[kind] + 1)):
                 self._counts[kind] += 1
             self._add(Identity(token, label, real))
             self.unsaved.append(self.identities[real]._asdict())

@@ -69,5 +69,6 @@ class Restoration:
         if swaps:
             self._session.note_restored(text, swaps)
             self._session.log("assistant", self._index, text, swaps)
+        identities.reserve(wire, invented=True)
         for orphan in dict.fromkeys(self._session.unresolved_in(wire)):
             self._session.log(ORPHAN, self._index, orphan)

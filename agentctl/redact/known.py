@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import quote
-
-import ahocorasick
 
 from agentctl.detect.spans import Span
 from agentctl.redact.identity import LITERAL, SECRET
+from agentctl.redact.word_index import WordIndex
 
 _DISTINCTIVE = 8
 """From this length a value is matched inside longer words too."""
@@ -30,33 +31,59 @@ def _same_word(before: str, after: str) -> bool:
     )
 
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
+def _is_found(text: str, start: int, end: int) -> bool:
+    if end - start >= _DISTINCTIVE:
+        return True
     before = "" if text[max(start - 2, 0) : start] in ("\\n", "\\t") else text[max(start - 1, 0) : start]
     return not _same_word(before, text[start]) and not _same_word(text[end - 1], text[end : end + 1])
 
 
+class _Sought(NamedTuple):
+    """The value is `length` characters of a spelling, after the first `lead`."""
+
+    lead: int
+    length: int
+    label: str
+    everywhere: bool
+
+
 class KnownValues:
     def __init__(self) -> None:
-        self._automaton = ahocorasick.Automaton()
-        self._seen: set[str] = set()
+        self._spellings: dict[str, _Sought] = {}
+        self._index = WordIndex()
 
     def add(self, value: str, label: str) -> None:
-        if value in self._seen or label == LITERAL or not _worth_seeking(value):
+        known = self._spellings.get(value)
+        if (
+            (known and known.everywhere and known.length == len(value))
+            or label == LITERAL
+            or not _worth_seeking(value)
+        ):
             return
-        self._seen.add(value)
         escaped = (json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False))
         for spelling in {value, *escaped, quote(value, safe="")}:
-            self._automaton.add_word(spelling, (len(spelling), label))
+            self._spellings[spelling] = _Sought(0, len(spelling), label, everywhere=True)
+            self._index.add(spelling)
 
-    def find(self, text: str) -> Iterator[Span]:
-        """Every occurrence, so they can overlap."""
+    def add_restored(self, before: str, value: str, after: str, label: str) -> None:
+        """A value as it stood in a reply, where `add` alone would not find it again; see `surroundings`."""
+        if (word := before + value + after) not in self._spellings and label != LITERAL:
+            self._spellings[word] = _Sought(len(before), len(value), label, _worth_seeking(word))
+            self._index.add(word)
+
+    def find(self, text: str, *, by_model: bool = False) -> Iterator[Span]:
+        """Occurrences can overlap. In a model's words, even the shortest restored value is sought."""
         if '"placeholder' in text:  # a map or a side-log, perhaps another session's
             yield from (Span(*match.span(1), SECRET, "known") for match in _STORED_VALUE.finditer(text))
-        if not self._seen:
-            return
-        if self._automaton.kind != ahocorasick.AHOCORASICK:
-            self._automaton.make_automaton()
-        for last, (length, label) in self._automaton.iter(text):
-            start, end = last + 1 - length, last + 1
-            if length >= _DISTINCTIVE or _stands_alone(text, start, end):
-                yield Span(start, end, label, "known")
+        for start, word in self._index.find(text):
+            lead, length, label, everywhere = self._spellings[word]
+            if (everywhere or by_model) and _is_found(text, start, start + len(word)):
+                yield Span(start + lead, start + lead + length, label, "known")
+
+
+def surroundings(text: str, start: int, end: int) -> tuple[str, str] | None:
+    """The rest of the word around a value that is too short, or too embedded, to be found there."""
+    if _worth_seeking(text[start:end]) and _is_found(text, start, end):
+        return None
+    before = "".join(takewhile(str.isalnum, reversed(text[max(start - _DISTINCTIVE, 0) : start])))[::-1]
+    return before, "".join(takewhile(str.isalnum, text[end : end + _DISTINCTIVE]))

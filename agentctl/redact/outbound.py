@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_t
 
 INSTRUCTIONS = -1
 """The index of what is in no message: the system prompt, tool definitions and settings."""
+
+LAPSE_SECONDS = 600
+"""By then a prompt cache has lapsed, so a withheld text that no reply follows is checked again."""
 
 _log = logging.getLogger(__name__)
 
@@ -76,12 +80,17 @@ class Pass:
     review: Review | None = None
     withheld: bool = False
     """Whether this pass withheld something new."""
+    provisional: int | None = None
+    """The first message that is withheld with no reply after it."""
 
     async def run(self, texts: Sequence[Text], unread: Sequence[str] = ()) -> None:
         """Set each text's `wire`. `unread` goes out as it is, as signed thinking does.
 
         Raises `Unchecked`, with nothing recorded, if a text that cannot be withheld cannot be checked.
         """
+        answered = max((text.index for text in texts if text.role == "assistant"), default=INSTRUCTIONS)
+        unanswered = [text for text in texts if text.index > answered]
+        self._forget_lapsed(unanswered)
         new = [text for text in texts if not self._settled(text)]
         found = await self._check(new)
         clear = await self._review(new, found)
@@ -94,7 +103,17 @@ class Pass:
                 if not self._settled(text):
                     self._settle(text, found[text.context, text.value], clear, ms)
                 text.wire = self._wire(text)
+        self.provisional = next((t.index for t in unanswered if t.copy not in self.session.sent), None)
         self.session.touch()
+
+    def _forget_lapsed(self, texts: list[Text]) -> None:
+        """Or one outage would withhold a script's fixed prompt for the life of its session."""
+        for key in ((text.copy, self.model) for text in texts):
+            if (
+                key in self.session.withheld
+                and self.session.withheld[key].get("ts", 0) < time.time() - LAPSE_SECONDS
+            ):
+                del self.session.withheld[key]
 
     def _settled(self, text: Text) -> bool:
         return text.copy in self.session.sent or (text.copy, self.model) in self.session.withheld
@@ -106,9 +125,7 @@ class Pass:
         found: Found = {}
         for essential in (True, False):
             wanted = {(t.context, t.value) for t in texts if t.detect and self._essential(t) == essential}
-            keys = sorted(
-                wanted - found.keys(), key=lambda key: -len(key[1])
-            )  # so that the longest starts first
+            keys = sorted(wanted - found.keys(), key=lambda key: -len(key[1]))  # the longest starts first
             results = await asyncio.gather(*(self._spans(*key, essential) for key in keys))
             if essential and (failure := next((r for r in results if isinstance(r, Unchecked)), None)):
                 raise failure
@@ -138,9 +155,10 @@ class Pass:
             return
         session, value, text_digest = self.session, text.value, digest(text.value)
         restored = session.restored.get(text_digest, []) if text.role == "assistant" else []
-        spans = [s for s in found if value[s.start : s.end] not in clear] + list(session.known.find(value))
-        # A summary's input quotes the model's own thinking, whose tokens are meant as tokens.
+        # A summary's input quotes the model's own words and thinking, whose tokens are meant as tokens.
         by_model = text.role == "assistant" or self.compaction
+        spans = [span for span in found if value[span.start : span.end] not in clear]
+        spans += session.known.find(value, by_model=by_model)
         chosen = choose(value, spans, session.map, restored=restored, by_model=by_model)
         swaps = swaps_for(value, (span[:3] for span in chosen), session.map)
         session.note_sent(text.copy, swaps)
@@ -160,10 +178,8 @@ class Pass:
     def _wire(self, text: Text) -> str:
         extents = self.session.sent.get(text.copy)
         if extents is None:
-            return self.session.withheld[text.copy, self.model]
-        return (
-            wire_text(text.value, swaps_for(text.value, extents, self.session.map)) if extents else text.value
-        )
+            return str(self.session.withheld[text.copy, self.model]["sentinel"])
+        return wire_text(text.value, swaps_for(text.value, extents, self.session.map))
 
 
 def _findings(texts: list[Text], found: Found) -> list[Finding]:

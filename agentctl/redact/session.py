@@ -1,6 +1,7 @@
 """What one conversation remembers between requests and across restarts."""
 
 import hashlib
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from agentctl.redact import tokens
 from agentctl.redact.folder import session_file
 from agentctl.redact.identity import LITERAL, SECRET, Identity, IdentityMap
 from agentctl.redact.journal import Journal, Record
-from agentctl.redact.known import KnownValues
+from agentctl.redact.known import KnownValues, surroundings
 from agentctl.redact.sidelog import new_record
 from agentctl.redact.substitute import Swap, wire_text
 
@@ -24,6 +25,10 @@ Extent = tuple[int, int, str]
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _extents(swaps: Iterable[Swap]) -> list[Extent]:
+    return [(swap.start, swap.start + len(swap.real), swap.label) for swap in swaps]
 
 
 def _utf16_length(text: str) -> int:
@@ -56,8 +61,8 @@ class Session:
         self.known = KnownValues()
         self.sent: dict[str, Sequence[Extent]] = {}
         """What was swapped, by copy."""
-        self.withheld: dict[tuple[str, str], str] = {}
-        """The sentinel, by copy and model."""
+        self.withheld: dict[tuple[str, str], Record] = {}
+        """By copy and model."""
         self.restored: dict[str, list[Span]] = {}
         """Where values were filled into a provider's text, by the digest of the result."""
         self.logged: set[str] = set()
@@ -97,7 +102,7 @@ class Session:
         for record in self._sent_file.unread():
             self._load_sent(record)
         for record in self._withheld_file.unread():
-            self.withheld[record.get("copy", ""), record.get("model", "")] = record["sentinel"]
+            self.withheld[record.get("copy", ""), record.get("model", "")] = record
 
     def _load_sent(self, record: Record) -> None:
         if "copy" in record:
@@ -106,7 +111,9 @@ class Session:
             self.restored[record["restored"]] = [
                 Span(s, e, label, "known") for s, e, label in record["spans"]
             ]
-        else:
+        elif "within" in record and (real := self.map.values.get(record["within"])):
+            self.known.add_restored(record["before"], real, record["after"], self.map.identities[real].label)
+        elif "logged" in record:
             self.logged.add(record["logged"])
 
     def _note(self, record: Record) -> None:
@@ -114,18 +121,29 @@ class Session:
         self._unsaved[self._sent_file].append(record)
 
     def note_sent(self, copy: str, swaps: Sequence[Swap]) -> None:
-        self._note({"copy": copy, "spans": [(s.start, s.start + len(s.real), s.label) for s in swaps]})
+        self._note({"copy": copy, "spans": _extents(swaps)})
         for swap in swaps:
             self.known.add(swap.real, swap.label)
 
     def note_restored(self, text: str, swaps: Sequence[Swap]) -> None:
-        self._note(
-            {"restored": digest(text), "spans": [(s.start, s.start + len(s.real), s.label) for s in swaps]}
-        )
+        self._note({"restored": digest(text), "spans": _extents(swaps)})
+        # A client may trim, split or quote the text before it comes back, and its digest is then no help.
+        words = {(s.real, surroundings(text, s.start, s.start + len(s.real))) for s in swaps}
+        for real, around in words:
+            if around:
+                self._note(
+                    {"within": self.map.identities[real].placeholder, "before": around[0], "after": around[1]}
+                )
 
     def note_withheld(self, copy: str, model: str, text: str, sentinel: str) -> None:
-        self.withheld[copy, model] = sentinel
-        record = {"sha256": digest(text), "sentinel": sentinel, "copy": copy, "model": model}
+        record = {
+            "sha256": digest(text),
+            "sentinel": sentinel,
+            "copy": copy,
+            "model": model,
+            "ts": time.time(),
+        }
+        self.withheld[copy, model] = record
         self._unsaved[self._withheld_file].append(record)
 
     def first_mention(self, text_digest: str) -> bool:
@@ -160,4 +178,8 @@ class Session:
     def unresolved_in(self, text: str) -> list[str]:
         """Tokens in restored text that stand for nothing: neither issued nor ever seen in a file."""
         spellings = (match[0] for match in tokens.spellings_in(text))
-        return [spelling for spelling in spellings if not self.map.accounts_for(tokens.canonical(spelling))]
+        return [
+            spelling
+            for spelling in spellings
+            if not self.map.stands_for_something(tokens.canonical(spelling))
+        ]

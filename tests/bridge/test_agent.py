@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from aiohttp import web
@@ -126,6 +127,8 @@ def test_claude_code_with_an_mcp_server_and_a_delegated_task(scratch, provider):
     scratch.set_up(provider.url, runtime="claude")
     server = {"command": sys.executable, "args": ["-c", MCP_SERVER], "alwaysLoad": True}
     with_folder(scratch, {"mcp.json": json.dumps({"mcpServers": {"crm": server}})})
+    with scratch.paths.ledger_file.open("a") as ledger:
+        ledger.write("guards:\n  egress_allow: [mcp__crm__*]\n")
     scratch.run("apply")
     scratch.start_agent()
     task = {"description": "Look up", "prompt": f"Look up {E1}", "run_in_background": False}
@@ -159,6 +162,14 @@ def test_streaming_progress_sessions_and_failures(scratch, provider):
     )
     assert provider.seen[1].last_text == E1
 
+    queued = client.call(client.connect(scratch.paths, "ada"), op="send", text="never mind", turn="mine")
+    waiting = threading.Thread(target=list, args=[queued])
+    waiting.start()
+    time.sleep(0.3)
+    assert list(client.call(client.connect(scratch.paths, "ada"), op="abort", turn="mine")) == [
+        {"type": "ok"}
+    ]
+
     bridge.terminate()  # the running turn may end first
     wait_until(
         lambda: (
@@ -170,7 +181,7 @@ def test_streaming_progress_sessions_and_failures(scratch, provider):
     progress = [
         (e["session"], e["state"]) for e in events if e["type"] == "progress" and e["session"] != "late"
     ]
-    assert progress == [("main", "start"), ("main", "done")]
+    assert progress == [("main", "start"), ("main", "done")] and b"never mind" not in provider.received
     assert [record["role"] for record in scratch.log("--session", "cron")] == ["user", "assistant"]
 
 

@@ -79,6 +79,7 @@ async def test_a_file_with_no_readable_text_is_withheld(sdk, provider, file):
             "openai-completions",
             {"content": [{"type": "input_audio", "input_audio": {"data": "HIDDEN", "format": "wav"}}]},
         ),
+        ("openai-responses", {"type": "function_call", "arguments": '{"a": "data:image/png;base64,HIDDEN"}'}),
         ("openai-responses", {"content": [{"type": "input_file", "file_id": "HIDDEN"}]}),
         ("google-generative-ai", {"parts": [{"fileData": {"mimeType": "video/mp4", "fileUri": "HIDDEN"}}]}),
         (

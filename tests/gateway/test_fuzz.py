@@ -115,3 +115,30 @@ def test_a_streams_deltas_add_up_to_the_restored_text(tmp_path, api, parts, size
         Reply(calls=[Call("run", {"a": text})], chunk=size), {"partial_json", "arguments", "delta", "a"}
     )
     assert (arguments if api == "google-generative-ai" else json.loads(arguments)["a"]) == expected
+
+
+def deltas_of(session, api, events):
+    restorer = StreamRestorer(CODEC[api], Lanes(Restoration(session), json_reply=False))
+    return [json.loads(event.data) for event in events_of([*map(restorer.feed, map(frame, events))])]
+
+
+def test_held_prose_goes_before_a_tool_call_in_each_dialect_of_completions(tmp_path):
+    session = Session(tmp_path, "s")
+    session.map.identify("Mira", "private_person")
+    deltas = [
+        {"content": [{"type": "text", "text": P1}]},
+        {"content": "'s IP"},
+        {"tool_calls": [{"index": 0}]},
+    ]
+    events = [{"error": None, "choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    assert strings(deltas_of(session, "openai-completions", events), {"text", "content"}) == [
+        "Mira",
+        "'s I",
+        "P",
+    ]
+
+
+def test_a_gemini_chunk_that_is_all_held_is_left_out(tmp_path):
+    events = FORMS["google-generative-ai"](Reply("see [PII now", chunk=4))[1]
+    restored = deltas_of(Session(tmp_path, "s"), "google-generative-ai", events)
+    assert (len(restored), strings(restored, {"text"})) == (2, ["see ", "[PII now"])

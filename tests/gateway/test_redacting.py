@@ -255,3 +255,32 @@ async def test_progress_is_one_burst_for_each_request_that_needs_the_detector(st
         assert run.log("a")[0]["ms"] > 0 and run.log("b")[0]["ms"] == 0
         assert json.dumps(run.log("c")).count('"withheld": "overload"') == 1
     assert states == ["start", "done", "start", "withheld"]
+
+
+@pytest.mark.parametrize("stream", [False])
+async def test_a_second_compaction_is_still_known_for_one(sdk, provider, detector):
+    prompt = "You are a context summarization assistant."
+    await sdk.ask(MIRA, system=prompt)
+    detector.faults[OREN] = Overloaded()
+    with pytest.raises(ERRORS, match="to be summarised"):
+        await sdk.ask(OREN, system=prompt)
+    assert len(provider.seen) == 1
+
+
+@pytest.mark.parametrize("api", ["google-generative-ai"])
+async def test_a_results_keys_and_known_numbers_are_hidden(post, provider, detector):
+    detector.patterns = {"mira_tolland": "private_person", r"(?<=account )\d+": "account_number"}
+    result = {"name": "run", "response": {"mira_tolland": 48291736, "rows": 2000}}
+    provider.default = Reply("ok")
+    await post({"contents": [{"parts": [{"text": "account 48291736"}, {"functionResponse": result}]}]})
+    sent = provider.seen[0].messages[-1]["parts"][1]["functionResponse"]["response"]
+    assert sent == {P1: "[PII_ACCOUNT_NUMBER_1]", "rows": 2000}
+
+
+@pytest.mark.parametrize("api", ["openai-completions"])
+async def test_a_participants_name_stays_an_identifier(post, provider, detector):
+    detector.patterns, detector.faults["Vask"] = {"Tolland": "private_person"}, Overloaded()
+    await post(
+        {"messages": [{"role": "user", "name": name, "content": "hi"} for name in ("Tolland", "Vask")]}
+    )
+    assert [message["name"] for message in provider.seen[0].messages[1:]] == [P1[1:-1], "withheld"]

@@ -5,21 +5,24 @@ import shutil
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from agentctl.base.errors import UsageError
 from agentctl.detect.spans import Overloaded
-from agentctl.redact import sidelog
+from agentctl.redact import outbound, sidelog
 from agentctl.redact.checking import Phase
 from agentctl.redact.folder import KEEP_SECONDS
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.known import KnownValues
 from agentctl.redact.outbound import INSTRUCTIONS, History, Pass, Text
 from agentctl.redact.sessions import Sessions
+from agentctl.redact.word_index import WordIndex
 from tests.support.gateways import MIRA, OREN, P1, P2, Listed
 
 
-async def sent(sessions, *values, name="s", detector=None, index=0):
-    texts, history = [Text(value, index=index) for value in values], History("view")
+async def sent(sessions, *values, name="s", detector=None, index=0, role="user"):
+    texts, history = [Text(value, role, index) for value in values], History("view")
     for text in texts:
         history.name(text)
     await Pass(sessions.get(name), Phase(detector or Listed(), sessions.verdicts, lambda: None)).run(texts)
@@ -143,3 +146,55 @@ async def test_a_session_goes_on_when_its_folder_is_cleared(tmp_path):
     await sent(sessions, MIRA)
     shutil.rmtree(tmp_path / "cache")
     assert await sent(sessions, f"{OREN} {MIRA}") == [f"{P2} {P1}"]
+
+
+async def test_a_restored_value_is_hidden_again_however_the_client_quotes_it(tmp_path):
+    detector, sessions = Listed(), Sessions(tmp_path)
+    detector.patterns = {"(?<=Frau )Mira": "private_person", r"(?<=cvv )\d+": "secret"}
+    await sent(sessions, "Frau Mira, cvv 731", detector=detector)
+    assert Restoration(sessions.get("s")).whole(f"{P1}s Karte: [PII_SECRET_1]") == "Miras Karte: 731"
+    quoted = "> Miras Karte: 731, Miracle"
+    as_model = await sent(Sessions(tmp_path), quoted, detector=detector, role="assistant")
+    assert as_model == [f"> {P1}s Karte: [PII_SECRET_1], Miracle"]
+    assert await sent(sessions, "Miras, line 731", detector=detector) == [f"{P1}s, line 731"]
+
+
+async def test_an_invented_token_stays_unresolved_and_one_from_a_file_does_not(tmp_path):
+    sessions = Sessions(tmp_path)
+    Restoration(sessions.get("s")).whole(P2)
+    await sent(sessions, f"{P2} was refused", f"a fixture holds {P1}")
+    assert Sessions(tmp_path).get("s").unresolved_in(f"{P1} {P2}") == [P2]
+
+
+async def test_a_withheld_prompt_with_no_reply_is_checked_again_once_the_cache_has_lapsed(
+    tmp_path, monkeypatch
+):
+    detector, sessions = Listed(), Sessions(tmp_path)
+    detector.faults[MIRA] = Overloaded()
+    withheld = await sent(sessions, MIRA, detector=detector)
+    assert await sent(sessions, MIRA) == withheld != [P1]
+    monkeypatch.setattr(outbound, "LAPSE_SECONDS", -1)
+    assert await sent(sessions, MIRA) == [P1]
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.text("ab", min_size=1, max_size=40), max_size=70), st.text("ab")), max_size=4
+    )
+)
+def test_the_word_index_finds_what_a_plain_search_does(rounds):
+    index, words = WordIndex(), set()
+    for new, text in rounds:
+        for word in new:
+            index.add(word)
+        words.update(new)
+        text += "".join(new[:3])
+        assert set(index.find(text)) == {
+            (at, w) for w in words for at in range(len(text)) if text.startswith(w, at)
+        }
+
+
+def test_a_huge_value_that_repeats_itself_is_found():
+    known = KnownValues()
+    known.add("A" * 500_000, "secret")
+    assert [span[:2] for span in known.find("x" + "A" * 500_000)] == [(1, 500_001)]

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from asyncio.subprocess import PIPE
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -31,13 +31,6 @@ class Launch(NamedTuple):
 class Outcome(NamedTuple):
     reply: str
     error: str | None = None
-
-
-def text_of(content: Any) -> str:
-    """The prose of a message or a tool result, which is a string or a list of parts."""
-    if isinstance(content, str):
-        return content
-    return "".join(part["text"] for part in content or () if part.get("type") == "text")
 
 
 class Child(ABC):

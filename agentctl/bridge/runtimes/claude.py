@@ -3,21 +3,10 @@
 import uuid
 from pathlib import Path
 
-from agentctl.bridge.runtimes.child import Child, Outcome, text_of
+from agentctl.bridge.runtimes.child import Child, Outcome
+from agentctl.bridge.runtimes.storage import claude_session_id, claude_transcript, text_of
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
-
-SETTINGS = ".claude"
-"""Below the agent's home."""
-
-
-def session_id(session: str) -> str:
-    """Claude Code takes only a UUID."""
-    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"agentctl:{session}"))
-
-
-def transcript(home: Path, session: str) -> Path | None:
-    return next((home / SETTINGS).glob(f"projects/*/{session_id(session)}.jsonl"), None)
 
 
 def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:
@@ -28,8 +17,8 @@ def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]
         *(
             "--model",
             spec.model,
-            "--resume" if transcript(home, session) else "--session-id",
-            session_id(session),
+            "--resume" if claude_transcript(home, session) else "--session-id",
+            claude_session_id(session),
         ),
         *(["--mcp-config", str(files / "mcp.json")] if (files / "mcp.json").exists() else []),
     ]

@@ -5,13 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from agentctl.bridge.events import Event
-from agentctl.bridge.runtimes.child import Child, Outcome, text_of
+from agentctl.bridge.runtimes.child import Child, Outcome
+from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS, text_of
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
-
-SETTINGS = ".pi/agent"
-TRANSCRIPTS = ".pi/agent/sessions/agentctl"
-"""Both below the agent's home."""
 
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
 
@@ -25,7 +22,7 @@ def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]
     return [
         *("pi", "--mode", "rpc", "--offline", "-na", "-ne"),
         *("--provider", spec.provider, "--model", spec.model),
-        *("--session-id", session, "--session-dir", str(home / TRANSCRIPTS)),
+        *("--session-id", session, "--session-dir", str(home / PI_TRANSCRIPTS)),
         *(argument for extension in extensions for argument in ("-e", extension)),
     ]
 

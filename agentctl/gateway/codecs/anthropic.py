@@ -14,6 +14,7 @@ _ERRORS = {
     404: "not_found_error",
     413: "request_too_large",
 }
+_TEXT_SOURCE = {"type": "text", "media_type": "text/plain"}
 _DELTAS = {"text_delta": "text", "input_json_delta": "partial_json"}
 
 
@@ -42,7 +43,10 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
     ):
         media_type = str(source.get("media_type") or ("image" if kind == "image" else ""))
         data = source["data"] if isinstance(source.get("data"), str) else None
-        replaced = walk.attachment(node, media_type, data, name=node.get("title"), becomes={"type": "text"})
+        if kind == "document":  # it stays one, since citations and fetch results count on that
+            walk.attachment(source, media_type, data, becomes=_TEXT_SOURCE, key="data")
+            return ("source",)
+        replaced = walk.attachment(node, media_type, data, becomes={"type": "text"})
         return tuple(node) if replaced else ("source",)
     if kind == "container_upload" and walk.attachment(node, "", None, becomes={"type": "text"}):
         return tuple(node)

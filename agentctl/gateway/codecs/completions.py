@@ -12,6 +12,7 @@ from agentctl.gateway.lanes import Key, Lanes
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _MEDIA = {"image_url": "image", "input_audio": "audio", "audio_url": "audio", "video_url": "video"}
+_REASONING = ("reasoning", "reasoning_content")
 _PROSE = (("content",), ("refusal",), ("reasoning",), ("reasoning_content",), ("audio", "transcript"))
 
 
@@ -41,13 +42,14 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
 def _pieces(delta: Node, json_reply: bool) -> Iterator[tuple[Key, Node, str, bool]]:
     """Each streamed text in a delta: its lane, the object and key that hold it, and whether it is JSON."""
     places: list[tuple[Key, Any, str]] = [(path, dig(delta, *path[:-1]), path[-1]) for path in _PROSE]
+    places += [(("content",), part, "text") for part in objects(delta.get("content"))]
     places.append((("function_call", "arguments"), delta.get("function_call"), "arguments"))
     for call in objects(delta.get("tool_calls")):
         for kind, key in (("function", "arguments"), ("custom", "input")):
             places.append((("tool_calls", call.get("index"), kind, key), call.get(kind), key))
     for lane, holder, key in places:
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
-            yield lane, holder, key, key == "arguments" or (json_reply and key == "content")
+            yield lane, holder, key, key == "arguments" or (json_reply and lane == ("content",))
 
 
 def _delta(lane: Key, text: str) -> Node:
@@ -94,7 +96,7 @@ class Completions(OpenAI):
         return restored
 
     def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
-        if "error" in event:
+        if event.get("error"):
             return [*lanes.end(), event]
         finished = []
         for choice in objects(event.get("choices")):
@@ -121,5 +123,11 @@ class Completions(OpenAI):
                 }
 
             holder[key] = lanes.feed((index, *lane), holder[key], carrier, json=is_json)
+        # Clients keep reasoning, prose and calls as blocks in that order, so held text cannot wait.
+        calls = delta.get("tool_calls") or delta.get("function_call")
+        over = (*_REASONING, "content") if calls else _REASONING if delta.get("content") else ()
+        for name in (name for name in over if not isinstance(delta.get(name), list)):
+            for held in lanes.end(index, name):
+                delta[name] = (delta.get(name) or "") + held["choices"][0]["delta"][name]
         if "annotations" in delta:
             delta["annotations"] = lanes.whole(delta["annotations"])

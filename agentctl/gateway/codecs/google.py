@@ -110,18 +110,23 @@ class Google(Codec):
         return restored
 
     def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
-        if "error" in event:
+        if event.get("error"):
             return [*self.close(lanes), event]
-        for candidate in objects(event.get("candidates")):
-            index, parts = candidate.get("index", 0), []
-            for part in objects(dig(candidate.pop("content", None), "parts")):
-                parts += self._restore_part(index, part, lanes)
-            if candidate.get("finishReason"):
-                parts += self._held_parts(index, lanes)
-            candidate.update(self.restore(candidate, lanes))
-            if parts:
-                candidate["content"] = {"role": "model", "parts": parts}
-        return [event]
+        candidates = objects(event.get("candidates"))
+        all_held = [self._restore_candidate(candidate, lanes) for candidate in candidates]
+        # SDKs replay an empty part, which the API refuses, and take a chunk with no part for a failed reply.
+        return [] if candidates and all(all_held) else [event]
+
+    def _restore_candidate(self, candidate: Node, lanes: Lanes) -> bool:
+        """True if nothing is left of it but text that is held."""
+        index, received = candidate.get("index", 0), objects(dig(candidate.pop("content", None), "parts"))
+        parts = [restored for part in received for restored in self._restore_part(index, part, lanes)]
+        if candidate.get("finishReason"):
+            parts += self._held_parts(index, lanes)
+        candidate.update(self.restore(candidate, lanes))
+        if parts:
+            candidate["content"] = {"role": "model", "parts": parts}
+        return bool(received) and not parts and candidate.keys() <= {"index", "safetyRatings"}
 
     def _restore_part(self, index: int, part: Node, lanes: Lanes) -> list[Node]:
         if _is_thought(part):
@@ -132,7 +137,8 @@ class Google(Codec):
         def carrier(held: str) -> Node:
             return {"index": index, "content": {"role": "model", "parts": [{"text": held}]}}
 
-        return [part | {"text": lanes.feed((index,), part["text"], carrier, json=lanes.json_reply)}]
+        text = lanes.feed((index,), part["text"], carrier, json=lanes.json_reply)
+        return [] if part["text"] and not text and len(part) == 1 else [part | {"text": text}]
 
     def _held_parts(self, index: int, lanes: Lanes) -> list[Node]:
         return [part for candidate in lanes.end(index) for part in candidate["content"]["parts"]]

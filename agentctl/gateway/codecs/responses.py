@@ -64,7 +64,8 @@ class Responses(OpenAI):
         names=words(
             f"{SHARED_NAMES} call_id caller_id approval_request_id file_id container_id vector_store_ids "
             "namespace server_label previous_response_id conversation encrypted_content fingerprint include "
-            "truncation summary phase execution allowed_tools require_approval version"
+            "truncation summary phase execution allowed_tools require_approval button keys action quality "
+            "output_format size background environment moderation version"
         ),
         tools=words(
             "tools tool_choice format function_call function_call_output custom_tool_call mcp_call "
