@@ -1,12 +1,12 @@
 """A call's life: refused for its size, refused by a full queue, or run until its deadline."""
 
 import asyncio
+from collections.abc import Callable
 
 from agentctl.detect.decode import decode
 from agentctl.detect.kserve import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
-from agentctl.service import heap
 from agentctl.service.metrics import Metrics
 from agentctl.service.protocol import Call
 from agentctl.service.settings import MAX_TOKENS, Settings
@@ -15,8 +15,9 @@ _QUIET_SECONDS = 3
 
 
 class Engine:
-    def __init__(self, runner: Runner, settings: Settings) -> None:
-        self._runner, self._settings = runner, settings
+    def __init__(self, runner: Runner, settings: Settings, tidy: Callable[[], None] = lambda: None) -> None:
+        """`tidy` is called when no call has ended for a few seconds."""
+        self._runner, self._settings, self._tidy = runner, settings, tidy
         self._admitted = 0
         self._tidying: asyncio.TimerHandle | None = None
         self.metrics = Metrics(settings.max_queue, lambda: self._admitted)
@@ -42,4 +43,4 @@ class Engine:
     def _tidy_when_quiet(self) -> None:
         if self._tidying:
             self._tidying.cancel()
-        self._tidying = asyncio.get_running_loop().call_later(_QUIET_SECONDS, heap.release)
+        self._tidying = asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._tidy)

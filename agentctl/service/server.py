@@ -9,6 +9,7 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import cast
 
 from aiohttp import web
 
@@ -16,6 +17,7 @@ from agentctl.base.errors import UsageError
 from agentctl.base.listening import server_socket
 from agentctl.base.network import is_loopback
 from agentctl.base.notify import notify
+from agentctl.detect.models.moe import PrivacyFilter
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.service import heap
@@ -49,8 +51,13 @@ def serve(
     """Answer until a signal comes or `until` returns. Calls in progress are finished first."""
     settings = read_settings(os.environ)
     heap.reserve(_PACKED_WEIGHTS_BYTES)
-    runner = Runner(load_network(PRIVACY_FILTER, folder), settings.tuning)
-    app = make_app(Engine(runner, settings), model, key)
+    network = cast(PrivacyFilter, load_network(PRIVACY_FILTER, folder))
+
+    def tidy() -> None:
+        network.release_buffers()
+        heap.release()
+
+    app = make_app(Engine(Runner(network, settings.tuning), settings, tidy), model, key)
     # A caller that hangs up takes its waiting work with it.
     server = web.AppRunner(
         app, access_log=None, handler_cancellation=True, shutdown_timeout=settings.deadline_s

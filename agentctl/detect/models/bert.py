@@ -29,7 +29,7 @@ class Rampart:
         self.labels = read_labels(folder)
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._frame = np.array([self._tokenizer.token_to_id(token) for token in ("[CLS]", "[SEP]")], np.int32)
-        self._session = open_session(folder / GRAPH, keep_buffers=True)
+        self._session = open_session(folder / GRAPH)
         self._pieces = lru_cache(maxsize=8192)(self._split)
 
     def tokenize(self, text: str, limit: float) -> Tokens:

@@ -6,6 +6,7 @@ of the memory.
 
 import json
 import re
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,11 +60,11 @@ class BytePairs:
         ranks.clear()  # tiktoken has its own copy, and keeps this one only to be pickled
 
     def tokenize(self, text: str, limit: float) -> Tokens:
-        found: list[int] = []
+        found = array("i")
         encoded = bytearray()
         for piece in _pieces(text):
             data = piece.encode(errors="replace")  # a lone surrogate becomes one "?"
-            found += self._encoding.encode_ordinary(data.decode())
+            found.fromlist(self._encoding.encode_ordinary(data.decode()))
             encoded += data
             if len(found) > limit:
                 raise TooLarge(f"the text has more than {limit} tokens")

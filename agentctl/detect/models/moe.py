@@ -14,7 +14,15 @@ from agentctl.detect.models.bpe import BytePairs
 from agentctl.detect.models.checkpoint import widen
 from agentctl.detect.models.moe_band import band_inputs
 from agentctl.detect.models.moe_layout import EXPERTS, EXPERTS_PER_TOKEN, KV_HEADS, SHARD, WIDTH
-from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, open_session, read_labels
+from agentctl.detect.models.network import (
+    Floats,
+    Ints,
+    Spread,
+    Tokens,
+    open_session,
+    read_labels,
+    shrinking_run,
+)
 
 Feed = dict[str, NDArray[Any]]
 
@@ -85,6 +93,9 @@ class PrivacyFilter:
             [stream] = self._mix.run(None, layer.run(stream, band, spread))
         logits: Floats = self._head.run(None, {"stream": stream})[0]
         return logits
+
+    def release_buffers(self) -> None:
+        self._head.run(None, {"stream": np.zeros((1, WIDTH), np.float32)}, shrinking_run())
 
     def _embed(self, ids: Ints) -> Floats:
         """Read, not mapped: the table is 256 MB, and a mapping would slowly make all of it resident."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -55,14 +56,31 @@ def read_labels(folder: Path) -> Sequence[str]:
     return tuple(names[str(index)] for index in range(len(names)))
 
 
-def open_session(path: Path, *, keep_buffers: bool = False) -> onnxruntime.InferenceSession:
+@cache
+def _share_one_arena() -> None:
+    """An arena for each session would keep a peak for each, and with none glibc's heap fragments."""
+    kinds = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    sizes = {"initial_chunk_size_bytes": 2**16, "initial_growth_chunk_size_bytes": 2**27}
+    arena = onnxruntime.OrtArenaCfg({**sizes, "max_dead_bytes_per_chunk": 4096})
+    onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", *kinds), arena)
+
+
+def shrinking_run() -> onnxruntime.RunOptions:
+    """Options for a run after which the arena frees what no other run is using."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
     """A session that runs on its caller's thread. Any number of threads may share it.
 
     ONNX Runtime's own pools spin while they wait, which is slow under a CPU quota or beside other work.
     """
+    _share_one_arena()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = keep_buffers  # not for a model of many sessions: each would keep its peak
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.enable_mem_pattern = False
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
