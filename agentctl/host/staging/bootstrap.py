@@ -13,11 +13,11 @@ import json
 import os
 import platform
 import shutil
+import stat
 import subprocess
 import sys
 import tarfile
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -46,23 +46,27 @@ class Target(NamedTuple):
         return cls(version, platform.machine(), platform.libc_ver()[1], os.path.realpath(sys.executable))
 
 
-def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name not in (SEAL, "__pycache__"):
-            yield entry
-            if entry.is_dir(follow_symlinks=False):
-                yield from _entries(entry.path)
+def _describe(name: str, parent: int | None, facts: list[object]) -> None:
+    """By descriptor, which spares the kernel a walk down the whole path for each file."""
+    status = os.lstat(name, dir_fd=parent)
+    facts += status.st_uid, status.st_mode
+    if not stat.S_ISDIR(status.st_mode):
+        facts += status.st_size, stat.S_ISREG(status.st_mode) and int(status.st_mtime)
+        return
+    folder = os.open(name, os.O_RDONLY, dir_fd=parent)
+    try:
+        names = sorted(set(os.listdir(folder)) - {SEAL, "__pycache__"})  # noqa: PTH208
+        facts.append(names)
+        for entry in names:
+            _describe(entry, folder, facts)
+    finally:
+        os.close(folder)
 
 
 def _fingerprint(folder: Path) -> str:
     """Of names, owners, modes, sizes and times. Hashing the contents would take every plan seconds."""
-    top = folder.stat()
-    facts: list[object] = [top.st_uid, top.st_mode]
-    for entry in _entries(str(folder)):
-        status = entry.stat(follow_symlinks=False)
-        facts += entry.name, status.st_uid, status.st_mode
-        if entry.is_file(follow_symlinks=False):
-            facts += status.st_size, int(status.st_mtime)
+    facts: list[object] = []
+    _describe(str(folder), None, facts)
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 

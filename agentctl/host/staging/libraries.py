@@ -1,7 +1,6 @@
 """The part that holds the Python libraries which agentctl needs."""
 
 import hashlib
-import re
 import shutil
 from functools import cache, partial
 from importlib import metadata
@@ -31,10 +30,15 @@ def _distribution(name: str) -> metadata.Distribution:
         ) from None
 
 
-def _headers(name: str, field: str) -> list[str]:
+@cache
+def _head(name: str) -> str:
     """`Distribution.metadata` would parse each README too, which every `plan` would wait for."""
-    head = (_distribution(name).read_text("METADATA") or "").partition("\n\n")[0]
-    return re.findall(rf"^{field}: *(.+)$", head, re.MULTILINE)
+    return (_distribution(name).read_text("METADATA") or "").partition("\n\n")[0]
+
+
+def _headers(name: str, field: str) -> list[str]:
+    prefix = f"{field}: "
+    return [line.removeprefix(prefix) for line in _head(name).splitlines() if line.startswith(prefix)]
 
 
 def _requirements(name: str, extra: str = "", **environment: str) -> list[Requirement]:
