@@ -3,6 +3,7 @@
 An entry has the form of the event that told of it (see `events`), and `ts`, in milliseconds.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -60,7 +61,16 @@ def _from_claude(record: Record) -> Iterator[Record]:
                 if part["type"] == "tool_result":
                     yield _result(part["tool_use_id"], part.get("content"), part.get("is_error"))
             if text := text_of(content):
-                yield {"type": "user", "text": text}
+                yield _typed(text)
+
+
+def _typed(text: str) -> Record:
+    """Claude Code keeps a slash command and its output as a user's messages, in tags."""
+    if output := re.fullmatch(r"<local-command-stdout>(.*)</local-command-stdout>", text, re.DOTALL):
+        return {"type": "notice", "text": output[1].strip()}
+    if text.startswith("<command-"):
+        text = " ".join(re.findall(r"<command-(?:name|args)>([^<]+)", text))
+    return {"type": "user", "text": text}
 
 
 def _reply(parts: list[Record]) -> Iterator[Record]:

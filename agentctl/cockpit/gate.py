@@ -71,7 +71,7 @@ def caller_uid(request: web.Request) -> int:
     """
     connection = request.transport
     if connection is None or connection not in _callers:
-        uid = connection and _owner(*map(connection.get_extra_info, ("peername", "sockname")))
+        uid = _owner(*map(connection.get_extra_info, ("peername", "sockname"))) if connection else None
         if uid is None:
             raise Refused(403, "the cockpit cannot tell which local user is calling")
         _callers[connection] = uid

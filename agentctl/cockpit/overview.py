@@ -1,6 +1,8 @@
 """What the overview shows, cut down to what the viewer may see."""
 
 import asyncio
+import errno
+import os
 from typing import Any
 
 from agentctl.base.errors import AgentctlError
@@ -32,7 +34,7 @@ async def hosts(programs: Programs, viewer: Viewer, *, fleet: bool) -> list[Repo
     status, plan = await asyncio.gather(programs.report("status", *flags), _plan(programs, *flags))
     if fleet:
         plans = {each["host"]: each for each in plan.get("hosts", ())}
-        return [host | {"drift": _drift(plans.get(host["host"], plan))} for host in status]
+        return [_explained(host) | {"drift": _drift(plans.get(host["host"], plan))} for host in status]
     here = status | {"drift": _drift(plan)}
     if viewer.operator is not None:
         return [_limited(here, viewer)]
@@ -48,6 +50,13 @@ async def _plan(programs: Programs, *flags: str) -> Any:
         return await programs.report("plan", *flags)
     except AgentctlError as error:
         return {"error": str(error)}
+
+
+def _explained(host: Report) -> Report:
+    """To ask a host that lacks this agentctl, `status` builds it a bundle, which the relay's unit forbids."""
+    if os.strerror(errno.EROFS) not in host.get("error", ""):
+        return host
+    return host | {"error": "It does not have this agentctl yet: run `agentctl apply --all`."}
 
 
 def _drift(plan: Report) -> Report:

@@ -2,8 +2,10 @@
 
 import random
 import re
+import socket
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 from agentctl.guards import log as guard_log
@@ -203,3 +205,19 @@ def test_markdown_of_any_shape_renders_and_keeps_its_words(deck, page):
         assert re.sub("<[^>]*>", "", rendered(page, text)).count("w") == text.count("w"), text
     for mark in marks:
         assert "end" in rendered(page, f"{mark * 5000}\n\nend")
+
+
+def test_the_overview_shows_drift_and_a_host_that_does_not_answer(deck, page):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ledger = yaml.safe_load(before := deck.paths.ledger_file.read_text())
+        ledger["defaults"] = {"host": next(iter(ledger["hosts"]))}
+        ledger["hosts"]["far"] = {"ssh": f"127.0.0.1:{closed.getsockname()[1]}"}
+        deck.paths.ledger_file.write_text(yaml.safe_dump(ledger))
+        page.goto(f"{deck.address}#/overview")
+        page.get_by_text("What apply would change").click()
+        expect(page.get_by_role("group", name="Changes")).to_contain_text("policy.json")
+        page.get_by_role("button", name="Ask all hosts").click()
+        expect(page.locator(".card", has_text="No answer")).to_contain_text("cannot reach 127.0.0.1")
+        expect(page.get_by_text("Drift: 1 change")).to_be_visible()
+    deck.paths.ledger_file.write_text(before)

@@ -30,3 +30,15 @@ def test_a_record_of_any_shape_does_not_hide_the_next(tmp_path_factory, runtime,
     found = list(entries(file, runtime))
     assert (found[-1]["text"], found[-1]["ts"]) == ("Hello", 1798761600000)
     assert all(isinstance(entry.get("text", ""), str) for entry in found)
+
+
+def test_claude_codes_slash_commands_read_as_they_were_typed(tmp_path):
+    texts = [
+        "<command-name>/compact</command-name>\n <command-message>compact</command-message>\n"
+        " <command-args>briefly</command-args>",
+        "<local-command-stdout>Compacted </local-command-stdout>",
+    ]
+    records = ({"type": "user", "timestamp": TIME, "message": {"content": text}} for text in texts)
+    (tmp_path / "transcript").write_text("\n".join(map(json.dumps, records)))
+    found = [(entry["type"], entry["text"]) for entry in entries(tmp_path / "transcript", "claude")]
+    assert found == [("user", "/compact briefly"), ("notice", "Compacted")]

@@ -30,8 +30,26 @@ function showSignIn() {
   );
 }
 
+function connectionBanner() {
+  const banner = h("div.banner", { role: "status" });
+  listen(({ type }) => {
+    if (type === "lost") banner.textContent ||= "Connection lost. Reconnecting…";
+    if (type === "connected") banner.textContent = "";
+  });
+  return banner;
+}
+
+/** A refused WebSocket does not say why, so this is also how the page learns of a sign-out. */
+function keepFresh(roster) {
+  const refresh = coalesced(async () => {
+    Object.assign(roster, await get("agents").catch(() => roster));
+    dispatchEvent(new Event("rosterchange"));
+  });
+  listen(({ type }) => ["lost", "connected", "status", "down", "turn_end"].includes(type) && refresh());
+}
+
 function start(roster) {
-  const [main, banner] = [h("main", { tabindex: -1 }), h("div.banner", { role: "status" })];
+  const main = h("main", { tabindex: -1 });
   const sidebar = new Sidebar(roster);
   let leaving = new AbortController();
 
@@ -51,28 +69,15 @@ function start(roster) {
 
   const focusView = () => (main.querySelector("textarea") ?? main).focus({ preventScroll: true });
 
-  // A refused WebSocket does not say why, so this call is also how the page learns of a sign-out.
-  const refresh = coalesced(async () => {
-    const fresh = await get("agents").catch(() => roster);
-    if (JSON.stringify(fresh) === JSON.stringify(roster)) return;
-    Object.assign(roster, fresh);
-    sidebar.draw();
-    dispatchEvent(new Event("rosterchange"));
-  });
-
-  listen(({ type }) => {
-    if (type === "lost" && !banner.textContent) banner.textContent = "Connection lost. Reconnecting…";
-    if (type === "connected") banner.textContent = "";
-    if (["lost", "status", "down", "turn_end"].includes(type)) refresh();
-  });
   fill(
     document.body,
     h("button.skip", { onclick: focusView }, "Skip to the content"),
-    banner,
+    connectionBanner(),
     h("div.shell", sidebar.element, main),
   );
   addEventListener("hashchange", show);
   signedOut.then(() => location.reload()); // which leaves none of the data in the page
+  keepFresh(roster);
   showQuestions();
   connect();
   show();

@@ -14,13 +14,9 @@ function link(href, current, ...content) {
 
 function health(agent) {
   const sessions = busy.get(agent);
-  return sessions === undefined
-    ? "unknown"
-    : sessions === null
-      ? "stopped"
-      : sessions.size
-        ? "working"
-        : "idle";
+  if (sessions === undefined) return "unknown";
+  if (sessions === null) return "stopped";
+  return sessions.size ? "working" : "idle";
 }
 
 function newSession(agent) {
@@ -56,6 +52,7 @@ export class Sidebar {
         iconButton("leave", "Sign out", signOut),
       ),
     );
+    addEventListener("rosterchange", () => this.draw());
     listen(({ type, agent }) => {
       if (["status", "down", "lost", "user", "turn_end"].includes(type)) this.draw();
       if (["status", "turn_end"].includes(type) && agent === currentRoute().agent) this.#loadSessions();
@@ -81,22 +78,24 @@ export class Sidebar {
     this.draw();
   });
 
+  /** Links that are replaced would lose the focus, or a click that has begun. */
   draw() {
-    const route = currentRoute();
+    const fresh = fill(this.#list.cloneNode(), this.#links(currentRoute()));
+    if (fresh.isEqualNode(this.#list)) return;
     const name = (element) => element.getAttribute("href") ?? element.title;
     const focused = this.#list.contains(document.activeElement) && name(document.activeElement);
-    fill(
-      this.#list,
+    fill(this.#list, [...fresh.children]);
+    [...this.#list.querySelectorAll("a, button")].find((item) => name(item) === focused)?.focus();
+  }
+
+  #links(route) {
+    const agents = this.#roster.agents.map(({ name }) => this.#agent(name, route));
+    return [
       link("#/overview", route.view === "overview", icon("chart"), "Overview"),
       link("#/try", route.view === "try", icon("search"), "Try a text"),
       h("p.caption", "Agents"),
-      h(
-        "ul",
-        this.#roster.agents.map((agent) => this.#agent(agent.name, route)),
-      ),
-      !this.#roster.agents.length && h("p.muted.none", "None on this host."),
-    );
-    [...this.#list.querySelectorAll("a, button")].find((item) => name(item) === focused)?.focus();
+      agents.length ? h("ul", agents) : h("p.muted.none", "None on this host."),
+    ];
   }
 
   #agent(name, route) {
@@ -122,17 +121,10 @@ export class Sidebar {
       const aside = busy.get(agent)?.has(name) ? "working" : ts && roughly(ts);
       return h("li", link(chatRoute(agent, name), name === session, label, h("span.aside", aside)));
     };
+    const onclick = () => newSession(agent);
     return h(
       "ul.sessions",
-      h(
-        "li",
-        h(
-          "button.quiet",
-          { title: "New session", onclick: () => newSession(agent) },
-          icon("plus"),
-          "New session",
-        ),
-      ),
+      h("li", h("button.quiet", { title: "New session", onclick }, icon("plus"), "New session")),
       [...unsaved.map((name) => ({ name })), ...known].map(row),
       loaded instanceof Error && h("li", problem(loaded)),
     );

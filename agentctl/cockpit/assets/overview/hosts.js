@@ -73,7 +73,7 @@ function changes({ changes, error }) {
 
 export function hostCard(host, roster) {
   const card = (state, ...content) => h("section.card", h("div.heading", h("h2", host.host), state), content);
-  if (host.error) return card(pill("Unreachable", "bad"), problem({ message: host.error }));
+  if (host.error) return card(pill("No answer", "bad"), problem({ message: host.error }));
   if (host.unasked)
     return card(pill("Not asked"), h("p.muted", `Agents: ${host.agents.join(", ") || "none"}`));
   return card(

@@ -44,60 +44,52 @@ function lines(series, top, buckets) {
   return series.map(({ values, colour }) => svg("g", { class: colour }, values.map(point)));
 }
 
-/** Each of `series` has a `name`, `values` by bucket, and a `colour`, which is a class. */
-export function plot({ title, figure, series, format, stacked, empty }, { start, step, buckets }) {
-  const head = h("div.heading", h("h2", title), h("span.figure", figure));
-  const present = (value) => (stacked ? value > 0 : value !== null);
-  const indexes = [...Array(buckets).keys()];
-  const used = indexes.filter((at) => series.some(({ values }) => present(values[at])));
-  if (!used.length) return h("section.card.plot", head, h("p.nothing", empty));
+function axis(selector, labels) {
+  const spans = labels.map((label) => h("span", label));
+  return h(selector, { "aria-hidden": "true" }, spans);
+}
 
-  const when = (at) => `${day(start + at * step)}, ${clock(start + at * step)}`;
-  const tick = (at) => (step * buckets > DAY_MS ? day : clock)(start + at * step);
-  const column = (at) => series.map(({ values }) => values[at]);
-  const top = ceiling(Math.max(...used.map((at) => (stacked ? sum(column(at)) : Math.max(...column(at))))));
-  const tip = (at) =>
-    [
-      when(at),
-      ...series
-        .filter(({ values }) => present(values[at]))
-        .map(({ name, values }) => `${name}: ${format(values[at])}`),
-    ].join("\n");
-  const hover = (at) =>
-    svg(
-      "rect",
-      { class: "hover", x: percent(at / buckets), width: percent(1 / buckets), height: "100%" },
-      svg("title", {}, tip(at)),
-    );
-  const grid = [0, 0.5, 1]
-    .map(percent)
-    .map((y) => svg("line", { class: "grid", x1: 0, x2: "100%", y1: y, y2: y }));
-  const drawing = svg(
-    "svg",
-    { role: "img", "aria-label": `${title}, over time` },
-    grid,
-    (stacked ? bars : lines)(series, top, buckets),
-    used.map(hover),
-  );
-  const axis = (selector, labels) =>
-    h(
-      selector,
-      { "aria-hidden": "true" },
-      labels.map((label) => h("span", label)),
-    );
+function legend({ series, format, stacked }) {
   const key = ({ name, values, colour }) =>
     h("li", h(`span.swatch.${colour}`), name, stacked && h("span.muted", format(sum(values))));
-  const rows = used.map((at) => [when(at), ...column(at).map((value) => format(value ?? 0))]);
+  return h("ul.legend", series.map(key));
+}
+
+/** The buckets that have something, each with its time and one value for each series. */
+function columnsOf({ series, stacked }, { start, step, buckets }) {
+  const column = (at) => {
+    const values = series.map((each) => each.values[at]);
+    const when = `${day(start + at * step)}, ${clock(start + at * step)}`;
+    return { at, when, values, height: stacked ? sum(values) : Math.max(...values) };
+  };
+  return [...Array(buckets).keys()].map(column).filter(({ height }) => height > 0);
+}
+
+function canvas({ title, series, format, stacked }, { start, step, buckets }, columns) {
+  const top = ceiling(Math.max(...columns.map(({ height }) => height)));
+  const tick = (at) => (step * buckets > DAY_MS ? day : clock)(start + at * step);
+  const rule = (y) => svg("line", { class: "grid", x1: 0, x2: "100%", y1: y, y2: y });
+  const hover = ({ at, when, values }) => {
+    const told = values.flatMap((value, rank) => (value ? `${series[rank].name}: ${format(value)}` : []));
+    const place = { x: percent(at / buckets), width: percent(1 / buckets), height: "100%" };
+    return svg("rect", { class: "hover", ...place }, svg("title", {}, [when, ...told].join("\n")));
+  };
+  const marks = [["0%", "50%", "100%"].map(rule), (stacked ? bars : lines)(series, top, buckets)];
   return h(
-    "section.card.plot",
-    head,
-    h(
-      "div.canvas",
-      axis("div.scale", [top, top / 2, 0].map(format)),
-      drawing,
-      axis("div.times", [0, buckets / 2, buckets].map(tick)),
-    ),
-    h("ul.legend", series.map(key)),
-    fold("As a table", table(title, ["From", ...series.map(({ name }) => name)], rows)),
+    "div.canvas",
+    axis("div.scale", [top, top / 2, 0].map(format)),
+    svg("svg", { role: "img", "aria-label": `${title}, over time` }, marks, columns.map(hover)),
+    axis("div.times", [0, buckets / 2, buckets].map(tick)),
   );
+}
+
+/** Each of `chart.series` has a `name`, `values` by bucket, and a `colour`, which is a class. */
+export function plot(chart, period) {
+  const { title, figure, series, format, empty } = chart;
+  const head = h("div.heading", h("h2", title), h("span.figure", figure));
+  const columns = columnsOf(chart, period);
+  if (!columns.length) return h("section.card.plot", head, h("p.nothing", empty));
+  const rows = columns.map(({ when, values }) => [when, ...values.map(format)]);
+  const figures = fold("As a table", table(title, ["From", ...series.map(({ name }) => name)], rows));
+  return h("section.card.plot", head, canvas(chart, period, columns), legend(chart), figures);
 }
