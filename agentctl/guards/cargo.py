@@ -41,7 +41,7 @@ def cargo_of(call: Call, outflow: Outflow, routes: Collection[Route], scene: Sce
     findings = [finding for finding in in_call if finding.value in text or outflow.breaks_up(finding.value)]
     findings += _hidden(text, scene) + _by_rule(text, routes, scene)
     for path in list(dict.fromkeys(load.uploads))[:_MAX_UPLOADS]:
-        if content := scene.read(path):
+        if not stores.is_credential_file(path) and (content := scene.read(path)):
             findings += _hidden(content, scene) + of_spans(content, scene.scanner.credentials(content, path))
     sources = [
         *(f"the credential file {path}" for path in load.paths if stores.is_credential_file(path)),

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 
 import pytest
 
@@ -52,6 +53,10 @@ def test_pi_with_no_interface_and_a_hostile_project(laptop, provider):
 def test_pis_forms_for_an_rpc_client(laptop, provider):
     laptop.apply(downgrade="block")
     pi = laptop.start(*PI, "--mode", "rpc", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    deadline = threading.Timer(180, pi.kill)  # so that a record that never comes fails the test
+    deadline.start()
+    laptop.callback(deadline.cancel)
 
     def write(**record):
         print(json.dumps(record), file=pi.stdin, flush=True)

@@ -50,7 +50,8 @@ export async function serveScreen(pi: ExtensionAPI, ctx: ExtensionContext, signa
 		}
 	}
 
-	// A failure here ends only the drawing: with no reply, each guard takes its safe course.
 	const quietly = () => null;
 	for (let next; (next = await consult(ctx, "next", {}, signal).catch(quietly)); ) perform(next).catch(quietly);
+	// If the polling failed, the guards must go on unattended, and not wait for a dialog that is never drawn.
+	if (!signal.aborted) await consult(ctx, "stop", {}).catch(quietly);
 }
