@@ -64,7 +64,8 @@ def _private(command: Command) -> frozenset[str]:
 
 def _files_read(step: Step) -> list[str]:
     command = step.command
-    if command.program in programs.NAMING and not command.captured:
+    # ssh-keygen prints only public keys. The others may print a name for the next command to read.
+    if command.program == "ssh-keygen" or (command.program in programs.NAMING and not command.captured):
         return list(command.reads)
     values = [
         value for option, value in _file_arguments(command) if value and option not in _private(command)
