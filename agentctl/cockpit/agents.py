@@ -26,7 +26,7 @@ _GONE = (AgentctlError, OSError, ValueError, msgspec.DecodeError)
 
 @asynccontextmanager
 async def _asked(paths: Paths, name: str, request: object) -> AsyncIterator[asyncio.StreamReader]:
-    with await asyncio.to_thread(client.connect, paths, name) as connection:
+    with client.connect(paths, name) as connection:
         reader, writer = await asyncio.open_unix_connection(sock=connection, limit=MAX_ANSWER)
         try:
             writer.write(msgspec.json.encode(request) + b"\n")
