@@ -64,21 +64,22 @@ def examine(job: reconcile.Job, answers: Callable[[str], bool]) -> Iterator[Find
         yield _warning(
             "filter", "it is off: providers see real values", "run `agentctl pii-filter set --local`"
         )
-    elif agents:
+    elif agents or settings.mode != "local":  # With no agent, a host has no detector service.
         yield from _filter(paths, settings)
     yield from _providers(paths, list(agents))
-    for name in agents:
-        start = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"
-        yield (
-            _ok("agent", f"{name} answers") if answers(name) else _fault("agent", f"{name} is silent", start)
-        )
+    yield from (_agent(paths, name, answers(name)) for name in agents)
+
+
+def _agent(paths: Paths, name: str, answers: bool) -> Finding:
+    if answers:
+        return _ok("agent", f"{name} answers")
+    fix = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"
+    return _fault("agent", f"{name} does not answer", fix)
 
 
 def _drift(job: reconcile.Job) -> Finding:
-    if count := len(reconcile.plan(job).changes):
-        return _fault(
-            "ledger", f"the host differs from it (changes: {count})", f"see `agentctl plan`, then {APPLY}"
-        )
+    if reconcile.plan(job).changes:
+        return _fault("ledger", "the host differs from it", f"see `agentctl plan`, then {APPLY}")
     return _ok("ledger", "the host matches it")
 
 
@@ -89,15 +90,16 @@ def _secrets(job: reconcile.Job) -> Finding:
     return _ok("keys", "every secret that an agent needs is set")
 
 
+def _weights(paths: Paths, model: weights.Model) -> Finding:
+    state = weights.check(model, model.folder(paths), deep=True)
+    if state.ready:
+        return _ok("weights", "they match their SHA-256")
+    return _fault("weights", state.reason, f"delete {model.folder(paths)}, then {APPLY}")
+
+
 def _filter(paths: Paths, settings: PiiFilter) -> Iterator[Finding]:
     if model := layout.MODELS.get(settings.mode):
-        state = weights.check(model, model.folder(paths), deep=True)
-        mend = f"delete {model.folder(paths)}, then {APPLY}"
-        yield (
-            _ok("weights", "they match their SHA-256")
-            if state.ready
-            else _fault("weights", state.reason, mend)
-        )
+        yield _weights(paths, model)
     yield _round_trip(paths, settings)
     if settings.mode == "local":
         if lack := notes.too_few_cores():
@@ -117,9 +119,8 @@ def _service() -> Iterator[Finding]:
 
 def judge_quota(quota: str, env: Mapping[str, str]) -> Finding:
     """`quota` is CPU time for each second, as systemd prints it: `4s`, `1.500000s`, `500ms`."""
-    threads = int(env.get("PII_LOCAL_SESSIONS", Tuning().sessions)) * int(
-        env.get("PII_LOCAL_THREADS", Tuning().threads)
-    )
+    sessions = int(env.get("PII_LOCAL_SESSIONS", Tuning().sessions))
+    threads = sessions * int(env.get("PII_LOCAL_THREADS", Tuning().threads))
     seconds = {"min": 60, "s": 1, "ms": 0.001}
     cores = sum(float(number) * seconds[unit] for number, unit in re.findall(r"([\d.]+)(min|ms|s)", quota))
     detail = f"CPUQuota is {f'{cores:.0%}' if cores else 'not set'} for {threads} threads"

@@ -1,11 +1,17 @@
 """What a host remembers: its commits, and the agents that it once had."""
 
 import json
+import os
 
+import pytest
+
+from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.host import retired
+from agentctl.host import retired, systemd
+from agentctl.host.reconcile import Job, plan
 from agentctl.host.record import Record, read_record, write_record
 from agentctl.host.secrets import SecretStore
+from agentctl.ledger.load import parse
 
 
 def test_the_commit_is_recorded_with_its_uncommitted_edits(desk):
@@ -45,6 +51,14 @@ def test_a_machine_that_is_no_ledger_host_is_told_so(desk):
     desk.host = "laptop"
     assert "no host of the ledger" in desk.run("apply").err
     assert "no host of the ledger" in desk.ok("status")
+
+
+def test_a_machine_without_systemd_is_told_so(monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(systemd, "is_running", lambda: False)
+    job = Job(Paths(), "desk", parse("version: 1\nhosts: {desk: {}}\n"))
+    with pytest.raises(AgentctlError, match=r"(?s)systemd is not running.*--root"):
+        plan(job)
 
 
 def remove_ada(desk):
