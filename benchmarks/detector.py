@@ -112,9 +112,11 @@ def _memory(service):
 
 def run() -> Iterable[Row]:
     yield from _start()
-    with serving(MALLOC_ARENA_MAX="2") as service:
-        for measure in (_beside_transformers, _read_again, _short_beside_long, _memory):
+    with serving() as service:
+        for measure in (_beside_transformers, _read_again, _short_beside_long):
             yield from measure(service)
+    with serving(PII_LOCAL_DEADLINE_S="12") as service:  # memory is level within seconds
+        yield from _memory(service)
 
 
 if __name__ == "__main__":
