@@ -12,12 +12,10 @@ import statistics
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.presidio_peer import presidio_command
-from benchmarks.report import Row
 from tests.support.filtering import apply_filter
 from tests.support.places import AGENTCTL, CHECKOUT
 from tests.support.scratch import Scratch
@@ -105,17 +103,6 @@ def _findings(mode, records, recall=0):
             command, env = [AGENTCTL, "pii-filter", "scan", "--jsonl"], scratch.env
         reply = subprocess.check_output(command, input=request, env=env, text=True)
     return [[(s["start"], s["end"]) for s in json.loads(line)["spans"]] for line in reply.splitlines()]
-
-
-def run() -> Iterable[Row]:
-    if not SETS.exists():
-        return
-    records = read_sets(SETS)
-    scores = {mode: summary(records, _findings(mode, records)) for mode in MODES}
-    for mode in MODES[:2]:
-        for column in ("hidden", "persons"):
-            ours, peer = (100 - getattr(scores[each], column) for each in (mode, "presidio"))
-            yield Row(f"--{mode}, missed of `{column}`", ours, "%", peer, "Presidio")
 
 
 def _print_table(heading, by_mode):
