@@ -1,5 +1,7 @@
 """The `agentctl` command: its global options, and errors as plain messages."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -52,6 +54,7 @@ def global_options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or the interpreter spends up to 0.1 s on a last collection
     try:
         app(prog_name="agentctl")
     except AgentctlError as error:
