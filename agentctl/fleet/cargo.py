@@ -36,7 +36,7 @@ class Cargo:
 
     def _given_names(self) -> list[str]:
         try:
-            return list(Bundle(self.given).manifest["agentctl"]) if self.given else []
+            return Bundle(self.given).agentctl if self.given else []
         except BundleError as error:
             raise AgentctlError(str(error), next_step="copy the bundle again, or make a new one") from None
 

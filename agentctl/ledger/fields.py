@@ -15,7 +15,8 @@ Tier = Literal["tee-verified", "local", "zdr-enforced", "tee-unverified", "zdr-p
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    # The docstring under each key describes it to editors; see `editors.py`.
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 def refusal(cause: str, fix: str) -> PydanticCustomError:

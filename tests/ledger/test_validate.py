@@ -24,6 +24,8 @@ agents:
 def test_the_example_is_valid_for_agentctl_and_for_editors(desk):
     assert "valid" in desk.ok("--ledger", EXAMPLE, "validate")
     schema = json.loads(desk.ok("schema"))
+    sections = (schema, *schema["$defs"].values())
+    assert all(key["description"] for section in sections for key in section["properties"].values())
     jsonschema.validate(yaml.safe_load((EXAMPLE / "agents.yaml").read_text()), schema)
 
 
