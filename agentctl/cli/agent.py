@@ -10,9 +10,24 @@ from agentctl.cli.editing import commit
 from agentctl.cli.table import AsJson, print_rows
 
 
+def _refuse_credentials(assignments: list[str]) -> None:
+    from agentctl.detect.scanner import Scanner
+    from agentctl.ledger.filtering import PiiFilter
+
+    scanner = Scanner(PiiFilter())
+    for assignment in filter(scanner.credentials, assignments):
+        name = assignment.partition("=")[0]
+        raise UsageError(
+            f"--env {name} looks like a credential, and would be committed; nothing has changed",
+            next_step=f"use --secret {name} and `agentctl secret set {name}`; "
+            "if it is none, write it under `env` in agents.yaml",
+        )
+
+
 def _variables(assignments: list[str]) -> dict[str, str]:
     if not all("=" in assignment for assignment in assignments):
         raise UsageError("--env takes NAME=VALUE")
+    _refuse_credentials(assignments)
     return dict(assignment.split("=", 1) for assignment in assignments)
 
 

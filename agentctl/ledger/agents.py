@@ -10,6 +10,7 @@ from agentctl.ledger.fields import (
     LedgerFolder,
     Name,
     Runtime,
+    SecretName,
     Section,
     Shape,
     Tier,
@@ -56,7 +57,7 @@ class Settings(Section):
     """Further paths to which the agent may write."""
     env: dict[Variable, Value] = {}
     """Variables for the runtime and its tools. They are committed, so they hold no secret."""
-    secrets: tuple[Variable, ...] = ()
+    secrets: tuple[SecretName, ...] = ()
     """Secrets that the runtime and its tools get as variables."""
     limits: Limits = Limits()
     """Resource limits of the agent's unit."""

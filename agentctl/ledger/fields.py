@@ -76,6 +76,17 @@ def _check_inside(text: str) -> str:
     return str(path)
 
 
+def _check_no_key(name: str) -> str:
+    """Many keys, such as `gsk_…` and `AIza…`, have the shape of a variable."""
+    runs = re.findall(r"[A-Za-z0-9]{20,}", name)
+    if any(re.search(r"[0-9][A-Za-z]+[0-9]", run) and not run.isupper() for run in runs):
+        raise refusal(
+            "this looks like a key, and the ledger takes only a secret's name",
+            "write a name such as API_KEY; the value goes to `agentctl secret set`",
+        )
+    return name
+
+
 Url = Annotated[str, AfterValidator(check_url)]
 AbsolutePath = Annotated[str, AfterValidator(_check_absolute)]
 LedgerFolder = Annotated[str, AfterValidator(_check_inside)]
@@ -103,6 +114,7 @@ Variable = Annotated[
         "write a name such as API_KEY; a secret's value goes to `agentctl secret set`",
     ),
 ]
+SecretName = Annotated[Variable, AfterValidator(_check_no_key)]
 Word = Annotated[
     str,
     Shape(

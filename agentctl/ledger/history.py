@@ -63,12 +63,15 @@ def is_snapshot(folder: Path) -> bool:
     return (folder / SNAPSHOT).exists()
 
 
+def trust(folder: Path) -> list[str]:
+    """git distrusts another user's repository, but any user can trust root's."""
+    return ["-c", f"safe.directory={folder}"] if folder.stat().st_uid == 0 else []
+
+
 def ask_git(folder: Path, *arguments: str) -> str | None:
     """git's answer, or None if that is no, or if there is no git or no repository to ask."""
     try:
-        # git distrusts another user's repository, but any user can trust root's.
-        trust = ["-c", f"safe.directory={folder}"] if folder.stat().st_uid == 0 else []
-        command = ["git", "--no-optional-locks", *trust, "-C", str(folder), *arguments]
+        command = ["git", "--no-optional-locks", *trust(folder), "-C", str(folder), *arguments]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     except FileNotFoundError:
         return None

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator, model_validator
 
-from agentctl.ledger.fields import Section, Shape, Variable, check_url, refusal
+from agentctl.ledger.fields import SecretName, Section, Shape, check_url, refusal
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -52,7 +52,7 @@ def _check_destination(destination: str) -> str:
 class Proxy(Section):
     url: ProxyUrl | None = None
     """An HTTP or SOCKS5 proxy. It can name a user, but no password."""
-    password_secret: Variable | None = None
+    password_secret: SecretName | None = None
     """The name of the secret that holds that user's password."""
     no_proxy: tuple[Exemption, ...] = ()
     """Hosts, domains and address blocks that are reached directly. Loopback always is."""

@@ -1,14 +1,25 @@
 """The ledger's `providers` section, and the providers that need no entry there."""
 
-from agentctl.ledger.fields import Api, Section, Url, Variable
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator
+
+from agentctl.ledger.fields import Api, SecretName, Section, Url, refusal
+
+
+def _check_no_login(url: str) -> str:
+    if "@" in urlsplit(url).netloc:
+        raise refusal("this URL holds a user name or a token", "take it out, and name a secret in key_secret")
+    return url
 
 
 class Provider(Section):
-    base_url: Url
+    base_url: Annotated[Url, AfterValidator(_check_no_login)]
     """The URL that the vendor's SDK takes."""
     api: Api
     """The wire format."""
-    key_secret: Variable | None = None
+    key_secret: SecretName | None = None
     """The name of the secret that holds the API key."""
     exempt: bool = False
     """Send real values, for as long as the provider is on-device or a verified enclave."""

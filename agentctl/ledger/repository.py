@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.history import ask_git, is_snapshot, revision
+from agentctl.ledger.history import ask_git, is_snapshot, revision, trust
 
 
 def _run(folder: Path, *arguments: str, **environment: str) -> str:
@@ -20,7 +20,7 @@ def _run(folder: Path, *arguments: str, **environment: str) -> str:
     runner = git.Git(folder)
     runner.update_environment(**environment)
     try:
-        return str(runner.execute(["git", *arguments]))
+        return str(runner.execute(["git", *trust(folder), *arguments]))
     except git.GitCommandError as error:
         said = (error.stderr or error.stdout).strip().partition(": '")[2].removesuffix("'")
         raise AgentctlError(f"git failed in {folder}; nothing has changed", cause=said) from None
@@ -76,6 +76,10 @@ def require_checkout(folder: Path) -> None:
         raise AgentctlError(
             f"the ledger in {folder} is in no git commit that this user can read; nothing has changed",
             next_step="run `git init`, `git add .` and `git commit` there, or run the command as its owner",
+        )
+    if not os.access(folder, os.W_OK):
+        raise AgentctlError(
+            f"this user cannot write to {folder}; nothing has changed", next_step="run the command with sudo"
         )
 
 

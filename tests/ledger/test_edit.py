@@ -1,4 +1,6 @@
 import difflib
+import random
+import string
 import subprocess
 
 import pytest
@@ -190,3 +192,37 @@ def test_a_removed_agent_leaves_the_cockpits_lists(desk):
     desk.commit(text)
     desk.ok("agent", "remove", "ada")
     assert load(desk.folder).cockpit.operators["support"].agents == ()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("provider", "add", "openai", "--key-secret", "gsk_{}"),
+        ("provider", "add", "openai", "--base-url", "https://{}@llm.example"),
+        ("host", "proxy", "set", "http://me@proxy.example:1", "--password-secret", "p{}"),
+        (*ADD_BOB, "--secret", "ghp_{}"),
+        (*ADD_BOB, "--env", "GH_TOKEN=ghp_{}"),
+    ],
+)
+def test_a_key_in_the_wrong_place_is_neither_committed_nor_shown(desk, words):
+    key = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))
+    head = desk.commit(COMMENTED)
+    ran = desk.run(*(word.format(key) for word in words))
+    assert ran.code != 0
+    assert key not in ran.out + ran.err
+    assert (desk.git("rev-parse", "HEAD"), desk.text) == (head, COMMENTED)
+
+
+def test_long_names_and_plain_values_are_no_keys(desk):
+    desk.commit(COMMENTED)
+    names = ("--secret", "productionS3BucketAccessKey", "--secret", "S3_EU1_ACCESS_KEY_2027")
+    desk.ok(*ADD_BOB, *names, "--env", "MAX_TOKENS=4096", "--env", "TOKEN_FILE=/srv/token")
+
+
+@pytest.mark.parametrize("words", [ADD_BOB, ("rollback",)])
+def test_a_user_who_cannot_write_to_the_ledger_is_told_to_use_sudo(desk, monkeypatch, words):
+    desk.commit(COMMENTED)
+    monkeypatch.setattr("os.access", lambda path, mode: path != desk.folder)  # Root may write anywhere.
+    ran = desk.run(*words)
+    assert (ran.code, desk.text) == (1, COMMENTED)
+    assert "sudo" in ran.err
