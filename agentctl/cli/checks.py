@@ -1,5 +1,6 @@
 """Every check of a ledger, those included that need the packages above `ledger`."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -37,9 +38,18 @@ def further_faults(paths: Paths, ledger: Ledger) -> list[Fault]:
     return [*overlay.check(paths.ledger, ledger), *_posture_faults(ledger), *_rule_faults(ledger)]
 
 
+def _unread_lists(paths: Paths) -> list[str]:
+    """A list that is misnamed, misplaced or a broken link would hide nothing, and nobody would know."""
+    wanted = paths.entities_source.relative_to(paths.ledger)
+    name = re.compile(r"custom[-_]entities\.ya?ml", re.IGNORECASE)
+    near = (*paths.ledger.glob("*"), *paths.ledger.glob("pii[-_]filter/*"))
+    files = sorted(path.relative_to(paths.ledger) for path in near if name.fullmatch(path.name))
+    return [f"{file}: this is not read; the list must be the file {wanted}" for file in files]
+
+
 def _entity_faults(paths: Paths) -> list[str]:
     if not paths.entities_source.exists():
-        return []
+        return _unread_lists(paths)
     from agentctl.detect.entity_list import check_source, entity_state
 
     if entity_state(paths) == "current":  # It compiled, and a long list takes seconds to read.

@@ -31,11 +31,12 @@ Rotate = Annotated[
 
 def _weakenings(paths: Paths, ledger: "Ledger", results: "list[Result]") -> list[str]:
     changing = (result.record for result in results if result.outcome and result.outcome.changes)
-    if not (commits := [record.commit for record in changing if record and record.commit]):
-        return []
-    from agentctl.fleet.review import Edition, weaker_than_applied
+    found = [line for result in results for line in result.weakenings]
+    if commits := [record.commit for record in changing if record and record.commit]:
+        from agentctl.fleet.review import Edition, weaker_than_applied
 
-    return weaker_than_applied(commits, Edition(ledger, paths.ledger))
+        found = weaker_than_applied(commits, Edition(ledger, paths.ledger)) + found
+    return list(dict.fromkeys(found))
 
 
 def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":

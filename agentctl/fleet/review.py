@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
+from agentctl.fleet import lost_entities
 from agentctl.fleet.weakening import weakenings
 from agentctl.host.changes import Outcome
 from agentctl.host.plan import compare
@@ -23,8 +24,7 @@ class Edition(NamedTuple):
 
     @property
     def entities(self) -> bytes:
-        source = Paths(ledger_override=self.folder).entities_source
-        return source.read_bytes() if source.exists() else b""
+        return lost_entities.source_in(Paths(ledger_override=self.folder))
 
 
 @contextmanager
@@ -39,14 +39,10 @@ def edition_at(folder: Path, revision: str) -> Iterator[Edition]:
         yield Edition(ledger, then)
 
 
-def _lost_entities(old: Edition, new: Edition) -> Iterator[str]:
-    if old.entities not in (b"", new.entities):
-        from agentctl.detect.entity_source import read_source
-
-        before, after = (set(read_source(each.entities).patterns) for each in (old, new))
-        # The names are what is to be hidden, and a plan is shown widely.
-        if lost := len(before - after):
-            yield f"the list of custom entities loses {lost} of its spellings"
+def _lost_entities(old: Edition, new: Edition) -> list[str]:
+    if old.entities in (b"", new.entities):
+        return []
+    return lost_entities.lost(lost_entities.spellings(old.entities), new.entities)
 
 
 def weaker(old: Edition, new: Edition) -> list[str]:

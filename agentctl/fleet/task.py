@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agentctl.base.paths import Paths
 from agentctl.fleet.health import host_status
+from agentctl.fleet.lost_entities import lost_on_host
 from agentctl.host import reconcile, retired
 from agentctl.host.changes import Outcome
 from agentctl.host.record import Record, read_record
@@ -41,6 +42,8 @@ class Result(Message):
     record: Record | None = None
     """What the host ran before the task."""
     outcome: Outcome | None = None
+    weakenings: list[str] = []
+    """Those that only the host can see, since git may not hold what it ran."""
     status: HostStatus | None = None
     error: str | None = None
     skipped: bool = False
@@ -72,13 +75,15 @@ def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progr
         dict(task.secrets),
         task.rotate,
     )
+    if task.verb in ("plan", "apply"):
+        result.weakenings = lost_on_host(paths)
     if task.verb == "status":
         result.status = host_status(paths, host)
     elif task.verb == "plan":
         result.outcome = reconcile.plan(job)
     elif task.verb == "apply":
         if task.returning_to:
-            retired.revive(paths, task.returning_to)
+            retired.revive(paths, task.returning_to, ledger.placement[host])
         result.outcome = reconcile.apply(job, progress)
         result.outcome.notes += _kept_values(task, SecretStore(paths))
     return result

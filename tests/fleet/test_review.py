@@ -99,3 +99,14 @@ def test_a_ledger_in_a_subfolder_is_compared_from_before_it_began(desk):
 
 def test_an_unknown_revision_is_named(desk):
     assert "'--all' is no revision" in desk.run("plan", "--from=--all").err
+
+
+def test_losing_an_entity_list_that_was_never_committed_is_called_out(desk):
+    source = desk.folder / "pii-filter/custom-entities.yaml"
+    source.parent.mkdir()
+    source.write_text("version: 1\nentities: [Projekt Nordlicht, Alpine Capital]\n")
+    assert "weakens" not in desk.ok("apply")
+    source.write_text("version: 1\nentities: [Projekt Nordlicht, Projekt Südwind]\n")
+    assert "loses 1 of its spellings" in desk.ok("plan")
+    source.unlink()
+    assert "loses 2 of its spellings" in desk.ok("apply")

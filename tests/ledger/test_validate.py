@@ -65,3 +65,13 @@ def test_a_link_out_of_the_ledger_is_refused(desk, link):
     (desk.root / "private").mkdir()
     (desk.folder / link).symlink_to(desk.root / "private")
     assert f"{link} is reached by a symbolic link" in desk.run("validate").err
+
+
+@pytest.mark.parametrize(
+    "name", ["pii-filter/custom-entities.yml", "pii_filter/custom_entities.yaml", "Custom-Entities.yaml"]
+)
+def test_an_entity_list_that_would_not_be_read_is_refused(desk, name):
+    desk.commit("version: 1\n", **{name: "version: 1\nentities: [Projekt Nordlicht]\n"})
+    ran = desk.run("validate")
+    assert ran.code == 1
+    assert f"{name}: this is not read" in ran.err
