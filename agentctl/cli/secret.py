@@ -38,6 +38,15 @@ def _store(ctx: typer.Context) -> "SecretStore | Keyring":
     return store_for(given.paths, given.host, readable_ledger(given.paths))
 
 
+def _warn_if_unknown(ctx: typer.Context, agent: str) -> None:
+    """It is no error, since a secret can be set before its agent is added."""
+    from agentctl.host.filter_status import readable_ledger
+
+    ledger = readable_ledger(options(ctx).paths)
+    if ledger and agent not in ledger.agents:
+        print(f"warning: the ledger has no agent {agent}, so nothing uses this value yet", file=sys.stderr)
+
+
 def _scope(agent: str | None) -> str:
     return f" for agent {agent}" if agent else ""
 
@@ -62,6 +71,8 @@ def set_secret(
     check_name(name)
     store = _store(ctx)
     store.set(name, _read_value(name) if value is None else value, agent)
+    if agent:
+        _warn_if_unknown(ctx, agent)
     if isinstance(store, SecretStore):
         print(f"{name} is set{_scope(agent)}. `agentctl apply` hands it to the agents that use it.")
     else:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ENTITY_STATES = {
     "not configured": "not configured",
+    "unknown": "unknown, since this user cannot read the ledger",
     "current": "compiled and current",
     "not compiled": "configured but not yet compiled: run `agentctl apply`",
     "stale": "STALE: the list is gone from the ledger, and agents still redact it until `agentctl apply`",

@@ -1,6 +1,7 @@
 """The state of the PII filter on this host."""
 
 from contextlib import suppress
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -20,6 +21,8 @@ from agentctl.ledger.schema import Ledger
 
 NEEDS_ROOT = "unknown without root"
 
+EntityState = entity_list.State | Literal["unknown"]
+
 
 class FilterStatus(BaseModel):
     """A part that the mode does not have is None."""
@@ -35,7 +38,7 @@ class FilterStatus(BaseModel):
     """`ready`, or why it is not."""
     weights: str | None = None
     key: str | None = None
-    entities: entity_list.State
+    entities: EntityState
     guards: bool = False
     notes: list[str] = []
 
@@ -72,6 +75,13 @@ def _key_state(paths: Paths) -> str:
     return f"{DETECTOR_KEY} is " + (f"set ({scopes})" if holders else "not set")
 
 
+def _entity_state(paths: Paths) -> EntityState:
+    try:
+        return entity_list.entity_state(paths)
+    except PermissionError:
+        return "unknown"
+
+
 def _service_state(paths: Paths) -> str:
     if not (paths.units / layout.DETECTOR).exists():
         return "not installed"
@@ -96,7 +106,7 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         ledger_mode=wanted.mode if ledger else None,
         url=shown.infer_url,
         attachments=shown.attachments,
-        entities=entity_list.entity_state(paths),
+        entities=_entity_state(paths),
         guards=policy.guarded,
     )
     if model := layout.MODELS.get(shown.mode):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
@@ -38,7 +38,7 @@ class HostStatus(BaseModel):
 
 def _applied_agent(paths: Paths, name: str, unit: str, state: str) -> AgentStatus:
     status = AgentStatus(name=name, state=state, runtime=unit.partition("-")[0])
-    with suppress(PermissionError, AgentctlError, ValidationError):
+    with suppress(PermissionError, AgentctlError):
         spec = load_agent(paths, name)
         status.provider, status.model = spec.provider, spec.model
     return status
@@ -61,7 +61,7 @@ def _pending_agents(paths: Paths, ledger: Ledger, host: str) -> Iterator[AgentSt
 
 def _notes(paths: Paths, host: str, ledger: Ledger | None, record: Record) -> Iterator[str]:
     if ledger is None:
-        yield f"There is no sound ledger at {paths.ledger}: see `agentctl validate`."
+        yield f"This user finds no sound ledger at {paths.ledger}: see `agentctl validate`."
     elif host not in ledger.hosts:
         yield f"{host} is no host of the ledger: name this machine with --host, or use --all."
     elif not record.time:

@@ -1,5 +1,9 @@
 """The ledger as `apply` resolves it for the programs that run on a host. It holds no secret."""
 
+from pathlib import Path
+
+from pydantic import ValidationError
+
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.ledger.fields import Runtime, Section, Tier
@@ -41,12 +45,18 @@ class AgentSpec(Section):
     min_tier: Tier | None = None
 
 
+def _damaged(file: Path) -> AgentctlError:
+    return AgentctlError(f"{file} is damaged, or of another release", next_step="run `agentctl apply`")
+
+
 def load_policy(paths: Paths) -> Policy:
     """The applied policy; on a machine with none, the defaults, in which the filter is off."""
     try:
         return Policy.model_validate_json(paths.applied_policy.read_bytes())
     except FileNotFoundError:
         return Policy()
+    except ValidationError:
+        raise _damaged(paths.applied_policy) from None
 
 
 def load_agent(paths: Paths, name: str) -> AgentSpec:
@@ -57,3 +67,5 @@ def load_agent(paths: Paths, name: str) -> AgentSpec:
             f"no agent {name!r} is applied on this host",
             next_step="see `agentctl agent list`, then run `agentctl apply`",
         ) from None
+    except ValidationError:
+        raise _damaged(paths.agent_spec(name)) from None

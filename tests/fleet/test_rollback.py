@@ -58,3 +58,41 @@ def test_the_previous_ledger_is_read_from_all_hosts_together(desk):
     assert previous(desk.folder, [Record(commit=three, dirty=True, earlier=[two, three])]) == three
     with pytest.raises(AgentctlError, match="this ledger lacks"):
         previous(desk.folder, [Record(commit="f" * 40, earlier=[one])])
+
+
+def applied(desk, *words):
+    desk.ok(*words)
+    desk.ok("apply")
+    return desk.git("rev-parse", "HEAD")
+
+
+def test_a_rollback_over_several_applies_gives_an_agent_everything_back(desk):
+    paths = Paths(desk.root)
+    first = applied(desk, "secret", "set", "P_KEY", "--agent", "ada", "--value", "adas-own-1")
+    (paths.agent_home("ada") / "notes").write_text("work")
+    applied(desk, "agent", "add", "bob")
+    applied(desk, "agent", "remove", "ada")
+    desk.ok("rollback", "--to", first)
+    assert (paths.agent_home("ada") / "notes").read_text() == "work"
+    assert "adas-own-1" in paths.agent_env("ada").read_text()
+
+
+@pytest.mark.parametrize("target", [0, 1])
+def test_a_rollback_gives_no_agent_the_home_of_another_of_its_name(desk, target):
+    notes, commits = Paths(desk.root).agent_home("bob") / "notes", []
+    for _ in range(2):
+        commits.append(applied(desk, "agent", "add", "bob"))
+        notes.touch()
+        applied(desk, "agent", "remove", "bob")
+    desk.ok("rollback", "--to", commits[target])
+    assert notes.exists() == (target == 1)
+
+
+def test_rollback_undoes_one_step_of_someone_who_commits_after_applying(desk):
+    desk.ok("apply")
+    for name in ("bob", "cy"):
+        desk.file.write_text(f"{desk.text}  {name}:\n")
+        desk.ok("apply")
+        desk.commit()
+    desk.ok("rollback")
+    assert desk.text.endswith("  ada:\n  bob:\n")

@@ -1,7 +1,9 @@
 """What a host remembers: its commits, and the agents that it once had."""
 
+import errno
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -87,7 +89,7 @@ def test_undoing_a_removal_gives_the_agent_everything_back(desk):
     before = desk.git("rev-parse", "HEAD")
     paths = remove_ada(desk)
     desk.git("revert", "--no-edit", "HEAD")
-    retired.revive(paths, before)
+    retired.revive(paths, before, ["ada"])
     desk.ok("apply")
     assert (paths.agent_home("ada") / "diary").exists()
     assert SecretStore(paths).get("P_KEY", "ada") == "adas-own-1"
@@ -106,3 +108,27 @@ def test_status_reports_whatever_the_state(unapplied):
     unapplied.file.write_text("agents: [")
     assert "agentctl validate" in unapplied.ok("status")
     assert states() == ["stopped"] * 2
+
+
+def test_status_reports_to_a_user_to_whom_the_ledger_is_closed(desk, monkeypatch):
+    stat = Path.stat
+
+    def closed(path, **options):  # No mode stops root.
+        if desk.folder in path.parents:
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return stat(path, **options)
+
+    monkeypatch.setattr(Path, "stat", closed)
+    found = json.loads(desk.ok("status", "--json"))
+    assert (len(found["agents"]), found["pii_filter"]["entities"]) == (2, "unknown")
+    assert "cannot read the ledger" in desk.ok("pii-filter", "status")
+
+
+@pytest.mark.parametrize(("file", "command"), [("policy.json", "status"), ("agents/ada/spec.json", "doctor")])
+def test_a_damaged_applied_file_is_named_and_mended(desk, file, command):
+    desk.path(f"/etc/agentctl/{file}").write_text("{")
+    ran = desk.run(command)
+    assert ran.code == 1
+    assert f"{file} is damaged" in ran.err
+    desk.ok("apply")
+    desk.ok("status")

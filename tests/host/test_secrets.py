@@ -71,3 +71,9 @@ def test_a_supplied_secret_replaces_the_hosts_only_when_it_is_rotated(desk):
 def test_any_value_survives_the_template(first, second):
     variables = {"A": first, "B": second}
     assert envfile.parse(fill("mcp-shared.env", variables=variables).decode()) == variables
+
+
+@pytest.mark.parametrize(("agent", "warned"), [("ada", False), ("adaa", True)])
+def test_a_secret_for_a_mistyped_agent_is_warned_of(unapplied, agent, warned):
+    ran = unapplied.run("secret", "set", "P_KEY", "--agent", agent, "--value", "adas-own-1")
+    assert (ran.code, "has no agent" in ran.err) == (0, warned)
