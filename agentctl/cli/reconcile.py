@@ -9,7 +9,7 @@ import typer
 from agentctl.base.errors import UsageError
 from agentctl.base.paths import Paths
 from agentctl.cli.context import options
-from agentctl.cli.outcome import print_outcome
+from agentctl.cli.outcome import print_lines, print_outcome
 from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure, tally
 from agentctl.cli.table import AsJson
 
@@ -163,7 +163,7 @@ def rollback(
     """Commit a revert to an earlier ledger, and apply it."""
     from agentctl.cli.checks import checked
     from agentctl.fleet.review import edition_at
-    from agentctl.fleet.rollback import restore
+    from agentctl.fleet.rollback import restore, since
     from agentctl.fleet.task import Task
     from agentctl.ledger import repository
 
@@ -172,8 +172,9 @@ def rollback(
     commit = repository.resolve(folder, _applied_before(scope) if to is None else to)
     with edition_at(folder, commit) as then:
         scope.hosts(checked(replace(scope.given.paths, ledger_override=then.folder)))
+    undone = since(folder, commit)
     if restore(folder, commit):
-        print(f"Committed: a revert to {commit[:10]}.")
+        print_lines([f"Committed: a revert to {commit[:10]}.", *(f"  undoes {line}" for line in undone)])
         if repository.has_remote(folder):
             print(
                 "The revert must be pushed: until then, hosts refuse to be applied from the remote's ledger."

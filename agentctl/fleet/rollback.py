@@ -33,6 +33,12 @@ def previous(folder: Path, records: Iterable[Record]) -> str:
     )
 
 
+def since(folder: Path, commit: str) -> list[str]:
+    """The changes that a return to `commit` undoes, whether or not they were applied."""
+    log = history.ask_git(folder, "log", "--format=%h %s", "--no-show-signature", f"{commit}..", "--", ".")
+    return (log or "").splitlines()
+
+
 def restore(folder: Path, commit: str) -> bool:
     """Commit the ledger as it was at `commit`. False if it is like that already."""
     subject = history.ask_git(folder, "log", "-1", "--format=%s", "--no-show-signature", commit)

@@ -103,6 +103,12 @@ class _Fleet:
                 cause = f"Claude Code speaks anthropic-messages, and this provider speaks {api}"
                 yield Fault((*key, "provider"), cause, "choose another provider, or the runtime pi")
 
+    def proxy_faults(self, key: Key, owner: Any) -> Iterator[Fault]:
+        name = mapping(mapping(owner).get("host_proxy")).get("password_secret")
+        if isinstance(name, str) and name in self.keys:
+            cause = f"{name} is a provider's key, and agents' tools can read a proxy's password"
+            yield Fault((*key, "host_proxy", "password_secret"), cause, "name a secret of its own")
+
     def cockpit_faults(self, cockpit: Values) -> Iterator[Fault]:
         for position, host in _texts(cockpit.get("hosts")):
             yield from self.host_faults(("cockpit", "hosts", position), host)
@@ -121,4 +127,7 @@ def check(values: Values) -> Iterator[Fault]:
         if isinstance(agent, dict):
             yield from fleet.settings_faults(("agents", name), agent)
             yield from fleet.agent_faults(("agents", name), agent)
+    yield from fleet.proxy_faults((), values)
+    for name, host in fleet.hosts.items():
+        yield from fleet.proxy_faults(("hosts", name), host)
     yield from fleet.cockpit_faults(mapping(values.get("cockpit")))

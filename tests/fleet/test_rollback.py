@@ -96,3 +96,11 @@ def test_rollback_undoes_one_step_of_someone_who_commits_after_applying(desk):
         desk.commit()
     desk.ok("rollback")
     assert desk.text.endswith("  ada:\n  bob:\n")
+
+
+def test_rollback_names_each_commit_that_it_undoes(desk):
+    desk.ok("apply")
+    applied(desk, "agent", "add", "bob")
+    desk.ok("agent", "add", "unapplied")
+    undone = [line.split(maxsplit=2)[2] for line in desk.ok("rollback").splitlines() if "  undoes " in line]
+    assert undone == ["Add agent unapplied", "Add agent bob"]

@@ -226,3 +226,11 @@ def test_a_user_who_cannot_write_to_the_ledger_is_told_to_use_sudo(desk, monkeyp
     ran = desk.run(*words)
     assert (ran.code, desk.text) == (1, COMMENTED)
     assert "sudo" in ran.err
+
+
+@pytest.mark.parametrize("scope", [(), ("--all",)])
+def test_a_providers_key_cannot_be_a_proxys_password(desk, scope):
+    desk.commit(COMMENTED)
+    words = ("http://me@proxy.example:1", "--password-secret", "OPENAI_API_KEY", *scope)
+    assert "is a provider's key" in desk.run("host", "proxy", "set", *words).err
+    assert desk.text == COMMENTED
