@@ -1,5 +1,6 @@
 """The speed of the rules, the credentials, the entity list and the whole `--local-js` pipeline."""
 
+import asyncio
 import json
 import random
 import statistics
@@ -9,12 +10,19 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from agentctl.detect.entities import Entities
 from agentctl.detect.entity_list import compile_source, is_current, patterns_of
 from agentctl.detect.scanner import Scanner
+from agentctl.gateway.codecs import CODECS
+from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.redactor import Redactor
+from agentctl.gateway.request import Request
+from agentctl.guards.credentials import CredentialDetector
 from agentctl.ledger.filtering import PiiFilter
+from agentctl.redact.sessions import Sessions
 from benchmarks.detector import document, sentence
 from benchmarks.presidio_peer import presidio_command
 from benchmarks.report import Row, median_ms, peer_python, show
@@ -60,6 +68,21 @@ def _each_ms(action, texts):
     return statistics.median(median_ms(lambda text=text: action(text), 1) for text in texts)
 
 
+async def _conversation_again(text):
+    """A request with one more message, once parsed, through the gateway's redactor."""
+    codec, parts = CODECS["openai-completions"][0], [text[at : at + 5000] for at in range(0, len(text), 5000)]
+    with tempfile.TemporaryDirectory() as folder, closing(Sessions(Path(folder))) as sessions:
+        redactor, times = Redactor(CredentialDetector(PiiFilter()), sessions.verdicts, "pass", Hooks()), []
+        for _ in range(22):
+            parts.append(sentence())
+            body = json.dumps({"messages": [{"role": "user", "content": part} for part in parts]}).encode()
+            request = Request.parse(codec, "/chat/completions", body)
+            start = time.perf_counter()
+            await redactor.redact(request, sessions.get("s"), "provider")
+            times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) * 1000
+
+
 def _credentials():
     scanner, texts = Scanner(PiiFilter()), [conversation(MEGA) for _ in range(9)]
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
@@ -71,6 +94,7 @@ def _credentials():
         f"{what}, a process's first", _each_ms(scanner.credentials, texts[:1]), "ms", peer, "detect-secrets"
     )
     yield Row(what, _each_ms(scanner.credentials, texts[1:]), "ms", peer, "detect-secrets")
+    yield Row(f"{what}, again with one new message", asyncio.run(_conversation_again(texts[0])), "ms")
 
 
 def _rules():

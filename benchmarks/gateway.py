@@ -116,7 +116,9 @@ def run() -> Iterator[Row]:
                 "sent direct",
             )
             yield Row(f"bridge memory after that, {megabytes} MB", resident_mb(pid), "MB")
-        plain, with_presidio = (Door(url) for url in litellm_peer.start(scratch, peers, DIRECT.url))
+        plain, with_presidio = (
+            Door(url, litellm_peer.KEY) for url in litellm_peer.start(scratch, peers, DIRECT.url)
+        )
         yield from overheads("gateway, text seen before", door, plain, "LiteLLM", lambda: SEEN)
         for mode in ("--local-js", "--local"):
             door, _ = gateway(scratch, mode)

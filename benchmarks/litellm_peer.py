@@ -1,6 +1,7 @@
 """LiteLLM's proxy, plain and with its Presidio guardrail."""
 
 import json
+import secrets
 from pathlib import Path
 
 from benchmarks.presidio_peer import presidio_environment
@@ -9,6 +10,7 @@ from benchmarks.report import peer_python
 from tests.support.scratch import Scratch
 
 PLAIN, GUARDED, PRESIDIO = 9101, 9102, 9103
+KEY = f"sk-{secrets.token_hex(32)}"
 
 
 Installed = tuple[Path, Path, str]
@@ -24,7 +26,7 @@ def start(scratch: Scratch, installed: Installed, upstream: str) -> list[str]:
     litellm, presidio, model = installed
     start_server(scratch, PRESIDIO, presidio, "-m", "benchmarks.presidio_server", PRESIDIO, model)
     env = {f"PRESIDIO_{part}_API_BASE": f"http://127.0.0.1:{PRESIDIO}" for part in ("ANALYZER", "ANONYMIZER")}
-    env["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    env |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": KEY}
     route = {
         "model_name": "m",
         "litellm_params": {"model": "openai/m", "api_base": upstream, "api_key": "none"},
