@@ -19,17 +19,20 @@ COMPACTED: Record = {"type": "notice", "text": "The conversation was compacted h
 def files(home: Path, runtime: str, names: Iterable[str]) -> dict[str, Path]:
     """Each session's transcript. Claude Code's do not say their session, so `names` are tried."""
     if runtime == "claude":
-        return {name: path for name in names if (path := claude_transcript(home, name))}
-    # pi names a session's file TIME_ID.jsonl.
-    return {path.stem.partition("_")[2]: path for path in sorted((home / PI_TRANSCRIPTS).glob("*_*.jsonl"))}
+        found = [(name, claude_transcript(home, name)) for name in names]
+    else:  # pi names a session's file TIME_ID.jsonl.
+        found = [(p.stem.partition("_")[2], p) for p in sorted((home / PI_TRANSCRIPTS).glob("*_*.jsonl"))]
+    # The agent can leave anything there, and to open a pipe is to wait for ever.
+    return {name: path for name, path in found if path and path.is_file() and name.isascii()}
 
 
 def entries(path: Path, runtime: str) -> Iterator[Record]:
     """Oldest first. The agent can write to the file, so a record of another shape is passed over."""
     read = _READERS[runtime]
     with path.open("rb") as lines:
-        for record in parse_lines(lines):
-            with suppress(LookupError, TypeError, ValueError, AttributeError):
+        for line in lines:
+            with suppress(LookupError, TypeError, ValueError, AttributeError, RecursionError):
+                (record,) = parse_lines([line])
                 ts = int(datetime.fromisoformat(record["timestamp"]).timestamp() * 1000)
                 yield from [entry | {"ts": ts} for entry in read(record)]
 

@@ -30,6 +30,8 @@ class Grant(msgspec.Struct):
     expires: float
     uid: int | None = None
     """The only Unix user who can use this cookie. A link has none."""
+    opened_by: int | None = None
+    """The Unix user who opened this link first, and alone can again: `ps` shows a browser's address."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ class Access:
 
     def sign_in(self, link_token: str, uid: int) -> str:
         """The token of a new cookie."""
-        operator = self.viewer(link_token, None).operator
+        operator, file = self.viewer(link_token, None).operator, self._file(link_token)
+        link = _read(file)
+        if not link or link.opened_by not in (None, uid):
+            raise Refused(401, "another local user has opened this address")
+        write_atomic(file, msgspec.json.encode(msgspec.structs.replace(link, opened_by=uid)))
         return self._issue(Grant(operator, time.time() + COOKIE_SECONDS, uid))
 
     def viewer(self, token: str, uid: int | None) -> Viewer:

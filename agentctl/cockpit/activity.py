@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,29 +63,44 @@ class Tally(msgspec.Struct):
     egress: list[dict[str, str | int]]
 
 
-def _since(folder: Path, start: int) -> Iterator[Record]:
+class _Span(msgspec.Struct):
+    label: str
+
+
+class _Logged(msgspec.Struct):
+    """What is counted of a side-log record. One of another shape is passed over."""
+
+    ts: int
+    ms: int
+    role: str
+    spans: list[_Span]
+    withheld: str | None = None
+
+
+def _since(folder: Path, start: int) -> Iterator[_Logged]:
     """Session by session, and each from its end, so that the time taken follows the period."""
     for session, used in last_used(folder).items():
         for record in sidelog.every(folder, session) if (used + 1) * 1000 >= start else ():
             if record["ts"] < start:
                 break
-            yield record
+            with suppress(msgspec.ValidationError):
+                yield msgspec.convert(record, _Logged)
 
 
 def tally(folder: Path, start: int, step: int) -> Tally:
     hidden: Counts = defaultdict(Counter)
     withheld: Counts = defaultdict(Counter)
     passes: dict[int, dict[int, int]] = defaultdict(Counter)
-    last: Record = {"ms": 0, "ts": 0}
+    last = _Logged(0, 0, "", [])
     for record in _since(folder, start):
-        bucket = (record["ts"] - start) // step
-        if reason := record.get("withheld"):
-            withheld[reason][bucket] += 1
-        for span in record["spans"] if record["role"] != "assistant" else ():  # whose spans were restored
-            hidden[span["label"]][bucket] += 1
+        bucket = (record.ts - start) // step
+        if record.withheld:
+            withheld[record.withheld][bucket] += 1
+        for span in record.spans if record.role != "assistant" else ():  # whose spans were restored
+            hidden[span.label][bucket] += 1
         # The records of one pass carry the same time.
-        if record["ms"] and (record["ms"] != last["ms"] or abs(record["ts"] - last["ts"]) > _SAME_PASS_MS):
-            passes[bucket][record["ms"]] += 1
+        if record.ms and (record.ms != last.ms or abs(record.ts - last.ts) > _SAME_PASS_MS):
+            passes[bucket][record.ms] += 1
         last = record
     return Tally(hidden, withheld, passes, **_guards(guard_log.read(folder), start))
 

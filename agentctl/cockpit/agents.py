@@ -14,13 +14,13 @@ from agentctl.bridge import client
 from agentctl.cockpit.protocol import MAX_ANSWER, Refused
 from agentctl.ledger.applied import load_agent, load_policy
 from agentctl.posture.claims import capability, exempt
-from agentctl.posture.tiers import LADDER, Posture, badge, capability_badge, exposure
+from agentctl.posture.tiers import LADDER, Posture, badge, capability_badge, exposure, meets
 
 Event = dict[str, Any]
 
 _REPLY_SECONDS = 2
 _RETRY_SECONDS = 1
-_GONE = (AgentctlError, OSError, ValueError, msgspec.DecodeError)
+_GONE = (AgentctlError, OSError, ValueError, RecursionError, msgspec.DecodeError)
 """What a bridge that is absent, or does not speak the protocol, raises."""
 
 
@@ -52,16 +52,21 @@ async def ask(paths: Paths, name: str, **request: object) -> Event:
 
 
 async def describe(paths: Paths, name: str) -> dict[str, Any]:
-    """With its provider's live badge or, while it is stopped, the best that the provider can reach."""
+    """With its provider's live badge or, while it has none, the best that the provider can reach."""
     spec, status = load_agent(paths, name), {}
     with suppress(*_GONE):
         status = await ask(paths, name, op="status")
-    tier = next((tier for tier in LADDER if tier == status.get("tier")), None)
-    provider = load_policy(paths).providers[spec.provider]
+    policy = load_policy(paths)
+    applied = {"provider": spec.provider, "model": spec.model, "mode": policy.pii_filter.mode}
+    stale = bool(status) and any(status.get(key) != value for key, value in applied.items())
+    provider = policy.providers[spec.provider]
     best = capability(provider, spec.model)
+    # The agent's own user could be answering, so no tier above the provider's best is believed.
+    tier = next((t for t in LADDER if t == status.get("tier") and meets(best, t) and not stale), None)
     return {
         **spec.model_dump(include={"name", "runtime", "provider", "model"}),
-        "badge": badge(tier) if status else capability_badge(best),
+        "stale": stale,
+        "badge": badge(tier) if tier else capability_badge(best),
         "exposure": exposure(tier) if tier else None,
         "exempt": exempt(provider, Posture(tier or best, "")),
     }

@@ -70,3 +70,5 @@ if __name__ == "__main__":
         )
     except (AgentctlError, OSError) as error:
         sys.exit(f"error: {error}")
+    except (LookupError, TypeError, ValueError, RecursionError, msgspec.ValidationError) as error:
+        sys.exit(f"error: a record in the agent's home is damaged ({type(error).__name__})")

@@ -1,6 +1,7 @@
 """Runs the web process, the relay, or both in one process, until a signal comes."""
 
 import asyncio
+import logging
 import signal
 import socket
 import tempfile
@@ -9,14 +10,22 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from agentctl.base.notify import notify
 from agentctl.base.paths import Paths
 from agentctl.cockpit.web import make_app
 
 
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp's account of a broken request quotes its bytes, which can hold a token."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+
+
 @asynccontextmanager
 async def page(listening: socket.socket, relay_socket: Path) -> AsyncIterator[None]:
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     # No access log: the address of a sign-in holds its token.
     runner = web.AppRunner(
         make_app(relay_socket), access_log=None, handler_cancellation=True, shutdown_timeout=0.2

@@ -91,13 +91,14 @@ async def _read(request: web.Request) -> web.Response:
 
 
 async def _write(request: web.Request) -> web.Response:
+    await _call(request, ops.Check())  # or any local user could fill the memory with bodies
     if request.content_type != "application/json":
         raise Refused(415, "send application/json")
     try:
         fields = msgspec.json.decode(await request.read())
     except web.HTTPRequestEntityTooLarge:
         raise Refused(413, f"the request is larger than {ops.MAX_REQUEST >> 20} MB") from None
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError, web.RequestPayloadError):
         raise Refused(400, "the body is not JSON") from None
     return await _relayed(request, WRITES[request.match_info["name"]], fields)
 

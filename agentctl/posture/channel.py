@@ -76,12 +76,14 @@ class Channel:
         return await asyncio.shield(self._running[subject])
 
     def peek(self, model: str) -> Posture | None:
-        """The last posture, for a badge and never for a request. None until a check has ended."""
+        """The last posture, for a badge and never for a request. None before a check or after a lapse."""
         subject = self._subject(model)
         if subject is None:
             return static_posture(self.provider, model)
         finding = self._findings.get(subject)
-        return finding.posture if finding else None
+        if not finding or (finding.posture.tier == "tee-verified" and _now() >= finding.expires):
+            return None
+        return finding.posture
 
     def prepare(self, body: dict[str, Any]) -> None:
         """Add to a request's body what the provider's tier depends on."""

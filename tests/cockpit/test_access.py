@@ -47,3 +47,11 @@ def test_no_token_is_stored(access):
     cookie = access.sign_in(link, 1000)
     stored = "".join(file.name + file.read_text() for file in access.paths.cockpit_sign_ins.iterdir())
     assert stored and link not in stored and cookie not in stored
+
+
+def test_a_link_serves_only_the_local_user_who_opened_it_first(access):
+    link = link_token(access)
+    access.sign_in(link, 1000)
+    with pytest.raises(Refused, match="another local user"):
+        access.sign_in(link, 1001)
+    assert access.viewer(access.sign_in(link, 1000), 1000).operator is None

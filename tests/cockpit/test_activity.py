@@ -55,3 +55,9 @@ def test_only_blocked_calls_are_listed_and_all_egress_is_counted(tmp_path):
 def test_the_last_bucket_holds_the_present():
     now = 1_800_000_123_456
     assert all((now - each.start(now)) // each.step == each.buckets - 1 for each in PERIODS.values())
+
+
+def test_a_malformed_record_does_not_hide_the_others(tmp_path):
+    sound = record("s", "Mira", "Mira", ts=START)
+    odd = [sound | change for change in ({"spans": [None]}, {"spans": 1}, {"ms": "1"}, {"withheld": [1]})]
+    assert tallied(tmp_path, sound, *odd, sound).hidden == {"private_person": {0: 2}}

@@ -5,11 +5,15 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
+from agentctl.base.sockets import short_address
+from agentctl.guards import log as guard_log
 from tests.support.cockpit import Client, fetch, record, write_log, write_transcript
 from tests.support.hosts import REALLY_ROOT
 
@@ -164,6 +168,70 @@ def test_an_operator_sees_only_their_agents(deck, support):
     spec.chmod(0o640)
     assert hosts.json[0]["drift"]["count"] == 1
     assert b"bob" not in hosts.body + support("/api/activity").body
+
+
+def ada_when_her_socket_says(deck, api, line):
+    path = deck.paths.agent_socket("ada")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        socket.socket(socket.AF_UNIX) as bridge,
+        short_address(path) as address,
+        ThreadPoolExecutor() as pool,
+    ):
+        bridge.bind(address)
+        bridge.listen()
+        bridge.settimeout(30)
+        roster = pool.submit(api, "/api/agents")
+        with bridge.accept()[0] as connection:
+            path.unlink()
+            connection.sendall(line.encode() + b"\n")
+            return roster.result().json["agents"][0]
+
+
+@pytest.mark.parametrize(
+    ("said", "exposure", "stale"),
+    [
+        ({}, 0, False),
+        ({"tier": "standard"}, 3, False),
+        ({"tier": None}, None, False),
+        ({"tier": "tee-verified"}, None, False),
+        ({"mode": "off"}, None, True),
+        ({"provider": "earlier"}, None, True),
+    ],
+)
+def test_a_live_badge_is_of_the_applied_settings_and_within_their_reach(deck, api, said, exposure, stale):
+    status = {"type": "status", "provider": "p", "model": "m", "mode": "local-js", "tier": "local"}
+    ada = ada_when_her_socket_says(deck, api, json.dumps(status | said))
+    assert (ada["exposure"], ada["stale"]) == (exposure, stale)
+    assert ada["badge"] in ("🛡 On-device", "• Standard")
+
+
+def test_a_socket_that_talks_nonsense_does_not_hide_the_agents(deck, api):
+    assert ada_when_her_socket_says(deck, api, '{"a":' * 100_000)["exposure"] is None
+
+
+def test_a_damaged_guard_log_is_named_without_a_traceback(deck, api):
+    deck.paths.agent_records("bob").mkdir(parents=True, exist_ok=True)
+    guard_log.append(deck.paths.agent_records("bob"), "odd", "exfiltration", "blocked", tools=[1])
+    (error,) = api("/api/activity").json["errors"]
+    deck.scratch.run("pii-filter", "forget", "--session", "odd")
+    assert "bob" in error and "damaged" in error and "Traceback" not in error
+
+
+def test_a_body_is_not_read_before_the_sign_in_is_checked(api):
+    assert fetch(f"{api.origin}/api/try", b"{").status == 401
+
+
+def test_a_broken_request_is_refused_and_not_logged(deck):
+    server = deck.scratch.start("cockpit", "serve", "--port", "0", stdout=PIPE, stderr=PIPE, text=True)
+    address = server.stdout.readline().strip()
+    parts = urlsplit(address)
+    with socket.create_connection((parts.hostname, parts.port)) as caller:
+        caller.sendall(f"GET /?{parts.query}é HTTP/1.1\r\n\r\n".encode())
+        assert b" 400 " in caller.recv(100)
+    assert Client(address)("/api/try", b"not gzip", Content_Encoding="gzip").status == 400
+    server.terminate()
+    assert server.communicate(timeout=30) == ("", "")
 
 
 def test_signing_out_and_revoking_end_a_cookie(deck, api, support):

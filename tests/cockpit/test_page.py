@@ -1,5 +1,6 @@
 """The page in real Chromium, over transcripts and logs that the tests write."""
 
+import json
 import random
 import re
 import socket
@@ -93,6 +94,25 @@ def test_malformed_spans_are_refused_and_text_is_rebuilt_by_offset(deck, page):
     deck.scratch.run("pii-filter", "forget", "--session", "spans")
 
 
+def test_a_question_shows_what_would_run_and_a_double_click_answers_only_one(deck, page):
+    lane = {"agent": "ada", "session": "main"}
+    question = lane | {"type": "question", "title": "Run\u202e it?", "options": ["Block", "Allow once"]}
+    call = lane | {"type": "tool_call", "id": "c", "name": "bash", "input": {"command": "ls\n\u202ea\u200b"}}
+    sockets, answers = [], []
+    page.route_web_socket("**/api/events", lambda route: sockets.append(route))
+    page.route("**/api/answer", lambda route: answers.append(route.request.post_data_json) or route.abort())
+    page.goto(deck.address)
+    expect(page.get_by_text(CALL)).to_be_visible()
+    for event in (call, question | {"id": "1"}):
+        sockets[0].send(json.dumps(event | {"ts": 0}))
+    dialog = page.get_by_role("alertdialog")
+    expect(dialog).to_contain_text("Run\\u{202e} it?")
+    assert dialog.locator("pre").text_content() == "bash\ncommand: ls\n\\u{202e}a\\u{200b}"
+    dialog.get_by_role("button", name="Allow once").dblclick()
+    expect(dialog.get_by_role("alert")).to_be_visible()
+    assert [answer["answer"] for answer in answers] == ["Allow once"]
+
+
 def test_hostile_markup_stays_text_and_fetches_nothing(deck, page):
     write_transcript(deck.paths, "chat-hostile", [("user", HOSTILE), ("assistant", HOSTILE)])
     write_log(
@@ -137,7 +157,7 @@ def test_every_view_passes_axe_in_each_theme_and_width(deck, page):
 
     page.get_by_role("link", name="Overview").click()
     expect(page.get_by_text("No drift")).to_be_visible()
-    expect(page.get_by_role("row", name="ada stopped pi m p On-device")).to_be_visible()
+    expect(page.get_by_role("row", name="ada stopped On-device pi m p")).to_be_visible()
     expect(page.locator(".legend li", has_text="person")).to_have_text("person2")
     expect(page.locator(".plot", has_text="Detector latency")).to_contain_text("40 ms median")
     check()

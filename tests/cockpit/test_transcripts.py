@@ -1,12 +1,14 @@
 """Damaged transcripts. Those of the real runtimes are read in test_chat.py."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.bridge.transcripts import entries
+from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS
+from agentctl.bridge.transcripts import entries, files
 
 TIME = "2027-01-01T00:00:00.000Z"
 WORDS = st.sampled_from(["user", "assistant", "toolResult", "text", "toolCall", "tool_use", "tool_result"])
@@ -42,3 +44,19 @@ def test_claude_codes_slash_commands_read_as_they_were_typed(tmp_path):
     (tmp_path / "transcript").write_text("\n".join(map(json.dumps, records)))
     found = [(entry["type"], entry["text"]) for entry in entries(tmp_path / "transcript", "claude")]
     assert found == [("user", "/compact briefly"), ("notice", "Compacted")]
+
+
+def test_a_record_that_is_nested_too_deeply_does_not_hide_the_next(tmp_path):
+    sound = {"type": "user", "timestamp": TIME, "message": {"content": "Hello"}}
+    (tmp_path / "transcript").write_text('{"a":' * 100_000 + "\n" + json.dumps(sound))
+    assert [entry["text"] for entry in entries(tmp_path / "transcript", "claude")] == ["Hello"]
+
+
+def test_only_files_are_transcripts(tmp_path):
+    folder = tmp_path / PI_TRANSCRIPTS
+    (folder / "1_folder.jsonl").mkdir(parents=True)
+    os.mkfifo(folder / "1_pipe.jsonl")
+    (folder / "1_link.jsonl").symlink_to("gone")
+    for name in (b"1_\xff.jsonl", b"1_main.jsonl"):
+        (folder / os.fsdecode(name)).touch()
+    assert list(files(tmp_path, "pi", [])) == ["main"]

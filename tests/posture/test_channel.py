@@ -63,6 +63,13 @@ async def test_one_proof_serves_every_caller_until_it_lapses(internet, channel, 
     assert len({request.query["nonce"] for request in internet.seen(TINFOIL_REPORT)}) == 2
 
 
+async def test_a_lapsed_proof_gives_no_badge(channel, wait):
+    await channel.posture("a")
+    assert channel.peek("a").tier == "tee-verified"
+    wait(PROOF_SECONDS)
+    assert channel.peek("a") is None
+
+
 async def test_an_exemption_ends_with_its_proof(tinfoil, channel, wait):
     assert exempt(channel.provider, await channel.posture("a"))
     tinfoil.measurement = b"x" * 48

@@ -11,6 +11,8 @@ import { Sidebar } from "./sidebar.js";
 import { trialView } from "./trial.js";
 import { problem, sentence } from "./widgets.js";
 
+const ROSTER_MS = 60_000;
+
 function showAlone(title, ...content) {
   fill(
     document.body,
@@ -46,6 +48,7 @@ function keepFresh(roster) {
     dispatchEvent(new Event("rosterchange"));
   });
   listen(({ type }) => ["lost", "connected", "status", "down", "turn_end"].includes(type) && refresh());
+  setInterval(refresh, ROSTER_MS); // A proof lapses with no event.
 }
 
 function start(roster) {

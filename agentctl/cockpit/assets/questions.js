@@ -8,6 +8,11 @@ import { icon, problem } from "./widgets.js";
 
 const TITLE = document.title;
 
+/** Characters that draw nothing, or reorder their neighbours, could disguise what is to be allowed. */
+function spelledOut(text) {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0).toString(16)}}`);
+}
+
 function callText({ name, input }) {
   return [name, ...fields(input ?? {}).map(([path, text]) => `${path}: ${text}`)].join("\n");
 }
@@ -17,8 +22,9 @@ function dialogFor({ agent, session, id, title, options }, calls) {
   const failure = h("div");
   const answer = (choice) =>
     post("answer", { agent, id, answer: choice }).catch((error) => fill(failure, problem(error)));
+  // The second half of a double click would land on the next question.
   const buttons = options.map((option, at) =>
-    h(at ? "button" : "button.primary", { onclick: () => answer(option) }, option),
+    h(at ? "button" : "button.primary", { onclick: ({ detail }) => detail < 2 && answer(option) }, option),
   );
   return h(
     "dialog.question",
@@ -34,8 +40,8 @@ function dialogFor({ agent, session, id, title, options }, calls) {
     h(
       "div.asked",
       { id: "asked", tabindex: 0, autofocus: true },
-      h("p", title),
-      calls.map((call) => h("pre", callText(call))),
+      h("p", spelledOut(title)),
+      calls.map((call) => h("pre", spelledOut(callText(call)))),
     ),
     failure,
     h("div.choices", buttons),

@@ -14,6 +14,7 @@ function topBar(roster, { agent, session }, thread, signal) {
     const about = roster.agents.find(({ name }) => name === agent);
     const bypass = roster.mode === "off" ? "Filter off" : about?.exempt && "Exempt from the filter";
     const filter = bypass ? pill(bypass, "warn") : pill("Filter on", "good");
+    if (about?.stale) return fill(facts, pill("Runs earlier settings: restart it", "warn"));
     fill(
       facts,
       about && [

@@ -49,16 +49,16 @@ function agentTable({ host, agents }, local) {
     return [
       here ? h("a", { href: chatRoute(name) }, name) : name,
       pill(state, STATES[state] ?? "bad"),
+      here && (here.stale ? pill("Restart it", "warn") : badge(here)),
       runtime,
       h("span.whole", model),
       provider,
-      here && badge(here),
     ];
   };
   if (!agents.length) return h("p.muted", "No agents.");
   return table(
     `Agents on ${host}`,
-    ["Agent", "Health", "Runtime", "Model", "Provider", "Privacy"],
+    ["Agent", "Health", "Privacy", "Runtime", "Model", "Provider"],
     agents.map(row),
   );
 }
