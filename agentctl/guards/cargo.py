@@ -43,8 +43,9 @@ def cargo_of(call: Call, outflow: Outflow, routes: Collection[Route], scene: Sce
     for path in list(dict.fromkeys(load.uploads))[:_MAX_UPLOADS]:
         if not stores.is_credential_file(path) and (content := scene.read(path)):
             findings += _hidden(content, scene) + of_spans(content, scene.scanner.credentials(content, path))
+    files = filter(stores.is_credential_file, dict.fromkeys([*load.paths, *load.uploads]))
     sources = [
-        *(f"the credential file {path}" for path in load.paths if stores.is_credential_file(path)),
+        *(f"the credential file {path}" for path in files),
         *(f"the credential in ${name}" for name in load.variables if stores.is_credential_variable(name)),
         *load.dumps,
     ]

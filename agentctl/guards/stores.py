@@ -7,10 +7,13 @@ from fnmatch import fnmatchcase
 from agentctl.detect.rules.field_names import is_sensitive
 
 _FILE = re.compile(
-    r"""(?:^|/)(?: [\w.-]*\.env | \.env[._-][\w.*-]+ | \.(?:envrc|npmrc|netrc|pypirc|pgpass|my\.cnf|s3cfg)
+    r"""(?:^|/)(?: [\w.*-]*\.env | \.env[._-][\w.*-]+ | \.(?:envrc|npmrc|netrc|pypirc|pgpass|my\.cnf|s3cfg)
         | \.git-credentials | \.vault-token | \.htpasswd | id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*
-        | [^/]*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate|kubeconfig) | kubeconfig(?:\.\w+)?
+        | [^/]*\.(?:pem|key|p12|pfx|jks|keystore|p8|ppk|kdbx|keytab|tfstate|kubeconfig) | kubeconfig(?:\.\w+)?
         | \.?secrets\.[\w.*]+ | [\w.-]*credentials\.(?:json|toml|ya?ml) | service[-_]account[\w-]*\.json
+        | client_secret[\w.-]*\.json | credentials\.tfrc\.json | \.(?:cargo|gem)/credentials | rclone\.conf
+        | \.(?:boto|dockercfg|terraformrc|databrickscfg|dev\.vars) | \.codex/auth\.json
+        | secrets/\*? | run/secrets(?:/.*)?
         | \.(?:ssh|gnupg)(?:/.*)? | \.(?:aws|kube|azure)(?:/\*?)? | \.aws/(?:credentials|sso/.*)
         | \.kube/config | \.docker/config\.json | \.config/(?:gh|gcloud)(?:/.*)? | \.pi/agent/auth\.json
         | etc/shadow | etc/agentctl/(?:env|secrets)(?:/.*)? | \.cache/agentctl(?:/.*)?
@@ -19,14 +22,17 @@ _FILE = re.compile(
 )
 _HARMLESS = re.compile(
     r"""\.(?:pub|example|sample|template|dist|md|py|[jt]sx?|go|rs|rb|java|html)$
-    | (?:^|/)(?:process\.env|import\.meta\.env|example\.env|known_hosts|authorized_keys)$""",
+    | (?:^|/)(?:process\.env|import\.meta\.env|example\.env|known_hosts|authorized_keys|\.ssh/config)$""",
     re.VERBOSE | re.IGNORECASE,
 )
+_BACKUP = re.compile(r"(?<=\w)(?:\.(?:bak|backup|old|orig)|~)$")
 _TYPICAL = (".env", ".env.local", ".npmrc", ".netrc", ".ssh", ".aws", "id_rsa", "id_ed25519", "secrets.yaml")
 _PRINTS_CREDENTIAL = re.compile(
-    r"gh auth token|gcloud auth .*print-\w+-token|aws configure (?:get|export-credentials)"
-    r"|git credential fill|pass show|op read|vault (?:read|kv get)|secret-tool lookup|kubectl get secret"
-    r"|aws secretsmanager get-secret-value|az account get-access-token"
+    r"gh auth token|heroku auth:token|gcloud .*(?:print-\w+-token|secrets versions access)"
+    r"|git credential fill|pass show|op (?:read|item get)|bw get|vault (?:read|kv get)|secret-tool lookup"
+    r"|kubectl .*(?:get secret|config view)|az (?:account get-access-token|keyvault secret show)"
+    r"|aws .*(?:configure (?:get|export-credentials)|get-secret-value|sts (?:get-session-token|assume-role))"
+    r"|security find-\w+-password|doppler secrets|sops (?:-d|(?:--)?decrypt)|gpg .*--export-secret"
 )
 _MAX_PATH = 512
 
@@ -36,7 +42,7 @@ def is_credential_file(path: str) -> bool:
         return False
     if braces := re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)", path):
         return any(is_credential_file(braces[1] + choice + braces[3]) for choice in braces[2].split(","))
-    path = re.sub(r"/(?:\.?/)+", "/", path)
+    path = _BACKUP.sub("", re.sub(r"/(?:\.?/)+", "/", path))
     name = path.rpartition("/")[2]
     if re.match(r"[^*?\[]{2,}[*?\[]", name) and any(fnmatchcase(typical, name) for typical in _TYPICAL):
         return True
@@ -57,5 +63,5 @@ def printed_credentials(words: Sequence[str]) -> str | None:
         return "the environment"
     if program == "printenv" and (name := next(filter(is_credential_variable, names), None)):
         return f"${name}"
-    found = _PRINTS_CREDENTIAL.match(" ".join([program, *names[:4]]))
-    return f"the output of `{program} {names[0]}`" if found else None
+    readings = (" ".join([program, *given[:8]]) for given in (names, words[1:]))
+    return f"the output of `{program}`" if any(map(_PRINTS_CREDENTIAL.match, readings)) else None

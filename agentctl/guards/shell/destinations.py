@@ -68,6 +68,13 @@ def stays_local(command: Command) -> bool:
     return command.program in programs.LOCAL or command.words[:2] == ("command", "-v")
 
 
+def only_names(command: Command) -> bool:
+    """Whether it reads none of this machine's files that it names. Those given to ssh are the other's."""
+    if command.program == "git":
+        return _verb(command) in programs.GIT_NAMING
+    return command.program in programs.NAMING or command.program == "ssh"
+
+
 def _aim(name: str, command: Command) -> tuple[list[str], Reach]:
     if client := programs.CLIENTS.get(name):
         arguments = arguments_of(command)

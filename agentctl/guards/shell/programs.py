@@ -93,7 +93,7 @@ CLIENTS: dict[str, Client] = {
 
 SERVICES = _set("""gh glab aws gcloud gsutil bq az kubectl helm oc s3cmd mc doctl flyctl heroku vercel
     wrangler firebase twine mail mailx sendmail msmtp mutt swaks ngrok cloudflared croc wormhole pastebinit
-    netlify gist grpcurl smbclient""")
+    netlify gist grpcurl smbclient azcopy s5cmd hf huggingface-cli fly railway ffsend""")
 """Clients of a service that their own configuration names."""
 
 _NPM = (_set("install i ci add update view info search"), _set("publish"))
@@ -114,9 +114,28 @@ VERBS: dict[str, tuple[frozenset[str], frozenset[str]]] = {
 
 GIT_VALUED = _set("-C -c --git-dir --work-tree")
 GIT_LOCAL = _set("add commit tag log show diff grep blame status stash checkout switch branch merge notes")
+GIT_NAMING = _set("rm check-ignore status ls-files")
 
-PRIVATE = _set("-C --kubeconfig --env-file --envfile --key-file --exclude --userconfig --config-file")
+PRIVATE = _set("""-C --kubeconfig --env-file --envfile --key-file --exclude --userconfig --config-file
+    --ca-bundle --ca-file --cacert -CAfile --certificate-authority --client-certificate --client-key
+    --ssh-key-file""")
 """Options whose value stays on this machine, for programs that have no entry of their own."""
+
+TEXTUAL = {
+    "git": _set("-m --message -c --grep"),
+    "gh": _set("-q --jq -t --title -b --body --notes"),
+    "zip": _set("-x"),
+    **dict.fromkeys(_set("aws az"), _set("--query")),
+}
+"""Options whose value may be sent, but is never a file to read."""
+
+CLIENT_SETTINGS = _set("""KUBECONFIG GIT_SSH_COMMAND GIT_SSL_CAINFO GOOGLE_APPLICATION_CREDENTIALS
+    AWS_SHARED_CREDENTIALS_FILE AWS_CA_BUNDLE SSL_CERT_FILE CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
+    NODE_EXTRA_CA_CERTS PGPASSFILE PGSSLROOTCERT PGSSLCERT PGSSLKEY""")
+"""Variables that name a file for a client to log in with, or to check its server by."""
+
+NAME_OPTIONS = _set("-u --user --name --network --net --pid --ipc")
+"""The word after one of these is a name, even where a program has the same: `--network host`."""
 
 SHELLS = _set("sh bash dash zsh ksh ash fish")
 INTERPRETERS = _set("python pypy node nodejs deno tsx ts-node ruby perl php lua Rscript pwsh awk gawk mawk")
@@ -126,6 +145,9 @@ LINE_RUNNERS = _set("su runuser sg watch tmux screen script flock trap alias par
 NAMING = _set("""# echo printf ls test stat touch chmod chown rm mkdir rmdir cd pushd which type man ssh-add
     ssh-keygen basename dirname realpath unset""")
 """Programs that do not read the files they name."""
+
+VIEWERS = _set("grep egrep head tail cut wc jq tr cat column base64")
+"""Programs that can only print what is piped into them."""
 
 LOCAL = NAMING | _set("""for export declare local readonly typeset read : true false cat tac head tail
     less grep egrep rg ag sed tr cut sort uniq wc tee diff cmp jq yq base64 xxd od cp mv ln tar zip gzip""")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ class Command:
     """Another command feeds its input."""
     captured: bool = False
     """Its output feeds another command."""
+    expanded: frozenset[str] = frozenset()
+    """The variables whose values the shell puts into it."""
 
     @property
     def program(self) -> str:
@@ -82,9 +84,14 @@ class _Walk:
         stack = [(top, _Place())]
         while stack:
             node, place = stack.pop()
-            yield from self._own(node, place)
+            yield from map(self._with_expanded, self._own(node, place))
             if node.child_count:
                 stack += reversed(list(_children(node, place)))
+
+    def _with_expanded(self, command: Command) -> Command:
+        """For the command whose words were read last."""
+        names, self._read.expanded = self._read.expanded, set()
+        return replace(command, expanded=command.expanded | names) if names else command
 
     def _own(self, node: Node, place: _Place) -> Iterator[Command]:
         kind = node.type

@@ -157,7 +157,7 @@ def _wrapped_at(command: Command) -> int | None:
     for at, word in enumerate(command.args, 1):
         name = name_of(Command((word,)))
         runs = is_known(name) or name in programs.LINE_RUNNERS or name == "xargs"
-        names_user = command.words[at - 1] in ("-u", "--user")
-        if runs and not names_user and re.fullmatch(r"(?:\S*bin/)?[\w.-]+", word):
+        is_name = command.words[at - 1] in programs.NAME_OPTIONS
+        if runs and not is_name and re.fullmatch(r"(?:\S*bin/)?[\w.-]+", word):
             return at
     return None

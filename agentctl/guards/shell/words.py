@@ -14,6 +14,7 @@ SUBSTITUTES = re.compile(r"(?<!\\)(?>(?:\\\\)*)(?:`|\$\()")
 _EXPANSIONS = ("simple_expansion", "expansion")
 _COMPUTED = (*SUBSTITUTIONS, "arithmetic_expansion")
 _JOINED = ("concatenation", "command_name", "variable_assignment", "translated_string")
+VARIABLE = re.compile(r"\$\{?(\w+)")
 _MENTION = re.compile(r"(?<![\w$./-])(?<!\$\{)[A-Za-z_]\w*")
 _PLAIN_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _ANSI_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
@@ -28,6 +29,8 @@ class Reader:
         self._mentions = Counter(_MENTION.findall(data.decode()))
         self.names = outer.union(self._mentions)
         """Every name that this line, or one around it, may have set."""
+        self.expanded: set[str] = set()
+        """The variables that the words read so far expand. One in single quotes is only text."""
         self._values: dict[str, str] = {}
 
     def source(self, node: Node) -> str:
@@ -91,6 +94,7 @@ class Reader:
         return self._data[start:end].decode(errors="replace")
 
     def _expand(self, raw: str) -> str:
+        self.expanded.update(VARIABLE.findall(raw))
         plain = _PLAIN_VARIABLE.fullmatch(raw)
         name = (plain[1] or plain[2]) if plain else ""
         if name in self._values:
