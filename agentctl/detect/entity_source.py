@@ -72,6 +72,7 @@ class _Reader:
     def _node(self, event: Any, events: Iterator[Any], depth: int = 0) -> _Node:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
+            self._check_spelling(event, line)
             return _Node(line, event.value)
         if isinstance(event, yaml.AliasEvent) or depth > _DEEPEST:
             problem = (
@@ -86,6 +87,14 @@ class _Reader:
         return _Node(
             line, children if isinstance(event, yaml.SequenceStartEvent) else self._mapping(children)
         )
+
+    def _check_spelling(self, event: Any, line: int) -> None:
+        """Valid YAML that would silently list another name than the one that was typed."""
+        if event.anchor or event.tag:
+            self.faults.append(Fault(line, "YAML drops a first word that begins with & or !; quote the name"))
+        elif not event.style and event.end_mark.line > event.start_mark.line:
+            advice = "indent each entry alike, and part those in brackets with commas"
+            self.faults.append(Fault(line, f"this name runs on into the next line; {advice}"))
 
     def _mapping(self, children: list[_Node]) -> dict[str, _Node]:
         mapping: dict[str, _Node] = {}
