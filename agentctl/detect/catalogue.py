@@ -11,6 +11,7 @@ from agentctl.detect.rules import (
     identifiers,
     national,
     network,
+    pairs,
     people,
     phones,
     places,
@@ -25,7 +26,7 @@ from agentctl.ledger.filtering import Pattern, PiiFilter
 MODEL = "model"
 """Stands for the model where an exception names a rule."""
 
-_CREDENTIALS = [*tokens.RULES, *private_keys.RULES, *credentials.RULES]
+_CREDENTIALS = [*tokens.RULES, *private_keys.RULES, *credentials.RULES, *pairs.RULES]
 _PERSONAL = [
     rule
     for family in (network, finance, phones, national, identifiers, people, places, dates, records)

@@ -105,7 +105,7 @@ HOSTILE = [
     ("", "A"), ("token", ".a"), ("-----BEGIN " + "PRIVATE KEY-----\n", "A"), ("", "password="),
     ("", "token=("), ("", "a@"), ("", "1 "), ("", "eyJ."), ("", "name,"), ("password: ", "a "),
     ("PASSWORD=", "a."), ('password="', "{"), ('password="', "aB"), ("Mr ", "Aa-"), ("1 Aa Street", ", Aa"),
-    ("password=", "]"),
+    ("password=", "]"), ("", "token a\n"), ("", "TOKEN_A="), ("", "redis-cli "), ("", "1:5432:"),
 ]  # fmt: skip
 
 

@@ -12,12 +12,18 @@ _TOKEN = r"(?P<secret>[\w+/=.~:|-]*[\w+/=])"
 _ARGUMENT = rf"""{_QUOTE}(?P<secret>[^\s"'`\\<-][^\s"'`\\]*)"""
 _SLASH = r"\\?/"
 _SENSITIVE = rf"(?i:{PASSWORDS}|secret|(?:api|access|secret|private)[_-]?key|(?:access|auth|api)[_-]?token)"
-_AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],) *{_QUOTE}"""
+_AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],| ["']) *{_QUOTE}"""
 _SCHEME = "(?i:basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop)"
 _WEBHOOK = (
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|\.office\.com/webhook\w*|hooks\.zapier\.com/hooks/catch)/"
 ).replace("/", _SLASH)
+_PASSWORD_OPTIONS = {
+    "(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)": "-p ?",
+    "redis-cli": "-a ",
+    "sqlcmd": "-P ?",
+}
+_LOGIN_CALL = r"(?:\bauth ?= ?|BasicAuth|NetworkCredential)\("
 _COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
 _PASSWORD = rf"\b(?i:{PASSWORDS})"
 _PASSWORD_IS = r"(?:is|was|to|ist|lautet|est|es|era|è|é|luidt):? "
@@ -33,13 +39,13 @@ def _generated(value: str) -> bool:
     return _literal(value) and looks_generated(value)
 
 
-def _unlike_a_word(value: str) -> bool:
+def unlike_a_word(value: str) -> bool:
     return _literal(value) and not _TERM.fullmatch(value) and bool(re.search(r"\d|\w[!#$%&*+@^]", value))
 
 
 def _scrambled(value: str) -> bool:
     is_mixed = re.match(r"(?=.*[a-z])(?=.*[A-Z\d])[^\[<{(].{7}", value)
-    return bool(is_mixed) and _unlike_a_word(value) and not is_wordy(value)
+    return bool(is_mixed) and unlike_a_word(value) and not is_wordy(value)
 
 
 def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _literal, cue: str = "") -> Rule:
@@ -64,6 +70,8 @@ RULES = [
         "password in a URL",
         rf""":{_SLASH}{_SLASH}[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
     ),
+    _rule("url-password", "", r"""\w:(?P<secret>[^\s:"']+)@(?:tcp|unix)\(""", cue=r"@(?:tcp|unix)\("),
+    _rule("url-password", "", r"https?://(?P<secret>[\w-]{20,})@", _generated, cue=r"://[\w-]+@"),
     _rule(
         "url-signature",
         "signature or session in a URL",
@@ -81,22 +89,48 @@ RULES = [
     _rule(
         "command-line",
         "password given to a command",
-        rf"--(?:[a-z]+-)*(?:password|passphrase|token|api-key|secret) +{_ARGUMENT}",
-        _unlike_a_word,
+        rf"--(?:[a-z]+-)*(?:password|passphrase|token|(?:api|secret|access)-key|secret) +{_ARGUMENT}",
+        unlike_a_word,
         cue=r"-(?:password|passphrase|token|key|secret) ",
     ),
     _rule("command-line", "", rf"\bcurl\b(?:.|\\\n)*? (?:-u|--user) ?[^\s:]*:{_ARGUMENT}", cue=r"\bcurl\b"),
     _rule("command-line", "", rf"\b(?:mysql\w*|mariadb)(?: [\w=.:-]+)* -p{_ARGUMENT}", cue="mysql|mariadb"),
+    _rule("command-line", "", rf"sshpass -p ?{_ARGUMENT}", cue="sshpass"),
+    _rule("command-line", "", rf" -(?:storepass |pass(?:in|out)? pass:){_ARGUMENT}", cue="storepass| pass:"),
+    *(
+        _rule("command-line", "", rf"\b(?:{programs})(?: [^\s|&;]+)*? {option}{_ARGUMENT}", cue=programs)
+        for programs, option in _PASSWORD_OPTIONS.items()
+    ),
     _rule(
-        "command-line", "", rf"(?:sshpass|docker login(?: \S+)*) -p ?{_ARGUMENT}", cue="sshpass|docker login"
+        "directive",
+        "password in a server's configuration",
+        r"""(?m)^(?:[^\s:]*:)?[\d\s:+-]*(?:requirepass|masterauth|bindpw|rootpw)\s+"?(?P<secret>[^\s"]+)""",
+        cue="requirepass|masterauth|bindpw|rootpw",
+    ),
+    _rule("directive", "", r"""\bpsk="(?P<secret>[^"\n]+)""", cue="psk="),
+    _rule(
+        "pgpass",
+        "password in .pgpass",
+        r"[\w*]:(?:543\d|6432|\*):[\w*-]+:[\w*.@-]+:(?P<secret>[^\s:\"]+)",
+        cue=r":(?:543\d|6432|\*):",
+    ),
+    _rule(
+        "login-pair",
+        "password after a user name in code",
+        rf"""{_LOGIN_CALL}["'][^"'\n]*["'], ?["'](?P<secret>[^"'\n]{{4,}})["']""",
+        cue=_LOGIN_CALL,
     ),
     _rule(
         "netrc",
         "password in .netrc",
-        r"\bmachine\s+\S+\s+login\s+\S+\s+password\s+(?P<secret>\S+)",
+        r"\b(?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+(?P<secret>\S+)",
         cue=r"\slogin\s",
     ),
-    _rule("sql", "password in SQL", r"(?:IDENTIFIED BY|PASSWORD|with password) '(?P<secret>[^'\n]+)'"),
+    _rule(
+        "sql",
+        "password in SQL",
+        r"(?:(?i:identified (?:with \w+ )?by)|PASSWORD|with password) '(?P<secret>[^'\n]+)'",
+    ),
     _rule(
         "element",
         "sensitive XML element",
@@ -115,7 +149,7 @@ RULES = [
         "phrase",
         "password in a sentence",
         rf"{_PASSWORD}(?: (?:for|für|pour|para|de|voor|per) \S+(?: \S+)?)? {_PASSWORD_IS}{_SPOKEN}",
-        _unlike_a_word,
+        unlike_a_word,
         cue=f"{_PASSWORD} ",
     ),
     _rule("phrase", "", f"{_PASSWORD} {_SPOKEN}", _scrambled, cue=f"{_PASSWORD} "),

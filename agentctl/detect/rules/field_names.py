@@ -12,8 +12,8 @@ PASSWORDS = (
 ENDINGS = (
     rf"(?i:{PASSWORDS}|secret|token|credentials?|pwd|key[_-]?(?:id|base|data)|[_.-]key"
     r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key"
-    r"|(?:\b|_)(?:pass|auth|pw)|_salt)"
-    r"|[a-z](?:Key|Pass)"
+    r"|(?:\b|_)(?:pass|auth|pw)|_salt|dockerconfigjson)"
+    r"|[a-z](?:Key|Pass)|(?:GH|GITHUB|GITLAB|DEVOPS|EXT)_PAT"
 )
 """RE2 for how a sensitive name ends."""
 QUALIFIER = r"(?:_?\d{1,2}|(?i:_(?:prod|production|dev|staging|test|live|old|new|b64|base64|confirmation)))?"
@@ -26,7 +26,7 @@ _NOT_SECRET = re.compile(
     r"|forward|backward|starting|idempotency|cancellation|[be]os|pad|unk|sep|cls|mask|start|end|stop|per)token$"
     r"|(?:public|pub|publishable|primary|foreign|sort|partition|cache|idempotency|hash|range|row|object|s3"
     r"|project|issue|dedup|lookup|group|index|unique|host|gpg|site|translation|short|hot|kms)key(?:id)?$"
-    r"|^(?:old)?pwd$|^keyid$"
+    r"|^(?:old)?pwd$|^keyid$|(?:existing|pull)secret$"
 )
 _PUBLIC = re.compile(
     r"(?i:cursor|hash|digest|checksum|etag|integrity|nonce)$|(?<!(?i:session_))(?:\bid|_id|(?<!ession)Id)$"

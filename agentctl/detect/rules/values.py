@@ -13,6 +13,7 @@ _REFERENCE = re.compile(
     | \[PII_[A-Z_]+_\d+\] | [\W_]* | [xX]+ | \S{0,12}(?:\*{3}|\.\.\.|…|•••|[xX]{5})\S{0,8}   # a mask
     | (?:~|\.\.?)?/[a-z_.-]+(?:/[\w./-]*)? | (?:https?|file|op|vault|arn|urn):[^@]*          # a place
     | [\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|p12|env|gpg|py|js|ts)
+    | (?:[\^~]|[<>]=?)?\d{1,2}\.\d{1,2}\.\d{1,3}                                           # a version
     """,
     re.VERBOSE,
 )
@@ -35,7 +36,9 @@ _EXPRESSION = re.compile(
     """,
     re.VERBOSE,
 )
-_BRACKET_IN_PASSWORD = re.compile(r"(?=.*\d)(?=.*[A-Z])[^\s._]{2,20}[(\[{<][^\s._]{0,20}[^\s._()\[\]{}<>]")
+_BRACKET_IN_PASSWORD = re.compile(
+    r"(?!\w+\([a-z]{2,}=)(?=.*\d)(?=.*[A-Z])[^\s._]{2,20}[(\[{<][^\s._]{0,20}[^\s._()\[\]{}<>]"
+)
 _MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.\#?|::|->)[A-Za-z_]\w*+)+!?")
 _VARIABLE = re.compile(
     r"value|val|data|args?|input|line|result|user|unknown|[A-Za-z][\w.]{2,60}[a-z\d](?:Token|Credentials?|Key)"
