@@ -1,9 +1,10 @@
 """What `host` needs to know of agents where there is no systemd, and only their bridges can tell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from agentctl.base.paths import Paths
 from agentctl.host.status import HostStatus, read_status
+from agentctl.ledger.applied import load_policy
 
 
 def bridge_answers(paths: Paths) -> Callable[[str], bool]:
@@ -16,4 +17,15 @@ def bridge_answers(paths: Paths) -> Callable[[str], bool]:
 
 
 def host_status(paths: Paths, host: str) -> HostStatus:
-    return read_status(paths, host, bridge_answers(paths))
+    found = read_status(paths, host, bridge_answers(paths))
+    if paths.rooted:  # where `apply` restarts nothing
+        found.notes += _outdated_bridges(paths, [agent.name for agent in found.agents])
+    return found
+
+
+def _outdated_bridges(paths: Paths, agents: list[str]) -> Iterator[str]:
+    from agentctl.bridge import client
+
+    for agent in agents:
+        if (said := client.status(paths, agent)) and said["mode"] != load_policy(paths).pii_filter.mode:
+            yield f"Agent {agent} still runs with the filter {said['mode']}: start it again."

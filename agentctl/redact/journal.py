@@ -18,7 +18,7 @@ def parse_lines(lines: Iterable[bytes]) -> Iterator[Record]:
     for line in lines:
         try:
             yield _decoder.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             continue
 
 

@@ -223,6 +223,9 @@ def test_with_the_filter_off_nothing_is_changed_or_recorded(scratch, provider):
     assert scratch.send(EMAIL) == f"You said: {EMAIL}\n"
     assert provider.seen[0].last_text == EMAIL and b"PII" not in provider.received and scratch.log() == []
     assert provider.seen[0].headers["x-api-key"] == KEY
+    scratch.run("pii-filter", "set", "--local-js")
+    scratch.run("apply")
+    assert "ada still runs with the filter off" in scratch.run("status").stdout
 
 
 def test_sending_to_no_agent_names_the_cause(scratch):

@@ -3,6 +3,7 @@
 import json
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,6 +42,7 @@ class Scratch(ExitStack):
             "HOME": str(self.home),
             "AGENTCTL_ROOT": str(self.paths.root),
             "AGENTCTL_CACHE": str(CACHE),
+            "TMPDIR": tempfile.gettempdir(),
             "CLAUDE_CODE_MAX_RETRIES": "0",
         }
 
