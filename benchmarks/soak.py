@@ -78,7 +78,7 @@ class Soak:
                 await asyncio.sleep(0.5)
                 continue
             self.judge(said["content"], value, reply, tokens)
-            messages = [*messages[-KEPT_MESSAGES if len(messages) < 2 * KEPT_MESSAGES else -2 :], said]
+            messages = [*(messages if len(messages) < KEPT_MESSAGES else messages[-2:]), said]
             messages.append({"role": "assistant", "content": reply})
             await asyncio.sleep(random.uniform(0, 2))
 

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from agentctl.base.files import locked
@@ -29,6 +30,12 @@ def digest(text: str) -> str:
 
 def _extents(swaps: Iterable[Swap]) -> list[Extent]:
     return [(swap.start, swap.start + len(swap.real), swap.label) for swap in swaps]
+
+
+@lru_cache(4096)
+def _shared(extents: tuple[Extent, ...]) -> tuple[Extent, ...]:
+    """A client that drops its oldest message makes every other one a fresh copy, with the same spans."""
+    return extents
 
 
 def _utf16_length(text: str) -> int:
@@ -106,7 +113,7 @@ class Session:
 
     def _load_sent(self, record: Record) -> None:
         if "copy" in record:
-            self.sent[record["copy"]] = record["spans"] or ()
+            self.sent[record["copy"]] = _shared(tuple(map(tuple, record["spans"])))
         elif "restored" in record:
             self.restored[record["restored"]] = [
                 Span(s, e, label, "known") for s, e, label in record["spans"]
