@@ -16,13 +16,14 @@ from agentctl.bridge import process
 from agentctl.bridge.control import Control
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.filtering import DETECTOR_KEY, Setting, open_front, warn_if_unreachable
+from agentctl.bridge.filtering import Setting, open_front, warn_if_unreachable
 from agentctl.bridge.guarding.audience import Watchers
 from agentctl.bridge.starter import Starter
 from agentctl.gateway.hooks import Hooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
+from agentctl.ledger.filtering import DETECTOR_KEY
 from agentctl.redact.session import Session
 
 DRAIN_SECONDS = 60

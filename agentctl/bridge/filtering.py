@@ -22,10 +22,9 @@ from agentctl.guards.live.watch import Audience, Setup
 from agentctl.guards.preferences import Preferences, personalised
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.fields import Tier
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
 from agentctl.redact.sessions import Sessions
 
-DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
 _SWEEP_SECONDS = 6 * 3600
 _log = logging.getLogger(__name__)
 

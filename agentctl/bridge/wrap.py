@@ -18,7 +18,6 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.bridge import process
 from agentctl.bridge.filtering import (
-    DETECTOR_KEY,
     Setting,
     open_front,
     own_model,
@@ -37,7 +36,7 @@ from agentctl.bridge.wrap_upstreams import (
 )
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.ledger.filtering import Attachments
+from agentctl.ledger.filtering import DETECTOR_KEY, Attachments
 
 _log = logging.getLogger(__name__)
 

@@ -11,6 +11,11 @@ import typer
 from agentctl.base.errors import UsageError
 from agentctl.cli.context import options
 
+Weights = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", exists=True, file_okay=False, help="Take the model's weights from DIR."),
+]
+
 
 def _check(option: str, value: str | None, pattern: str, example: str) -> None:
     if value is not None and not re.fullmatch(pattern, value):
@@ -29,10 +34,7 @@ def bundle(
     glibc: Annotated[
         str | None, typer.Option(metavar="X.Y", help="Their glibc, if older than this one.")
     ] = None,
-    weights: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", exists=True, file_okay=False, help="Take the model's weights from DIR."),
-    ] = None,
+    weights: Weights = None,
 ) -> None:
     """Pack agentctl, and the runtimes and weights that the ledger needs, for hosts with no network."""
     from agentctl.cli.checks import checked

@@ -30,7 +30,7 @@ def _try_detector(given: Options, ledger: "Ledger") -> None:
     from agentctl.detect.probe import probe
     from agentctl.host.bundle import local_download_environment
     from agentctl.host.secrets import SecretStore
-    from agentctl.host.variables import DETECTOR_KEY
+    from agentctl.ledger.filtering import DETECTOR_KEY
 
     url = str(ledger.pii_filter.infer_url)
     try:

@@ -8,6 +8,7 @@ import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.base.paths import Paths
+from agentctl.cli.bundle import Weights
 from agentctl.cli.context import options
 from agentctl.cli.outcome import print_lines, print_outcome
 from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure, tally
@@ -129,10 +130,7 @@ def apply(
         Path | None,
         typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Use this bundle, and no network."),
     ] = None,
-    weights: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", exists=True, file_okay=False, help="Take the model's weights from DIR."),
-    ] = None,
+    weights: Weights = None,
 ) -> None:
     """Bring this host, or the fleet, to what the ledger says."""
     from agentctl.fleet.task import Task

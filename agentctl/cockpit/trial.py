@@ -15,10 +15,10 @@ from agentctl.base.errors import AgentctlError
 from agentctl.cockpit.programs import SECONDS, Programs, end, failure
 from agentctl.host.layout import applied_agents
 from agentctl.ledger.applied import load_policy
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
 
 IDLE_SECONDS = 300
-_FOR_THE_DETECTOR = ("AGENTCTL_PII_API_KEY", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_FOR_THE_DETECTOR = (DETECTOR_KEY, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
 def allowing(value: str, layer: str, rule: str) -> str | None:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 import aiohttp
 import msgspec
 
-from agentctl.base.http import session_for
+from agentctl.base.http import read_capped, session_for
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.probe import authorization
 from agentctl.detect.spans import Overloaded, Span, TooLarge
@@ -148,12 +148,7 @@ class KServeDetector:
         self._session = self._session or self._open()
         # A redirect would carry the text to a place that the ledger does not name.
         async with self._session.request(method, url, json=message, allow_redirects=False) as response:
-            body = bytearray()
-            async for part in response.content.iter_any():
-                body += part
-                if len(body) > _MAX_REPLY_BYTES:
-                    return _Answer(response.status, b"")
-            return _Answer(response.status, bytes(body))
+            return _Answer(response.status, await read_capped(response.content, _MAX_REPLY_BYTES) or b"")
 
     def _open(self) -> aiohttp.ClientSession:
         options: dict[str, Any] = {"headers": self._headers, "json_serialize_bytes": msgspec.json.encode}

@@ -15,7 +15,7 @@ from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
 
 _INLINE = 4096
 """Characters that the rules scan in less time than a thread takes to wake."""
@@ -129,6 +129,4 @@ def model_for(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Dete
         )
     from agentctl.detect.kserve import KServeDetector
 
-    return KServeDetector(
-        url, key=env.get("AGENTCTL_PII_API_KEY"), env=env, parameters=model_parameters(settings)
-    )
+    return KServeDetector(url, key=env.get(DETECTOR_KEY), env=env, parameters=model_parameters(settings))

@@ -26,6 +26,7 @@ def host_status(paths: Paths, host: str) -> HostStatus:
 def _outdated_bridges(paths: Paths, agents: list[str]) -> Iterator[str]:
     from agentctl.bridge import client
 
+    applied = load_policy(paths).pii_filter.mode
     for agent in agents:
-        if (said := client.status(paths, agent)) and said["mode"] != load_policy(paths).pii_filter.mode:
+        if (said := client.status(paths, agent)) and said["mode"] != applied:
             yield f"Agent {agent} still runs with the filter {said['mode']}: start it again."

@@ -6,6 +6,7 @@ import aiohttp
 import msgspec
 from aiohttp import web
 
+from agentctl.base.http import read_capped
 from agentctl.gateway import sse
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.lanes import Lanes
@@ -24,18 +25,8 @@ def headers_of(reply: aiohttp.ClientResponse) -> list[tuple[str, str]]:
     return [(name, value) for name, value in reply.headers.items() if name.lower() not in _OF_ONE_HOP]
 
 
-async def read_capped(stream: aiohttp.StreamReader) -> bytes | None:
-    """None as soon as the decoded bytes pass the limit."""
-    chunks, size = [], 0
-    async for chunk in stream.iter_any():
-        chunks.append(chunk)
-        if (size := size + len(chunk)) > MAX_BODY:
-            return None
-    return b"".join(chunks)
-
-
 async def read_reply(reply: aiohttp.ClientResponse) -> bytes:
-    if (body := await read_capped(reply.content)) is None:
+    if (body := await read_capped(reply.content, MAX_BODY)) is None:
         raise Refusal(502, f"the provider's reply is larger than {MAX_BODY:,} bytes")
     return body
 

@@ -13,13 +13,13 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
+from agentctl.base.http import read_capped
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.exchange import Exchange
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
-from agentctl.gateway.reply import read_capped
 from agentctl.gateway.request import parsing
 from agentctl.gateway.upstream import CREDENTIAL_HEADERS, Route, Upstream, Upstreams, codec_for, unknown_route
 from agentctl.gateway.walk import Node
@@ -208,7 +208,7 @@ async def _read(request: web.BaseRequest) -> bytes:
     if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
     try:
-        body = await read_capped(request.content)
+        body = await read_capped(request.content, MAX_BODY)
     except (web.RequestPayloadError, HttpProcessingError):
         raise not_understood("the body cannot be decoded as its headers say") from None
     if body is None:

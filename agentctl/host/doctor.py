@@ -23,9 +23,8 @@ from agentctl.host import layout, notes, reconcile, systemd, workplaces
 from agentctl.host.filter_status import agent_environment, detector_state
 from agentctl.host.needs import Secrets, missing_secrets
 from agentctl.host.secrets import SecretStore
-from agentctl.host.variables import DETECTOR_KEY
 from agentctl.ledger.applied import load_agent, load_policy
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
 
 NEAR_THE_CAP = 0.95
 PATIENCE_S = 20

@@ -13,9 +13,8 @@ from agentctl.detect.probe import probe
 from agentctl.guards import on_disk
 from agentctl.host import layout, notes, systemd
 from agentctl.host.secrets import SecretStore
-from agentctl.host.variables import DETECTOR_KEY
 from agentctl.ledger.applied import load_policy
-from agentctl.ledger.filtering import Mode, PiiFilter
+from agentctl.ledger.filtering import DETECTOR_KEY, Mode, PiiFilter
 from agentctl.ledger.load import load
 from agentctl.ledger.schema import Ledger
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from agentctl.base.errors import AgentctlError
 from agentctl.host.secrets import Secret, SecretStore
-from agentctl.host.variables import DETECTOR_KEY, agent_variables
+from agentctl.host.variables import agent_variables
+from agentctl.ledger.filtering import DETECTOR_KEY
 from agentctl.ledger.schema import Ledger
 
 

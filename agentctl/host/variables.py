@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from agentctl.base.errors import AgentctlError
 from agentctl.host.secrets import why_unfit
 from agentctl.ledger.agents import Agent
+from agentctl.ledger.filtering import DETECTOR_KEY
 from agentctl.ledger.schema import Ledger
-
-DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
 
 Lookup = Callable[[str, str | None], str | None]
 """A secret's value by name, for one agent or for all; None if it is not set."""

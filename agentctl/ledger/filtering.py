@@ -16,6 +16,7 @@ Attachments = Literal["withhold", "pass"]
 
 DEFAULT_MODEL = "privacy-filter"
 LOCAL_PORT = 8737
+DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
 
 
 def _check_allow_entry(entry: str) -> str:

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agentctl.detect.weights import PRIVACY_FILTER
-from tests.support.hosts import booted, wait_until
+from tests.support.hosts import booted
 from tests.support.replies import Call, Reply
+from tests.support.scratch import wait_until
 from tests.support.weights import compiled
 
 pytestmark = [pytest.mark.systemd, pytest.mark.model, pytest.mark.runtime, pytest.mark.xdist_group("host")]

@@ -9,7 +9,6 @@ import os
 import secrets
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -24,6 +23,7 @@ from agentctl.ledger.schema import Versions
 from tests.support.netns import CLONE_NEWNET
 from tests.support.places import CACHE, CHECKOUT
 from tests.support.provider import StandIn
+from tests.support.scratch import wait_until
 
 SCRIPT = Path(__file__).with_name("testhost.sh")
 FROZEN = "/root/checkout"
@@ -43,14 +43,6 @@ def _script(*words):
     done = subprocess.run([SCRIPT, *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.2)
-    return result
 
 
 class Host:

@@ -9,7 +9,7 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from agentctl.base.http import session_for
+from agentctl.base.http import read_capped, session_for
 from agentctl.posture.attest.trust import Trust, Unproved, require
 from agentctl.posture.connection import inspecting, tls_key_of
 
@@ -60,11 +60,9 @@ async def _exchange(session: aiohttp.ClientSession, method: str, url: URL, **opt
         async with session.request(method, url, **options) as response:
             require(response.status != 401, f"{url.host} wants a valid API key (HTTP 401)")
             require(response.status == 200, f"{url.host} answered HTTP {response.status} for {url.path}")
-            body = bytearray()
-            async for chunk in response.content.iter_any():
-                body += chunk
-                require(len(body) <= MAX_BYTES, f"{url.host} sent more than {MAX_BYTES >> 20} MiB")
-            return Reply(bytes(body), response.headers)
+            if (body := await read_capped(response.content, MAX_BYTES)) is None:
+                raise Unproved(f"{url.host} sent more than {MAX_BYTES >> 20} MiB")
+            return Reply(body, response.headers)
     except aiohttp.ClientConnectorCertificateError:
         raise Unproved(f"the TLS certificate of {url.host} is not trusted") from None
     except (aiohttp.ClientError, OSError) as error:
