@@ -10,7 +10,6 @@ from typing import Any
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.bridge.filtering import own_model, own_preferences
 from agentctl.detect.pipeline import open_pipeline
 from agentctl.detect.spans import Detector, Unchecked
 from agentctl.guards.calls import normalised
@@ -30,6 +29,7 @@ from agentctl.redact.folder import checked_session
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.tokens import GUIDANCE
+from agentctl.stack.setup import own_model, own_preferences
 
 __all__ = [
     "GUIDANCE",

@@ -1,1 +1,1 @@
-"""Run one agent: its runtime, its sessions, its control socket and the pi extension."""
+"""An agent's daemon: its conversations, its turn queue and its control socket."""

@@ -8,16 +8,13 @@ import signal
 from contextlib import suppress
 from functools import partial
 
-from agentctl.base import envfile
+from agentctl.base import envfile, process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.notify import notify
 from agentctl.base.paths import Paths
-from agentctl.bridge import process
 from agentctl.bridge.control import Control
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.filtering import Setting, open_front, warn_if_unreachable
-from agentctl.bridge.guarding.audience import Watchers
 from agentctl.bridge.starter import Starter
 from agentctl.gateway.hooks import Hooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
@@ -25,6 +22,8 @@ from agentctl.guards.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.filtering import DETECTOR_KEY
 from agentctl.redact.session import Session
+from agentctl.stack.audience import Watchers
+from agentctl.stack.setup import Setting, open_front, warn_if_unreachable
 
 DRAIN_SECONDS = 60
 """How long a running turn may take to end when the agent is stopped."""

@@ -18,11 +18,11 @@ from pathlib import Path
 import msgspec
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.process import is_descendant
 from agentctl.base.sockets import Peer, peer_of, short_address
 from agentctl.bridge.client import MAX_REQUEST
 from agentctl.bridge.conversations import MAIN, Conversations, Turn
 from agentctl.bridge.events import Event, Events, Listener
-from agentctl.bridge.process import is_descendant
 from agentctl.redact.folder import checked_session
 
 

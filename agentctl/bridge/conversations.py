@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from agentctl.base.errors import AgentctlError
 from agentctl.bridge.events import Event, Events, Listener
-from agentctl.bridge.runtimes.child import Child, Outcome
 from agentctl.bridge.starter import Starter
 from agentctl.gateway.server import Grant
+from agentctl.runtimes.child import Child, Outcome
 
 MAIN = "main"
 MAX_RUNTIMES = 8

@@ -6,13 +6,17 @@ from functools import partial
 
 from agentctl.base.paths import Paths
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.filtering import Front
 from agentctl.bridge.home import link_settings
-from agentctl.bridge.runtimes import claude, claude_launch, pi, pi_launch, storage
-from agentctl.bridge.runtimes.child import Child
-from agentctl.bridge.variables import exempting_loopback
 from agentctl.gateway.server import Grant
 from agentctl.ledger.applied import AgentSpec
+from agentctl.runtimes import storage
+from agentctl.runtimes.child import Child
+from agentctl.runtimes.claude import driver as claude
+from agentctl.runtimes.claude import launch as claude_launch
+from agentctl.runtimes.pi import driver as pi
+from agentctl.runtimes.pi import launch as pi_launch
+from agentctl.runtimes.variables import exempting_loopback
+from agentctl.stack.setup import Front
 
 _INHERITED = (
     "PATH",

@@ -12,8 +12,8 @@ from agentctl.base.paths import Paths
 from agentctl.cli.context import log_to_stderr, options
 
 if TYPE_CHECKING:
-    from agentctl.bridge.wrap_upstreams import Chosen
     from agentctl.ledger.providers import Provider
+    from agentctl.wrap.upstreams import Chosen
 
 
 def wrap(
@@ -30,13 +30,13 @@ def wrap(
     ] = None,
 ) -> None:
     """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""
-    from agentctl.bridge import wrap
     from agentctl.redact.folder import checked_session
+    from agentctl.wrap import run
 
     log_to_stderr(quiet=True)
     paths = options(ctx).paths
     name = None if session is None else checked_session(session)
-    status = wrap.wrap(paths, wrap.Job(command, _providers(paths, provider), name, attachments))
+    status = run.wrap(paths, run.Job(command, _providers(paths, provider), name, attachments))
     if status < 0:
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-status, signal.SIG_DFL)
@@ -46,9 +46,9 @@ def wrap(
 
 def _providers(paths: Paths, wanted: str | None) -> "list[Chosen]":
     """The one that is named, or else the ledger's own: at most one for each vendor's SDK."""
-    from agentctl.bridge.wrap_upstreams import Chosen, vendor_of
     from agentctl.ledger.load import load
     from agentctl.ledger.providers import BUILT_IN
+    from agentctl.wrap.upstreams import Chosen, vendor_of
 
     listed = load(paths.ledger).providers if paths.ledger_file.exists() else {}
     if wanted:

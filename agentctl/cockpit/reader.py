@@ -12,9 +12,9 @@ import msgspec
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.bridge import transcripts
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
 from agentctl.redact.folder import last_used
+from agentctl.runtimes import transcripts
 
 MAX_SESSIONS = 200
 _TITLE = 120

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS
-from agentctl.bridge.transcripts import entries, files
+from agentctl.runtimes.storage import PI_TRANSCRIPTS
+from agentctl.runtimes.transcripts import entries, files
 
 TIME = "2027-01-01T00:00:00.000Z"
 WORDS = st.sampled_from(["user", "assistant", "toolResult", "text", "toolCall", "tool_use", "tool_result"])

@@ -12,12 +12,12 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS
 from agentctl.redact.folder import session_file
 from agentctl.redact.journal import Journal
 from agentctl.redact.session import logged_spans
 from agentctl.redact.sidelog import new_record
 from agentctl.redact.substitute import Swap, wire_text
+from agentctl.runtimes.storage import PI_TRANSCRIPTS
 
 EYE = "Show what the model provider saw"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))

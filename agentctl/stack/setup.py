@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentctl.base.paths import Paths
-from agentctl.bridge.guarding.claude import ClaudeHooks
-from agentctl.bridge.guarding.hooks import Guarding
-from agentctl.bridge.guarding.pi import PiEndpoints
 from agentctl.detect.spans import Detector
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
@@ -24,6 +21,9 @@ from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.fields import Tier
 from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
 from agentctl.redact.sessions import Sessions
+from agentctl.runtimes.claude.hooks import ClaudeHooks
+from agentctl.runtimes.pi.endpoints import PiEndpoints
+from agentctl.stack.guard_hooks import Guarding
 
 _SWEEP_SECONDS = 6 * 3600
 _log = logging.getLogger(__name__)

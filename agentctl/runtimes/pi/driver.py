@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from agentctl.bridge.events import Event
-from agentctl.bridge.runtimes.child import Child, Outcome
-from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS, text_of
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
+from agentctl.runtimes.child import Child, Outcome
+from agentctl.runtimes.storage import PI_TRANSCRIPTS, text_of
 
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
 

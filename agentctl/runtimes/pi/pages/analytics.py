@@ -3,13 +3,13 @@
 import time
 from collections import Counter
 
-from agentctl.bridge.guarding.pages.visit import Visit
-from agentctl.bridge.guarding.screen import Page, Screen
 from agentctl.guards.changes import Comparison, of_record
 from agentctl.guards.findings import counted
 from agentctl.guards.live.watch import Watch
 from agentctl.redact import folder, sidelog
 from agentctl.redact.journal import Record
+from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.screen import Page, Screen
 
 _LISTED = 1000
 _SOURCES = {"user": "user message", "toolResult": "tool result", "system": "system prompt"}

@@ -14,29 +14,30 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from agentctl.base import process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.bridge import process
-from agentctl.bridge.filtering import (
+from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.upstream import Upstream, Upstreams
+from agentctl.ledger.filtering import DETECTOR_KEY, Attachments
+from agentctl.runtimes.claude import forks
+from agentctl.runtimes.pi import launch as pi_launch
+from agentctl.runtimes.variables import exempting_loopback
+from agentctl.stack.audience import Person
+from agentctl.stack.setup import (
     Setting,
     open_front,
     own_model,
     own_preferences,
     warn_if_unreachable,
 )
-from agentctl.bridge.guarding.audience import Person
-from agentctl.bridge.runtimes import claude_forks, pi_launch
-from agentctl.bridge.variables import exempting_loopback
-from agentctl.bridge.wrap_clients import Clients
-from agentctl.bridge.wrap_upstreams import (
+from agentctl.wrap.clients import Clients
+from agentctl.wrap.upstreams import (
     KEY_VARIABLES,
     Chosen,
     child_variables,
     choose_upstreams,
 )
-from agentctl.gateway.hooks import Hooks
-from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.ledger.filtering import DETECTOR_KEY, Attachments
 
 _log = logging.getLogger(__name__)
 
@@ -80,7 +81,7 @@ async def _run(setting: Setting, upstreams: dict[str, Upstream], job: Job) -> in
         gateway, run = front.gateway, f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         grant = gateway.grant(job.session or run, pinned=job.session is not None)
         pi_launch.Handshakes(gateway)
-        gateway.sessions.parent_of = partial(claude_forks.parent_of, setting.env, job.command)
+        gateway.sessions.parent_of = partial(forks.parent_of, setting.env, job.command)
         env = child_variables(setting.env, upstreams, gateway, grant.token)
         env.pop(DETECTOR_KEY, None)
         with tempfile.TemporaryDirectory(dir=setting.records) as shims:

@@ -5,14 +5,14 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from agentctl.bridge.filtering import Front
-from agentctl.bridge.runtimes.child import Launch
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import Call, Gateway, Grant
 from agentctl.gateway.upstream import Upstream
 from agentctl.redact.folder import session_for_client
+from agentctl.runtimes.child import Launch
+from agentctl.stack.setup import Front
 
-EXTENSION = Path(__file__).parents[1] / "extension/index.ts"
+EXTENSION = Path(__file__).parent / "extension/index.ts"
 
 
 def launch(front: Front, grant: Grant, upstream: Upstream | None = None, model: str | None = None) -> Launch:

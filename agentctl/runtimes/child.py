@@ -12,8 +12,8 @@ from typing import NamedTuple
 import msgspec
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.process import end_with_parent
 from agentctl.bridge.events import Event
-from agentctl.bridge.process import end_with_parent
 from agentctl.gateway.refusal import MAX_BODY
 from agentctl.redact.journal import Record, parse_lines
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agentctl.bridge.guarding.screen import Screen
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.live.watch import Watch
 from agentctl.ledger.providers import Provider
 from agentctl.posture.channel import Channel
 from agentctl.posture.result import Result
+from agentctl.runtimes.pi.screen import Screen
 
 Model = Mapping[str, str]
 """pi's `provider`, `id` and `baseUrl`."""

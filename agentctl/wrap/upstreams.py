@@ -6,12 +6,12 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from agentctl.base.errors import AgentctlError
-from agentctl.bridge.runtimes import claude_launch
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import TOKEN_HEADER, Gateway
 from agentctl.gateway.upstream import Upstream
 from agentctl.ledger.providers import BUILT_IN, Provider
 from agentctl.redact.session import SHORTEST_KEY
+from agentctl.runtimes.claude import launch as claude_launch
 
 
 class Vendor(NamedTuple):

@@ -10,8 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from agentctl.bridge.runtimes.storage import PI_TRANSCRIPTS, claude_transcript, text_of
 from agentctl.redact.journal import Record, parse_lines
+from agentctl.runtimes.storage import PI_TRANSCRIPTS, claude_transcript, text_of
 
 COMPACTED: Record = {"type": "notice", "text": "The conversation was compacted here."}
 

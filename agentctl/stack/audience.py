@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from agentctl.base.terminal import inert
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.guarding.screen import Screen
+from agentctl.runtimes.pi.screen import Screen
 
 
 @dataclass

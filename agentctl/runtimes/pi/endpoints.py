@@ -11,11 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agentctl.bridge.guarding.audience import Person
-from agentctl.bridge.guarding.hooks import Guarding
-from agentctl.bridge.guarding.pages import badge, commands
-from agentctl.bridge.guarding.pages.visit import Visit, is_usable
-from agentctl.bridge.guarding.screen import Mode, Screen
 from agentctl.gateway import server
 from agentctl.gateway.refusal import Refusal
 from agentctl.guards import surface
@@ -23,6 +18,11 @@ from agentctl.guards.calls import USER_SHELL, Call
 from agentctl.guards.live import calls, results, switches
 from agentctl.guards.results import GUIDELINE, WITHHELD
 from agentctl.posture.claims import vendor_of
+from agentctl.runtimes.pi.pages import badge, commands
+from agentctl.runtimes.pi.pages.request import Visit, is_usable
+from agentctl.runtimes.pi.screen import Mode, Screen
+from agentctl.stack.audience import Person
+from agentctl.stack.guard_hooks import Guarding
 
 
 class PiEndpoints:

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from agentctl.base.errors import AgentctlError
-from agentctl.bridge.guarding.pages import forms
-from agentctl.bridge.guarding.pages.visit import Visit
-from agentctl.bridge.guarding.screen import Page
 from agentctl.detect.catalogue import RULES, listing
 from agentctl.detect.spans import Unchecked
 from agentctl.guards.changes import of_spans
 from agentctl.guards.settings_file import SettingsFile
+from agentctl.runtimes.pi.pages import forms
+from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.screen import Page
 
 
 async def edit(visit: Visit) -> None:

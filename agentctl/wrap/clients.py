@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from agentctl.bridge.filtering import Front
-from agentctl.bridge.runtimes import claude_launch, pi_launch
-from agentctl.bridge.wrap_upstreams import Chosen, vendor_of, with_claude_credentials
 from agentctl.gateway.server import Grant
 from agentctl.gateway.upstream import Upstream
+from agentctl.runtimes.claude import launch as claude_launch
+from agentctl.runtimes.pi import launch as pi_launch
+from agentctl.stack.setup import Front
+from agentctl.wrap.upstreams import Chosen, vendor_of, with_claude_credentials
 
 _SHIMS = {
     "pi": """#!/bin/sh

@@ -1,13 +1,13 @@
 """`/verify`, `/surface` and `/models`."""
 
-from agentctl.bridge.guarding.pages.badge import verified_in_view
-from agentctl.bridge.guarding.pages.visit import Model, Visit
-from agentctl.bridge.guarding.screen import Page
 from agentctl.guards import log
 from agentctl.guards.findings import counted
 from agentctl.guards.surface import Observed, headline, observed, report
 from agentctl.posture.claims import capability
 from agentctl.posture.tiers import capability_badge, rank
+from agentctl.runtimes.pi.pages.badge import verified_in_view
+from agentctl.runtimes.pi.pages.request import Model, Visit
+from agentctl.runtimes.pi.screen import Page
 
 _PICK = "Pick a model, strongest privacy first (◆ is verified when you select it)"
 

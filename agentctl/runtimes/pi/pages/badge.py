@@ -1,11 +1,11 @@
 """What pi always shows: the model's tier, and that masking is off when it is."""
 
-from agentctl.bridge.guarding.pages.visit import Visit
-from agentctl.bridge.guarding.screen import Screen
 from agentctl.guards.live.watch import Watch
 from agentctl.posture.claims import capability
 from agentctl.posture.result import Result
 from agentctl.posture.tiers import Posture, badge
+from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.screen import Screen
 
 
 def paint(watch: Watch, screen: Screen, posture: Posture | None) -> None:

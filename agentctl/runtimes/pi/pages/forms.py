@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agentctl.bridge.guarding.screen import Page, Screen
 from agentctl.detect.catalogue import RULES
+from agentctl.runtimes.pi.screen import Page, Screen
 
 
 class Form(NamedTuple):

@@ -3,10 +3,10 @@
 import uuid
 from pathlib import Path
 
-from agentctl.bridge.runtimes.child import Child, Outcome
-from agentctl.bridge.runtimes.storage import claude_session_id, claude_transcript, text_of
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
+from agentctl.runtimes.child import Child, Outcome
+from agentctl.runtimes.storage import claude_session_id, claude_transcript, text_of
 
 
 def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:

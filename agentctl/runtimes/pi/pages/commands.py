@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from agentctl.bridge.guarding.pages import analytics, masking, posture, rules
-from agentctl.bridge.guarding.pages.visit import Visit
 from agentctl.ledger.guards import Guards
+from agentctl.runtimes.pi.pages import analytics, masking, posture, rules
+from agentctl.runtimes.pi.pages.request import Visit
 
 
 class Command(NamedTuple):

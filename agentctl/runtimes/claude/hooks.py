@@ -6,8 +6,6 @@ from typing import Any
 
 import msgspec
 
-from agentctl.bridge.guarding.audience import Person
-from agentctl.bridge.guarding.hooks import Guarding
 from agentctl.gateway import server
 from agentctl.guards import surface
 from agentctl.guards.calls import Call, normalised
@@ -16,6 +14,8 @@ from agentctl.guards.live import calls, results
 from agentctl.guards.live.watch import Watch
 from agentctl.guards.results import GUIDELINE, map_texts
 from agentctl.redact.folder import session_for_client
+from agentctl.stack.audience import Person
+from agentctl.stack.guard_hooks import Guarding
 
 _ENDPOINT = "claude-hook"
 _TOKEN_VARIABLE = "AGENTCTL_HOOK_TOKEN"

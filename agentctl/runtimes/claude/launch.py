@@ -9,9 +9,9 @@ from typing import Any
 
 from agentctl.base.errors import UsageError
 from agentctl.base.jsonfile import parse_settings, read_settings
-from agentctl.bridge.filtering import Front
-from agentctl.bridge.runtimes.child import Launch
 from agentctl.gateway.server import Grant
+from agentctl.runtimes.child import Launch
+from agentctl.stack.setup import Front
 
 MANAGED = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
 PLATFORMS = tuple(

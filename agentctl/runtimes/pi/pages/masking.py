@@ -3,14 +3,14 @@
 from collections import Counter
 
 from agentctl.base.errors import AgentctlError
-from agentctl.bridge.guarding.pages import analytics, badge
-from agentctl.bridge.guarding.pages.visit import Visit
-from agentctl.bridge.guarding.screen import Page
 from agentctl.guards import log
 from agentctl.guards.findings import counted
 from agentctl.guards.live.results import GUARD
 from agentctl.guards.live.watch import Watch
 from agentctl.guards.settings_file import SettingsFile
+from agentctl.runtimes.pi.pages import analytics, badge
+from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.screen import Page
 
 _CLOSE = "Close"
 _LOCKED = "The ledger keeps masking on. An operator can set guards.allow_loosening."

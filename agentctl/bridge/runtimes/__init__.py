@@ -1,1 +1,0 @@
-"""How each runtime is started behind the gateway, and how a turn is driven through it."""

@@ -1,0 +1,1 @@
+"""The clients that agentctl knows, one folder each."""

@@ -1,0 +1,1 @@
+"""`agentctl wrap`: run any client behind the gateway."""
