@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from agentctl.detect.entities import Entities
-from agentctl.detect.entity_list import compile_source, is_current, patterns_of
+from agentctl.detect.entities.compiled import compile_source, is_current, patterns_of
+from agentctl.detect.entities.search import Entities
 from agentctl.detect.scanner import Scanner
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.hooks import Hooks

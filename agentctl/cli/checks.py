@@ -28,7 +28,7 @@ def _posture_faults(ledger: Ledger) -> Iterator[Fault]:
 def _rule_faults(ledger: Ledger) -> Iterator[Fault]:
     section = ledger.pii_filter
     if section.enable_rules or section.disable_rules or section.exceptions:
-        from agentctl.detect.catalogue import unknown_rules  # Slow to import, and seldom needed.
+        from agentctl.detect.rules.catalogue import unknown_rules  # Slow to import, and seldom needed.
 
         for key, cause in unknown_rules(section):
             yield Fault(("pii_filter", *key), cause, "use an id from `agentctl pii-filter rules`")
@@ -50,7 +50,7 @@ def _unread_lists(paths: Paths) -> list[str]:
 def _entity_faults(paths: Paths) -> list[str]:
     if not paths.entities_source.exists():
         return _unread_lists(paths)
-    from agentctl.detect.entity_list import check_source, entity_state
+    from agentctl.detect.entities.compiled import check_source, entity_state
 
     if entity_state(paths) == "current":  # It compiled, and a long list takes seconds to read.
         return []

@@ -20,8 +20,8 @@ def serve(
     ] = "privacy-filter",
 ) -> None:
     """Run the detector in the foreground. The port opens when the model is ready."""
-    from agentctl.service import server
-    from agentctl.service.local_weights import installed_weights
+    from agentctl.detector_server import server
+    from agentctl.detector_server.local_weights import installed_weights
 
     paths, key = options(ctx).paths, os.environ.get("AGENTCTL_PII_API_KEY", "").strip()
     listening = server.listener(bind, port, key)

@@ -27,7 +27,7 @@ def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
 
 def _try_detector(given: Options, ledger: "Ledger") -> None:
     """Ask it as this host's agents would, or else as this user would."""
-    from agentctl.detect.probe import probe
+    from agentctl.detect.kserve.probe import probe
     from agentctl.host.bundle import local_download_environment
     from agentctl.host.secrets import SecretStore
     from agentctl.ledger.filtering import DETECTOR_KEY

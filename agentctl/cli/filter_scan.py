@@ -42,7 +42,7 @@ def scan(
 
 def rules(ctx: typer.Context, as_json: AsJson = False) -> None:
     """List the rules, and whether the applied settings turn each on."""
-    from agentctl.detect.catalogue import listing
+    from agentctl.detect.rules.catalogue import listing
     from agentctl.ledger.applied import load_policy
 
     entries = listing(load_policy(options(ctx).paths).pii_filter)

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect.entity_list import compile_source
+from agentctl.detect.entities.compiled import compile_source
 from agentctl.detect.pipeline import Pipeline, installed_entities, model_for, model_parameters
 from agentctl.detect.spans import Detector, Span, Unchecked
 from agentctl.ledger.applied import Policy, load_policy
@@ -63,7 +63,7 @@ def _drafted(paths: Paths) -> tuple[Policy, bytes | None]:
 async def _model(policy: Policy, paths: Paths) -> Detector:
     if policy.pii_filter.mode != "local":
         return model_for(policy.pii_filter, paths, os.environ)
-    from agentctl.service.local import local_detector
+    from agentctl.detector_server.local import local_detector
 
     return await local_detector(paths, policy.pii_filter, parameters=model_parameters(policy.pii_filter))
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect.entities import Entities
-from agentctl.detect.entity_list import patterns_of
+from agentctl.detect.decoder.refine import PERSON, is_person, other_mentions, refined, whole_addresses
+from agentctl.detect.entities.compiled import patterns_of
+from agentctl.detect.entities.search import Entities
 from agentctl.detect.merge import merge, outside, overlapping
-from agentctl.detect.refine import PERSON, is_person, other_mentions, refined, whole_addresses
 from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span
@@ -127,6 +127,6 @@ def model_for(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Dete
         raise AgentctlError(
             "the filter is off", next_step="run `agentctl pii-filter set --local`, then apply"
         )
-    from agentctl.detect.kserve import KServeDetector
+    from agentctl.detect.kserve.client import KServeDetector
 
     return KServeDetector(url, key=env.get(DETECTOR_KEY), env=env, parameters=model_parameters(settings))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
-from agentctl.detect.decode import decode
+from agentctl.detect.decoder.decode import decode
 from agentctl.detect.models.pins import RAMPART
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.detect.models.tuning import Tuning

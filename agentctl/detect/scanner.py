@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agentctl.base import linear
+from agentctl.base import re2_patterns
 from agentctl.base.errors import AgentctlError
 from agentctl.detect import allowlist
-from agentctl.detect.catalogue import (
+from agentctl.detect.merge import merge
+from agentctl.detect.rules.assignments import CONFIG_FILE
+from agentctl.detect.rules.catalogue import (
     MODEL,
     RANK,
     credential_rules,
@@ -16,9 +18,7 @@ from agentctl.detect.catalogue import (
     personal_rules,
     unknown_rules,
 )
-from agentctl.detect.matcher import Family, find
-from agentctl.detect.merge import merge
-from agentctl.detect.rules.assignments import CONFIG_FILE
+from agentctl.detect.rules.matcher import Family, find
 from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span, TooLarge
 from agentctl.ledger.filtering import Pattern, PiiFilter
@@ -91,10 +91,12 @@ def _matches(text: str, families: list[Family], patterns: list[Pattern]) -> list
 def _custom(pattern: Pattern, text: str) -> Iterator[Span]:
     """One search is linear, but `a.*b|a` reads to the end for each match. A budget keeps the sum linear."""
     deadline = time.thread_time() + 0.5 + len(text) * 10e-6
-    data = linear.encoded(text)
+    data = re2_patterns.encoded(text)
     # RE2's `$` knows only `\n`.
     readings = {data, data.replace(b"\r\n", b"\n\n")} if "m" in pattern.flags else [data]
-    for start, end in (extent for each in readings for extent in linear.extents(pattern.expression, each)):
+    for start, end in (
+        extent for each in readings for extent in re2_patterns.extents(pattern.expression, each)
+    ):
         if time.thread_time() > deadline:
             raise TooLarge(f"the pattern {pattern.id} takes too long on this text")
         ends_line = end - start > 1 and text[end - 1] == "\r"

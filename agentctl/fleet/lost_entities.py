@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect import entity_list
+from agentctl.detect.entities import compiled
 
 
 def source_in(paths: Paths) -> bytes:
@@ -12,7 +12,7 @@ def source_in(paths: Paths) -> bytes:
 
 
 def spellings(source: bytes) -> set[str]:
-    from agentctl.detect.entity_source import read_source  # Slow to import, and seldom needed.
+    from agentctl.detect.entities.source import read_source  # Slow to import, and seldom needed.
 
     return set(read_source(source).patterns)
 
@@ -25,9 +25,9 @@ def lost(before: Iterable[str], source: bytes) -> list[str]:
 
 def lost_on_host(paths: Paths) -> list[str]:
     """Against the installed list, which may never have been committed."""
-    if not paths.automaton.exists() or entity_list.entity_state(paths) == "current":
+    if not paths.automaton.exists() or compiled.entity_state(paths) == "current":
         return []
     try:
-        return lost(entity_list.patterns_of(paths.automaton.read_bytes()), source_in(paths))
+        return lost(compiled.patterns_of(paths.automaton.read_bytes()), source_in(paths))
     except AgentctlError:  # It is damaged, and `apply` replaces it.
         return []

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from agentctl.base.jsonfile import read_settings
-from agentctl.detect.catalogue import unknown_rules
+from agentctl.detect.rules.catalogue import unknown_rules
 from agentctl.ledger import filtering, guards
 from agentctl.ledger.applied import AgentSpec, Policy
 from agentctl.ledger.providers import Provider

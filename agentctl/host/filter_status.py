@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from agentctl.base import envfile
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect import entity_list, weights
-from agentctl.detect.probe import probe
+from agentctl.detect import weights
+from agentctl.detect.entities import compiled
+from agentctl.detect.kserve.probe import probe
 from agentctl.guards import on_disk
 from agentctl.host import layout, notes, systemd
 from agentctl.host.secrets import SecretStore
@@ -20,7 +21,7 @@ from agentctl.ledger.schema import Ledger
 
 NEEDS_ROOT = "unknown without root"
 
-EntityState = entity_list.State | Literal["unknown"]
+EntityState = compiled.State | Literal["unknown"]
 
 
 class FilterStatus(BaseModel):
@@ -76,7 +77,7 @@ def _key_state(paths: Paths) -> str:
 
 def _entity_state(paths: Paths) -> EntityState:
     try:
-        return entity_list.entity_state(paths)
+        return compiled.entity_state(paths)
     except PermissionError:
         return "unknown"
 

@@ -12,7 +12,8 @@ from agentctl import __version__
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import locked
 from agentctl.base.paths import Paths
-from agentctl.detect import entity_list, weights
+from agentctl.detect import weights
+from agentctl.detect.entities import compiled
 from agentctl.host import layout, notes, systemd, workplaces
 from agentctl.host.changes import Change, Outcome
 from agentctl.host.execute import Executor, Progress
@@ -124,7 +125,7 @@ def _automaton(paths: Paths) -> bytes | None:
         return None
     source = paths.entities_source.read_bytes()
     installed = paths.automaton.read_bytes() if paths.automaton.exists() else b""
-    return installed if entity_list.is_current(source, installed) else entity_list.compile_source(source)
+    return installed if compiled.is_current(source, installed) else compiled.compile_source(source)
 
 
 class _Run:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from agentctl.base import linear
+from agentctl.base import re2_patterns
 from agentctl.ledger.fields import Name, Section, Shape, Url, refusal
 
 Mode = Literal["off", "external", "local", "local-js"]
@@ -34,7 +34,7 @@ def _check_allow_entry(entry: str) -> str:
 
 def _check_pattern(pattern: str) -> str:
     try:
-        matches_nothing = linear.compiled(pattern).fullmatch(b"")
+        matches_nothing = re2_patterns.compiled(pattern).fullmatch(b"")
     except ValueError as error:
         raise refusal(str(error), "use RE2 syntax, which has no lookaround or backreference") from None
     if matches_nothing:

@@ -68,7 +68,7 @@ def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> 
 async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """The model of a person's run, which needs no service of the host's."""
     from agentctl.detect.pipeline import model_for, model_parameters
-    from agentctl.service.local import local_detector
+    from agentctl.detector_server.local import local_detector
 
     if settings.mode == "local":
         return await local_detector(paths, settings, model_parameters(settings))
@@ -128,7 +128,7 @@ async def open_front(
 
 
 async def warn_if_unreachable(setting: Setting) -> None:
-    from agentctl.detect.probe import probe
+    from agentctl.detect.kserve.probe import probe
 
     url = setting.policy.pii_filter.infer_url
     if url and (

@@ -65,7 +65,9 @@ def test_scripts_on_each_sdk_with_no_ledger_and_one_shared_model(scratch, provid
     assert [seen.last_text for seen in provider.seen] == [WIRE] * 4
     assert all(KEY in str(seen.headers) for seen in provider.seen)
     wait_until((scratch.work / "started").exists)
-    processes = subprocess.check_output(["pgrep", "-af", "agentctl.service.shared"], text=True).splitlines()
+    processes = subprocess.check_output(
+        ["pgrep", "-af", "agentctl.detector_server.shared"], text=True
+    ).splitlines()
     assert len([line for line in processes if str(scratch.paths.root) in line]) == 1
     other.terminate()
     assert other.wait() == -signal.SIGTERM

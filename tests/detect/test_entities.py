@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect.entities import Entities
-from agentctl.detect.entity_list import check_source, compile_source, entity_state, patterns_of
+from agentctl.detect.entities.compiled import check_source, compile_source, entity_state, patterns_of
+from agentctl.detect.entities.search import Entities
 from agentctl.detect.merge import merge
 from tests.support.marking import marked, plain
 

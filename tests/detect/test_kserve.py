@@ -8,8 +8,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from agentctl.detect.kserve import KServeDetector
-from agentctl.detect.probe import probe
+from agentctl.detect.kserve.client import KServeDetector
+from agentctl.detect.kserve.probe import probe
 from agentctl.detect.spans import Overloaded, Span, TooLarge
 
 PATH = "/v2/models/m/infer"

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from agentctl.base.paths import Paths
-from agentctl.detect.entity_list import compile_source
+from agentctl.detect.entities.compiled import compile_source
 from agentctl.detect.pipeline import Pipeline, open_pipeline
 from agentctl.detect.spans import Overloaded, Span
 from agentctl.ledger.applied import Policy

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentctl.base.errors import AgentctlError
-from agentctl.detect.catalogue import unknown_rules
-from agentctl.detect.matcher import BLOCK
+from agentctl.detect.rules.catalogue import unknown_rules
+from agentctl.detect.rules.matcher import BLOCK
 from agentctl.detect.scanner import Scanner
 from agentctl.detect.spans import TooLarge
 from agentctl.ledger.filtering import PiiFilter

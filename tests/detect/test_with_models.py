@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agentctl.detect.decode import decode
+from agentctl.detect.decoder.decode import decode
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.detect.pipeline import Pipeline
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from agentctl.base import linear
+from agentctl.base import re2_patterns
 from agentctl.detect.spans import Span
 
 Extent = tuple[int, int]
@@ -63,7 +63,7 @@ def any_word(words: str) -> str:
 
 def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH) -> bool:
     before = text[max(0, position - reach) : position]
-    return linear.compiled(any_word(words)).search(linear.encoded(before)) is not None
+    return re2_patterns.compiled(any_word(words)).search(re2_patterns.encoded(before)) is not None
 
 
 _JOINED_BEFORE = re.compile(r"(?<=[A-Za-z0-9_+])|(?<=[0-9][.-])|(?<=[^a-zA-Z]\.)|(?<=[0-9a-f]{4}-)")

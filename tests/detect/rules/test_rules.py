@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from agentctl.detect.catalogue import RULES
 from agentctl.detect.rules import national
+from agentctl.detect.rules.catalogue import RULES
 from agentctl.detect.scanner import Scanner
 from agentctl.ledger.filtering import PiiFilter
 from tests.support.marking import ALNUM, cases, drawn, marked, plain

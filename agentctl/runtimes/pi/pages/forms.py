@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agentctl.detect.catalogue import RULES
+from agentctl.detect.rules.catalogue import RULES
 from agentctl.runtimes.pi.screen import Page, Screen
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from agentctl.base.errors import AgentctlError
-from agentctl.detect.catalogue import RULES, listing
+from agentctl.detect.rules.catalogue import RULES, listing
 from agentctl.detect.spans import Unchecked
 from agentctl.guards.changes import of_spans
 from agentctl.guards.settings_file import SettingsFile

@@ -7,12 +7,12 @@ from itertools import zip_longest
 
 import ahocorasick
 
+from agentctl.detect.decoder.software import is_product, is_software
 from agentctl.detect.merge import merge, outside, overlapping
 from agentctl.detect.rules.field_names import names_no_secret
 from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
 from agentctl.detect.rules.places import address_end
 from agentctl.detect.rules.rule import digits, preceded_by
-from agentctl.detect.software import is_product, is_software
 from agentctl.detect.spans import Span
 
 PERSON, ADDRESS = "private_person", "private_address"

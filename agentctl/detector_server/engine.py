@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Callable
 
-from agentctl.detect.decode import decode
-from agentctl.detect.kserve import QUEUE_FULL
+from agentctl.detect.decoder.decode import decode
+from agentctl.detect.kserve.client import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
-from agentctl.service.metrics import Metrics
-from agentctl.service.protocol import Call
-from agentctl.service.settings import MAX_TOKENS, Settings
+from agentctl.detector_server.metrics import Metrics
+from agentctl.detector_server.protocol import Call
+from agentctl.detector_server.settings import MAX_TOKENS, Settings
 
 _QUIET_SECONDS = 3
 

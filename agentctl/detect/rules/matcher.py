@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-from agentctl.base import linear
+from agentctl.base import re2_patterns
 from agentctl.detect.rules.rule import ESCAPED_BREAK, Rule
 from agentctl.detect.spans import Span
 
@@ -32,7 +32,7 @@ class Family:
 
     @cached_property
     def _automaton(self) -> Any:
-        automaton = re2.Set.SearchSet(linear.options())
+        automaton = re2.Set.SearchSet(re2_patterns.options())
         # A set that fails answers as if nothing matched, so a last pattern always matches.
         for trigger in (*self._triggers, "^"):
             automaton.Add(trigger)
@@ -48,7 +48,7 @@ def find(text: str, families: Sequence[Family]) -> set[Span]:
     text = unescaped(text)
     found: set[Span] = set()
     for offset, end in blocks(text):
-        data = linear.encoded(text[offset:end])
+        data = re2_patterns.encoded(text[offset:end])
         for family in families:
             for rule in family.triggered(data):
                 found.update(_confirmed(rule, text, offset, data))
@@ -57,7 +57,7 @@ def find(text: str, families: Sequence[Family]) -> set[Span]:
 
 def _confirmed(rule: Rule, text: str, offset: int, data: bytes) -> Iterator[Span]:
     covered = 0
-    for first, last in linear.extents(rule.pattern, data):
+    for first, last in re2_patterns.extents(rule.pattern, data):
         # A credential's value is not searched again, or `password=password=…` would take quadratic time.
         if offset + last > covered:
             for span in rule.confirm(text, offset + first, offset + last):

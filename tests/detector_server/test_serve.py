@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import tritonclient.http as triton
 
-from agentctl.detect.kserve import KServeDetector
-from agentctl.detect.probe import probe
+from agentctl.detect.kserve.client import KServeDetector
+from agentctl.detect.kserve.probe import probe
 from agentctl.detect.weights import PRIVACY_FILTER
 from tests.support.detector import INFER, Service, free_port, serving, wait_for_port
 from tests.support.places import AGENTCTL, CACHE, CHECKOUT, PATH

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from agentctl.base.files import locked
 from agentctl.base.sockets import short_address
-from agentctl.detect.kserve import KServeDetector, Unreachable
+from agentctl.detect.kserve.client import KServeDetector, Unreachable
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.spans import Overloaded, Span
 
@@ -83,7 +83,7 @@ class SharedDetector:
 
 
 def _main(weights: Path, address: Path) -> None:
-    from agentctl.service.server import serve
+    from agentctl.detector_server.server import serve
 
     lease = address.with_suffix(".lease").open("rb")
     listening = socket.socket(fileno=sys.stdin.fileno())

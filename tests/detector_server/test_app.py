@@ -9,9 +9,9 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Span
-from agentctl.service.app import make_app
-from agentctl.service.engine import Engine
-from agentctl.service.settings import MAX_BODY_BYTES, MAX_TOKENS, Settings
+from agentctl.detector_server.app import make_app
+from agentctl.detector_server.engine import Engine
+from agentctl.detector_server.settings import MAX_BODY_BYTES, MAX_TOKENS, Settings
 from tests.support.detector import INFER, request_for
 from tests.support.networks import Neighbours
 
@@ -26,7 +26,7 @@ def network():
 @pytest.fixture
 async def start(network, monkeypatch):
     monkeypatch.setattr(
-        "agentctl.service.engine.decode", lambda scores, recall: [Span(0, 1, f"recall_{recall}")]
+        "agentctl.detector_server.engine.decode", lambda scores, recall: [Span(0, 1, f"recall_{recall}")]
     )
     clients = []
 
@@ -86,7 +86,7 @@ async def test_a_body_is_limited_before_and_after_decompression(start):
 
 
 async def test_bodies_share_one_bound(start, network, monkeypatch):
-    monkeypatch.setattr("agentctl.service.bodies.MAX_BODIES_BYTES", 2500)
+    monkeypatch.setattr("agentctl.detector_server.bodies.MAX_BODIES_BYTES", 2500)
     client = await start()
     network.long_passes_may_end.clear()
     running = asyncio.create_task(outcome(client, LONG))

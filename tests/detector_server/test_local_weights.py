@@ -6,7 +6,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect.models import manifest
 from agentctl.detect.models.install import Installer
 from agentctl.detect.weights import PRIVACY_FILTER
-from agentctl.service.local_weights import installed_weights, weights_for_user
+from agentctl.detector_server.local_weights import installed_weights, weights_for_user
 
 
 @pytest.fixture(autouse=True)

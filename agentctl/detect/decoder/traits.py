@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import regex
 
+from agentctl.detect.decoder.software import technicality
 from agentctl.detect.rules.names import is_name_word
-from agentctl.detect.software import technicality
 from agentctl.detect.vocabulary import JARGON, TOOLS
 
 Rank = Callable[[str], int | None]

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect.kserve import KServeDetector, Unreachable
+from agentctl.detect.kserve.client import KServeDetector, Unreachable
+from agentctl.detect.kserve.probe import probe
 from agentctl.detect.models.pins import PRIVACY_FILTER
-from agentctl.detect.probe import probe
 from agentctl.detect.spans import Detector, Overloaded, Span
+from agentctl.detector_server.local_weights import weights_for_user
+from agentctl.detector_server.settings import read_settings
+from agentctl.detector_server.shared import SharedDetector
 from agentctl.ledger.filtering import LOCAL_PORT, PiiFilter
-from agentctl.service.local_weights import weights_for_user
-from agentctl.service.settings import read_settings
-from agentctl.service.shared import SharedDetector
 
 _LISTEN = "0A"
 _START_SECONDS = 10

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import regex
 
-from agentctl.detect.decoding.words import Words
+from agentctl.detect.decoder.software import in_prose
+from agentctl.detect.decoder.words import Words
 from agentctl.detect.rules.field_names import PASSWORDS
 from agentctl.detect.rules.network import real_email
 from agentctl.detect.rules.rule import Extent, line_before, preceded_by
 from agentctl.detect.rules.values import is_stand_in, is_wordy
-from agentctl.detect.software import in_prose
 
 _URL = regex.compile(r"""(?:https?://|www\.)[\w.-]+\w(?P<path>/[^\s"'`<>)\]]*(?<![.,;:!?]))?""")
 _PUBLIC_HOST = regex.compile(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.models.tuning import Tuning
-from agentctl.service.protocol import BadRequest, parse
-from agentctl.service.settings import Settings, read_settings
+from agentctl.detector_server.protocol import BadRequest, parse
+from agentctl.detector_server.settings import Settings, read_settings
 from tests.support.detector import request_for
 
 JSON = st.recursive(

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import regex
 
-from agentctl.detect.decoding.words import Words
+from agentctl.detect.decoder.software import technicality
+from agentctl.detect.decoder.words import Words
 from agentctl.detect.rules.rule import Extent
-from agentctl.detect.software import technicality
 
 _JOINT = regex.compile(
     r"[-/'’.,]?|[.º°ª]{0,2}\\?\s?,?[ \r\n]{1,3}"

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 from aiohttp import web
 
-from agentctl.detect.kserve import QUEUE_FULL
+from agentctl.detect.kserve.client import QUEUE_FULL
 from agentctl.detect.spans import Overloaded, TooLarge
-from agentctl.service.protocol import BadRequest
-from agentctl.service.settings import MAX_BODIES_BYTES, MAX_BODY_BYTES
+from agentctl.detector_server.protocol import BadRequest
+from agentctl.detector_server.settings import MAX_BODIES_BYTES, MAX_BODY_BYTES
 
 _READ_SECONDS = 30
 

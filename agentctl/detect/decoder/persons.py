@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import regex
 
-from agentctl.detect.decoding.calibration import Calibration
-from agentctl.detect.decoding.traits import traits
-from agentctl.detect.decoding.words import Choice, Words
+from agentctl.detect.decoder.calibration import Calibration
+from agentctl.detect.decoder.traits import traits
+from agentctl.detect.decoder.words import Choice, Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.rules.rule import Extent

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import regex
 
-from agentctl.detect.decoding.words import Words
+from agentctl.detect.decoder.software import in_prose
+from agentctl.detect.decoder.words import Words
 from agentctl.detect.rules.dates import DATE, MONTH, ORDINAL
 from agentctl.detect.rules.rule import Extent, digits, line_before, preceded_by
-from agentctl.detect.software import in_prose
 
 _PARTIAL_DATE = rf"{MONTH},? (?:de )?\d{{4}}|{ORDINAL} (?:de |of )?{MONTH}|{MONTH} \d\d?(?:st|nd|rd|th)?"
 _DATE = regex.compile(rf"(?=[\dJFMASONDjfmasondegl])(?<![\w./-])(?:{DATE}|{_PARTIAL_DATE})(?!\w|[./-]\d)")

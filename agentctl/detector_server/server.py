@@ -20,10 +20,10 @@ from agentctl.base.notify import notify
 from agentctl.detect.models.moe import PrivacyFilter
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.models.runner import Runner, load_network
-from agentctl.service import heap
-from agentctl.service.app import make_app
-from agentctl.service.engine import Engine
-from agentctl.service.settings import read_settings
+from agentctl.detector_server import heap
+from agentctl.detector_server.app import make_app
+from agentctl.detector_server.engine import Engine
+from agentctl.detector_server.settings import read_settings
 
 _PACKED_WEIGHTS_BYTES = 1_350_000_000
 

@@ -7,8 +7,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from agentctl.detect.matcher import unescaped
 from agentctl.detect.models.network import Floats, Scores
+from agentctl.detect.rules.matcher import unescaped
 from agentctl.detect.rules.rule import Extent
 
 # Scripts that are written without spaces go character by character.

@@ -13,8 +13,8 @@ import aiohttp
 import msgspec
 
 from agentctl.base.http import read_capped, session_for
+from agentctl.detect.kserve.probe import authorization
 from agentctl.detect.models.pins import PRIVACY_FILTER
-from agentctl.detect.probe import authorization
 from agentctl.detect.spans import Overloaded, Span, TooLarge
 
 INPUT, OUTPUT = "text", "spans"

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, Struct, field
 
-from agentctl.detect.kserve import INPUT, OUTPUT
+from agentctl.detect.kserve.client import INPUT, OUTPUT
 from agentctl.detect.spans import Span
-from agentctl.service.settings import MAX_STRINGS
+from agentctl.detector_server.settings import MAX_STRINGS
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 _Size = Annotated[int, Meta(ge=0)]

@@ -1,9 +1,9 @@
 """Logits to spans."""
 
-from agentctl.detect.decoding import addresses, figures, strings
-from agentctl.detect.decoding.calibration import calibration_for
-from agentctl.detect.decoding.persons import persons
-from agentctl.detect.decoding.words import Words
+from agentctl.detect.decoder import addresses, figures, strings
+from agentctl.detect.decoder.calibration import calibration_for
+from agentctl.detect.decoder.persons import persons
+from agentctl.detect.decoder.words import Words
 from agentctl.detect.merge import merge
 from agentctl.detect.models.network import Scores
 from agentctl.detect.spans import Span

@@ -13,7 +13,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 
 if TYPE_CHECKING:
-    from agentctl.detect.entity_source import Fault, Source
+    from agentctl.detect.entities.source import Fault, Source
 
 State = Literal["not configured", "current", "not compiled", "stale"]
 
@@ -23,7 +23,7 @@ _FAULTS_SHOWN = 50
 
 @lru_cache(maxsize=1)  # `apply` checks a file and then compiles it
 def _read(source: bytes) -> "Source":
-    from agentctl.detect.entity_source import read_source  # `status` has no time to import a YAML parser
+    from agentctl.detect.entities.source import read_source  # `status` has no time to import a YAML parser
 
     return read_source(source)
 

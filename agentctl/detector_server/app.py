@@ -9,11 +9,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agentctl import __version__
-from agentctl.detect.kserve import INPUT, OUTPUT, TOO_LARGE
+from agentctl.detect.kserve.client import INPUT, OUTPUT, TOO_LARGE
 from agentctl.detect.spans import Overloaded, TooLarge
-from agentctl.service import metrics, protocol
-from agentctl.service.bodies import Bodies
-from agentctl.service.engine import Engine
+from agentctl.detector_server import metrics, protocol
+from agentctl.detector_server.bodies import Bodies
+from agentctl.detector_server.engine import Engine
 
 _VERSION = "1"
 _log = logging.getLogger(__name__)

@@ -1,1 +1,0 @@
-"""From a model's logits to spans, one kind of data at a time."""

@@ -1,0 +1,1 @@
+"""Calls to a KServe v2 detector."""
