@@ -18,8 +18,8 @@ from agentctl.guards.live import calls, requests, results
 from agentctl.guards.live.watch import Setup, Watch
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.applied import load_policy
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.posture import channel
 from agentctl.posture.claims import static_posture
 from agentctl.posture.tiers import Posture, badge

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agentctl.host import layout
-from agentctl.host.render import Inputs, render
+from agentctl.host.rendering.render import Inputs, render
 from agentctl.host.resources import Desired
-from agentctl.ledger.load import parse
+from agentctl.ledger.reading.load import parse
 from benchmarks.report import Row, median_ms, peer_python, show
 from tests.support.hosts import REALLY_ROOT, Host, booted
 

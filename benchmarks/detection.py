@@ -21,7 +21,7 @@ from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.request import Request
 from agentctl.guards.credentials import CredentialDetector
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.sessions import Sessions
 from benchmarks.detector import document, sentence
 from benchmarks.presidio_peer import presidio_command

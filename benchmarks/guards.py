@@ -15,8 +15,8 @@ from agentctl.guards.check import check
 from agentctl.guards.results import mask
 from agentctl.guards.verdicts import Scene
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import PiiFilter
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.session import Session
 from benchmarks.report import Row, median_ms, show
 from tests.guards import corpus

@@ -16,11 +16,11 @@ import jinja2
 from agentctl import __version__
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.weights import RAMPART
-from agentctl.host.bundle import default_target
-from agentctl.host.commands import run
 from agentctl.host.staging.bootstrap import Target, extract
+from agentctl.host.staging.bundle import default_target
 from agentctl.host.staging.package import NAMES, agentctl_parts
 from agentctl.host.staging.store import Store
+from agentctl.host.system.commands import run
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = "usr/lib/agentctl"

@@ -20,7 +20,7 @@ from agentctl.gateway.hooks import Hooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
-from agentctl.ledger.filtering import DETECTOR_KEY
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 from agentctl.redact.session import Session
 from agentctl.stack.audience import Watchers
 from agentctl.stack.setup import Setting, open_front, warn_if_unreachable

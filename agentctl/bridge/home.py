@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agentctl.ledger.fields import Runtime
+from agentctl.ledger.schema.fields import Runtime
 
 
 def link_settings(files: Path, settings: Path, runtime: Runtime) -> None:

@@ -12,7 +12,7 @@ from agentctl.cli.table import AsJson, print_rows
 
 def _refuse_credentials(assignments: list[str]) -> None:
     from agentctl.detect.scanner import Scanner
-    from agentctl.ledger.filtering import PiiFilter
+    from agentctl.ledger.schema.pii_filter import PiiFilter
 
     scanner = Scanner(PiiFilter())
     for assignment in filter(scanner.credentials, assignments):
@@ -54,7 +54,7 @@ def add(
     min_tier: Annotated[str | None, typer.Option(metavar="TIER", help="The least privacy tier.")] = None,
 ) -> None:
     """Add an agent. What is not given comes from the ledger's defaults."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     entry = {
         "runtime": runtime,
@@ -74,7 +74,7 @@ def add(
 
 def list_agents(ctx: typer.Context, as_json: AsJson = False) -> None:
     """List the ledger's agents."""
-    from agentctl.ledger.load import load
+    from agentctl.ledger.reading.load import load
 
     ledger = load(options(ctx).paths.ledger)
     columns = ("name", "host", "runtime", "provider", "model")
@@ -91,7 +91,7 @@ def move(
     to: Annotated[str | None, typer.Option("--host", "--to", metavar="HOST", help="The same.")] = None,
 ) -> None:
     """Run an agent on another host. Its home stays behind."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     target = host or to
     if not target or (host and to):
@@ -108,7 +108,7 @@ def move(
 
 def remove(ctx: typer.Context, name: str) -> None:
     """Remove an agent. Its home is kept on its host."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     done = commit(ctx, changes.remove_agent, name)
     print(f"Its home will be kept on {done.before.host_of(name)}.")

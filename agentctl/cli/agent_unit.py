@@ -26,7 +26,7 @@ def logs(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing new lines.")] = False,
 ) -> None:
     """Print the end of an agent's journal."""
-    from agentctl.host.agent_unit import journal_command
+    from agentctl.host.system.agent_unit import journal_command
 
     _hand_over(ctx, name, "logs", f"--lines={lines}", *["--follow"] * follow)
     command = journal_command(options(ctx).paths, name, lines, follow=follow)
@@ -35,7 +35,7 @@ def logs(
 
 def restart(ctx: typer.Context, name: Name) -> None:
     """Restart an agent. A running turn gets 60 s to end."""
-    from agentctl.host import agent_unit
+    from agentctl.host.system import agent_unit
 
     _hand_over(ctx, name, "restart")
     agent_unit.restart(options(ctx).paths, name)

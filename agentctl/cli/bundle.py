@@ -37,8 +37,8 @@ def bundle(
     weights: Weights = None,
 ) -> None:
     """Pack agentctl, and the runtimes and weights that the ledger needs, for hosts with no network."""
-    from agentctl.cli.checks import checked
-    from agentctl.host.bundle import default_target, local_download_environment, write_bundle
+    from agentctl.fleet.validate import checked
+    from agentctl.host.staging.bundle import default_target, local_download_environment, write_bundle
 
     _check("--python", python, r"3\.(1[1-9]|[2-9]\d)", "3.11, or a later release")
     _check("--machine", machine, "x86_64|aarch64", "x86_64 or aarch64")

@@ -12,10 +12,10 @@ COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 def doctor(ctx: typer.Context, as_json: AsJson = False) -> None:
     """Check this host with live calls, and name the fix for each fault. Exits with 1 if it finds one."""
-    from agentctl.cli.checks import checked
     from agentctl.fleet.health import bridge_answers
-    from agentctl.host.doctor import examine
+    from agentctl.fleet.validate import checked
     from agentctl.host.reconcile import Job
+    from agentctl.host.reporting.doctor import examine
 
     given, findings = options(ctx), []
     for finding in examine(Job(given.paths, given.host, checked(given.paths)), bridge_answers(given.paths)):

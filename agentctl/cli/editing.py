@@ -10,8 +10,8 @@ import typer
 from agentctl.cli.context import options
 
 if TYPE_CHECKING:
-    from agentctl.ledger.edit import Change, Outcome
-    from agentctl.ledger.schema import Ledger
+    from agentctl.ledger.editing.edit import Change, Outcome
+    from agentctl.ledger.schema.ledger import Ledger
 
 P = ParamSpec("P")
 
@@ -19,9 +19,9 @@ P = ParamSpec("P")
 def commit(
     ctx: typer.Context, change: "Callable[Concatenate[Ledger, P], Change]", *args: P.args, **kwargs: P.kwargs
 ) -> "Outcome":
-    from agentctl.cli.checks import further_faults
-    from agentctl.fleet.weakening import weakenings
-    from agentctl.ledger.edit import edit
+    from agentctl.fleet.review.weakening import weakenings
+    from agentctl.fleet.validate import further_faults
+    from agentctl.ledger.editing.edit import edit
 
     paths = options(ctx).paths
     done = edit(paths.ledger, lambda ledger: change(ledger, *args, **kwargs), partial(further_faults, paths))

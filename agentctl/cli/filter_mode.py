@@ -11,7 +11,7 @@ from agentctl.cli.context import Options, options
 from agentctl.cli.editing import commit
 
 if TYPE_CHECKING:
-    from agentctl.ledger.schema import Ledger
+    from agentctl.ledger.schema.ledger import Ledger
 
 FORMS = "give one of `URL [MODEL]`, `--local [MODEL]` and `--local-js`"
 
@@ -28,9 +28,9 @@ def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
 def _try_detector(given: Options, ledger: "Ledger") -> None:
     """Ask it as this host's agents would, or else as this user would."""
     from agentctl.detect.kserve.probe import probe
-    from agentctl.host.bundle import local_download_environment
     from agentctl.host.secrets import SecretStore
-    from agentctl.ledger.filtering import DETECTOR_KEY
+    from agentctl.host.staging.bundle import local_download_environment
+    from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 
     url = str(ledger.pii_filter.infer_url)
     try:
@@ -65,7 +65,7 @@ def set_mode(
     ] = None,
 ) -> None:
     """Turn the filter on for the fleet. Setting one mode clears the others."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     mode = _mode(words or [], local, local_js)
     if not mode and not attachments:
@@ -79,6 +79,6 @@ def set_mode(
 
 def clear(ctx: typer.Context) -> None:
     """Turn the filter off. Providers then see real values."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.clear_filter)

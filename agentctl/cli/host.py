@@ -17,14 +17,14 @@ def add(
     ] = None,
 ) -> None:
     """Add a machine to the fleet. It needs Python, systemd and SSH."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.add_host, name, ssh)
 
 
 def list_hosts(ctx: typer.Context, as_json: AsJson = False) -> None:
     """List the ledger's hosts."""
-    from agentctl.ledger.load import load
+    from agentctl.ledger.reading.load import load
 
     ledger = load(options(ctx).paths.ledger)
     rows = [
@@ -41,7 +41,7 @@ def list_hosts(ctx: typer.Context, as_json: AsJson = False) -> None:
 
 def remove(ctx: typer.Context, name: str) -> None:
     """Take a host that has no agents out of the fleet. The machine is left as it is."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.remove_host, name)
     print(f"No `apply` reaches {name} any more: whatever was last applied there keeps running.")

@@ -13,7 +13,7 @@ def init(
     no_host: Annotated[bool, typer.Option("--no-host", help="This machine will run no agents.")] = False,
 ) -> None:
     """Make the ledger, with this machine as its first host."""
-    from agentctl.ledger import edit
+    from agentctl.ledger.editing import edit
 
     paths, host = options(ctx).paths, None if no_host else options(ctx).host
     edit.init(paths.ledger, host)
@@ -22,7 +22,7 @@ def init(
 
 def validate(ctx: typer.Context) -> None:
     """Check the ledger and the files beside it. No host is touched."""
-    from agentctl.cli.checks import checked
+    from agentctl.fleet.validate import checked
 
     paths = options(ctx).paths
     ledger = checked(paths)
@@ -32,6 +32,6 @@ def validate(ctx: typer.Context) -> None:
 
 def schema() -> None:
     """Print the JSON Schema of agents.yaml, for editors."""
-    from agentctl.ledger.editors import json_schema
+    from agentctl.ledger.schema.json_schema import json_schema
 
     print(json.dumps(json_schema(), indent=2))

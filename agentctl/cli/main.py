@@ -14,7 +14,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cli.commands import LazyGroup
 from agentctl.cli.context import Options
-from agentctl.ledger.history import snapshot_host
+from agentctl.ledger.repo.history import snapshot_host
 
 # Plain help and tracebacks: rich's cost more to import than the rest of start-up, and print locals.
 app = typer.Typer(cls=LazyGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from agentctl.host.changes import Change, Outcome
+    from agentctl.host.planning.changes import Change, Outcome
 
 COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
 SIGNS = {"add": "+", "start": "+", "remove": "-", "stop": "-", "change": "~", "restart": "~"}
@@ -32,7 +32,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def summary(outcome: "Outcome", *, applied: bool) -> str:
-    from agentctl.ledger.history import Revision
+    from agentctl.ledger.repo.history import Revision
 
     count, revision = len(outcome.changes), Revision(outcome.commit, outcome.dirty)
     if not count:

@@ -28,7 +28,7 @@ def add(
     ] = False,
 ) -> None:
     """Add a provider, or change the settings of a built-in one."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     entry = {"base_url": base_url, "api": api, "key_secret": key_secret}
     commit(

@@ -13,14 +13,14 @@ from agentctl.cli.context import Options, options
 from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
-    from agentctl.ledger.schema import Ledger
+    from agentctl.ledger.schema.ledger import Ledger
     from agentctl.posture.result import Result
 
 
 def _ledger(chosen: Options) -> "Ledger":
     """The ledger. A machine that has none, such as a laptop with only `wrap`, has the built-in providers."""
-    from agentctl.ledger.load import load
-    from agentctl.ledger.schema import VERSION, Ledger
+    from agentctl.ledger.reading.load import load
+    from agentctl.ledger.schema.ledger import VERSION, Ledger
 
     if chosen.paths.ledger_override or chosen.paths.ledger_file.exists():
         return load(chosen.paths.ledger)

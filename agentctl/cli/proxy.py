@@ -29,21 +29,21 @@ def set_proxy(
     fleet: Fleet = False,
 ) -> None:
     """Send downloads, agents' requests and detector calls through a proxy."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.set_proxy, _scope(ctx, host, fleet), url, password_secret)
 
 
 def clear_proxy(ctx: typer.Context, host: OneHost = None, fleet: Fleet = False) -> None:
     """Stop using the proxy. The no-proxy list is kept."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.set_proxy, _scope(ctx, host, fleet), None, None)
 
 
 def add_exception(ctx: typer.Context, entries: Entries, host: OneHost = None, fleet: Fleet = False) -> None:
     """Reach these directly, as loopback always is."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.add_exemptions, _scope(ctx, host, fleet), entries)
 
@@ -52,6 +52,6 @@ def remove_exception(
     ctx: typer.Context, entries: Entries, host: OneHost = None, fleet: Fleet = False
 ) -> None:
     """Reach these through the proxy again."""
-    from agentctl.ledger import changes
+    from agentctl.ledger.editing import changes
 
     commit(ctx, changes.remove_exemptions, _scope(ctx, host, fleet), entries)

@@ -17,7 +17,7 @@ from agentctl.cli.table import AsJson
 if TYPE_CHECKING:
     from agentctl.cli.review import Review
     from agentctl.fleet.task import Result, Task
-    from agentctl.ledger.schema import Ledger
+    from agentctl.ledger.schema.ledger import Ledger
 
 DIFFERS = 3
 
@@ -34,7 +34,7 @@ def _weakenings(paths: Paths, ledger: "Ledger", results: "list[Result]") -> list
     changing = (result.record for result in results if result.outcome and result.outcome.changes)
     found = [line for result in results for line in result.weakenings]
     if commits := [record.commit for record in changing if record and record.commit]:
-        from agentctl.fleet.review import Edition, weaker_than_applied
+        from agentctl.fleet.review.revisions import Edition, weaker_than_applied
 
         found = weaker_than_applied(commits, Edition(ledger, paths.ledger)) + found
     return list(dict.fromkeys(found))
@@ -50,17 +50,17 @@ def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
 
 
 def _review_of_revisions(paths: Paths, since: str, limit: list[str] | None) -> "Review":
-    from agentctl.cli.checks import checked
     from agentctl.cli.review import Review
-    from agentctl.fleet import review
     from agentctl.fleet.batches import select
+    from agentctl.fleet.review import revisions
     from agentctl.fleet.task import Result
+    from agentctl.fleet.validate import checked
 
-    new = review.Edition(checked(paths), paths.ledger)
-    with review.edition_at(paths.ledger, since) as old:
+    new = revisions.Edition(checked(paths), paths.ledger)
+    with revisions.edition_at(paths.ledger, since) as old:
         hosts = select(new.ledger, limit) if limit else new.ledger.hosts
-        results = [Result(host=each.host, outcome=each) for each in review.outcomes(old, new, hosts)]
-        return Review(results, review.weaker(old, new), is_fleet=True)
+        results = [Result(host=each.host, outcome=each) for each in revisions.outcomes(old, new, hosts)]
+        return Review(results, revisions.weaker(old, new), is_fleet=True)
 
 
 def plan(
@@ -87,9 +87,9 @@ def plan(
         raise UsageError("--from reaches no host, so it takes no --rotate")
     else:
         review = _review_of_revisions(options(ctx).paths, since, limit)
-    (review.print_json if as_json else review.print_markdown if markdown else review.print_text)()
-    exit_if_incomplete(review.results)
-    if check and any(result.outcome and result.outcome.changes for result in review.results):
+    (revisions.print_json if as_json else revisions.print_markdown if markdown else revisions.print_text)()
+    exit_if_incomplete(revisions.results)
+    if check and any(result.outcome and result.outcome.changes for result in revisions.results):
         raise typer.Exit(DIFFERS)
 
 
@@ -159,11 +159,11 @@ def rollback(
     serial: Serial = None,
 ) -> None:
     """Commit a revert to an earlier ledger, and apply it."""
-    from agentctl.cli.checks import checked
-    from agentctl.fleet.review import edition_at
+    from agentctl.fleet.review.revisions import edition_at
     from agentctl.fleet.rollback import restore, since
     from agentctl.fleet.task import Task
-    from agentctl.ledger import repository
+    from agentctl.fleet.validate import checked
+    from agentctl.ledger.repo import commits as repository
 
     scope, folder = _scope(ctx, every, limit, serial), options(ctx).paths.ledger
     repository.require_checkout(folder)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentctl.cli.outcome import change_lines, print_lines, printable, summary
 from agentctl.cli.scope import print_failure, tally
 from agentctl.fleet.task import Result
-from agentctl.host.changes import Outcome
+from agentctl.host.planning.changes import Outcome
 
 MOST_NAMED = 10
 

@@ -53,7 +53,7 @@ async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, us
 
 
 def _drafted(paths: Paths) -> tuple[Policy, bytes | None]:
-    from agentctl.ledger.load import load
+    from agentctl.ledger.reading.load import load
 
     ledger = load(paths.ledger)
     entities = compile_source(paths.entities_source.read_bytes()) if paths.entities_source.exists() else None

@@ -9,9 +9,9 @@ import typer
 from agentctl.cli.context import Options
 
 if TYPE_CHECKING:
-    from agentctl.fleet.supplies import Supplies
+    from agentctl.fleet.secret_sources import Supplies
     from agentctl.fleet.task import Result, Task
-    from agentctl.ledger.schema import Ledger
+    from agentctl.ledger.schema.ledger import Ledger
 
 All = Annotated[bool, typer.Option("--all", help="Every host of the ledger, over SSH.")]
 Limit = Annotated[
@@ -29,14 +29,14 @@ class Scope:
     """This host alone, or hosts of the fleet."""
 
     def __init__(self, given: Options, every: bool, limit: list[str] | None) -> None:
-        from agentctl.fleet.supplies import take_variables
+        from agentctl.fleet.secret_sources import take_variables
 
         self.given, self.limit = given, limit or []
         self.is_fleet = every or bool(limit)
         self._variables = take_variables()
 
     def _supplies(self, ledger: "Ledger") -> "Supplies":
-        from agentctl.fleet.supplies import Supplies
+        from agentctl.fleet.secret_sources import Supplies
 
         return Supplies(self.given.paths, self.given.host, ledger, self._variables)
 
@@ -50,9 +50,9 @@ class Scope:
         return [self.given.host]
 
     def _here(self, task: "Task") -> "tuple[Ledger, Result]":
-        from agentctl.cli.checks import checked
         from agentctl.fleet.task import perform, turn_for
-        from agentctl.ledger.load import read_text
+        from agentctl.fleet.validate import checked
+        from agentctl.ledger.reading.load import read_text
 
         paths, host = self.given.paths, self.given.host
         text, ledger = read_text(paths.ledger), checked(paths)
@@ -68,8 +68,8 @@ class Scope:
         if not self.is_fleet:
             ledger, result = self._here(task)
             return ledger, iter([result])
-        from agentctl.cli.checks import checked
         from agentctl.fleet.rollout import Rollout
+        from agentctl.fleet.validate import checked
 
         ledger = checked(self.given.paths)
         hosts, supplies = self.hosts(ledger), self._supplies(ledger)

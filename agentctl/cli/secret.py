@@ -11,7 +11,7 @@ from agentctl.cli.context import options
 from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
-    from agentctl.fleet.vault import Keyring
+    from agentctl.fleet.keyring_store import Keyring
     from agentctl.host.secrets import SecretStore
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The secret's name, such as ANTHROPIC_API_KEY.")]
@@ -31,8 +31,8 @@ def _read_value(name: str) -> str:
 
 
 def _store(ctx: typer.Context) -> "SecretStore | Keyring":
-    from agentctl.fleet.supplies import store_for
-    from agentctl.host.filter_status import readable_ledger
+    from agentctl.fleet.secret_sources import store_for
+    from agentctl.host.reporting.filter_status import readable_ledger
 
     given = options(ctx)
     return store_for(given.paths, given.host, readable_ledger(given.paths))
@@ -40,7 +40,7 @@ def _store(ctx: typer.Context) -> "SecretStore | Keyring":
 
 def _warn_if_unknown(ctx: typer.Context, agent: str) -> None:
     """It is no error, since a secret can be set before its agent is added."""
-    from agentctl.host.filter_status import readable_ledger
+    from agentctl.host.reporting.filter_status import readable_ledger
 
     ledger = readable_ledger(options(ctx).paths)
     if ledger and agent not in ledger.agents:

@@ -12,8 +12,8 @@ from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.fleet.task import Result
-    from agentctl.host.filter_status import FilterStatus
-    from agentctl.host.status import HostStatus
+    from agentctl.host.reporting.filter_status import FilterStatus
+    from agentctl.host.reporting.status import HostStatus
 
 ENTITY_STATES = {
     "not configured": "not configured",
@@ -41,7 +41,7 @@ def print_filter(found: "FilterStatus") -> None:
 
 
 def print_status(found: "HostStatus") -> None:
-    from agentctl.ledger.history import Revision
+    from agentctl.ledger.repo.history import Revision
 
     if found.applied_at:
         when = f"{found.applied_at:%Y-%m-%d %H:%M} UTC by agentctl {found.version}"
@@ -54,7 +54,7 @@ def print_status(found: "HostStatus") -> None:
 
 
 def _print_fleet(results: "list[Result]") -> None:
-    from agentctl.ledger.history import Revision
+    from agentctl.ledger.repo.history import Revision
 
     reports = [result.status for result in results if result.status]
     hosts = [
@@ -109,7 +109,7 @@ def _filter_fields(found: "HostStatus") -> dict[str, Any]:
 def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Show the commit that this host runs, its agents and the filter."""
     from agentctl.fleet.health import host_status
-    from agentctl.host.filter_status import readable_ledger
+    from agentctl.host.reporting.filter_status import readable_ledger
 
     given = options(ctx)
     if every or limit:
@@ -128,7 +128,7 @@ def filter_status(
     ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False
 ) -> None:
     """Show the mode, and the state of its service, weights, key and entity list."""
-    from agentctl.host.filter_status import read_filter_status, readable_ledger
+    from agentctl.host.reporting.filter_status import read_filter_status, readable_ledger
 
     given = options(ctx)
     if every or limit:

@@ -12,7 +12,7 @@ from agentctl.base.paths import Paths
 from agentctl.cli.context import log_to_stderr, options
 
 if TYPE_CHECKING:
-    from agentctl.ledger.providers import Provider
+    from agentctl.ledger.schema.providers import Provider
     from agentctl.wrap.upstreams import Chosen
 
 
@@ -46,8 +46,8 @@ def wrap(
 
 def _providers(paths: Paths, wanted: str | None) -> "list[Chosen]":
     """The one that is named, or else the ledger's own: at most one for each vendor's SDK."""
-    from agentctl.ledger.load import load
-    from agentctl.ledger.providers import BUILT_IN
+    from agentctl.ledger.reading.load import load
+    from agentctl.ledger.schema.providers import BUILT_IN
     from agentctl.wrap.upstreams import Chosen, vendor_of
 
     listed = load(paths.ledger).providers if paths.ledger_file.exists() else {}

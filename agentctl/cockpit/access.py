@@ -18,7 +18,7 @@ from agentctl.base.files import write_atomic
 from agentctl.base.paths import Paths
 from agentctl.cockpit.protocol import Refused
 from agentctl.host.layout import applied_agents
-from agentctl.ledger.cockpit import Cockpit
+from agentctl.ledger.schema.cockpit import Cockpit
 
 LINK_SECONDS = 3600
 COOKIE_SECONDS = 7 * 24 * 3600

@@ -11,7 +11,7 @@ from agentctl.cockpit.access import Viewer
 from agentctl.cockpit.activity import PERIODS, Tally, summary
 from agentctl.cockpit.programs import Programs
 from agentctl.cockpit.protocol import Refused
-from agentctl.host.filter_status import readable_ledger
+from agentctl.host.reporting.filter_status import readable_ledger
 from agentctl.ledger.applied import load_policy
 
 Report = dict[str, Any]

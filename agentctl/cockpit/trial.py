@@ -15,7 +15,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.cockpit.programs import SECONDS, Programs, end, failure
 from agentctl.host.layout import applied_agents
 from agentctl.ledger.applied import load_policy
-from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 
 IDLE_SECONDS = 300
 _FOR_THE_DETECTOR = (DETECTOR_KEY, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")

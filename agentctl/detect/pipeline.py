@@ -15,7 +15,7 @@ from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 
 _INLINE = 4096
 """Characters that the rules scan in less time than a thread takes to wake."""

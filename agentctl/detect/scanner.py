@@ -21,7 +21,7 @@ from agentctl.detect.rules.catalogue import (
 from agentctl.detect.rules.matcher import Family, find
 from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span, TooLarge
-from agentctl.ledger.filtering import Pattern, PiiFilter
+from agentctl.ledger.schema.pii_filter import Pattern, PiiFilter
 
 
 class Findings(NamedTuple):

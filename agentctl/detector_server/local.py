@@ -15,7 +15,7 @@ from agentctl.detect.spans import Detector, Overloaded, Span
 from agentctl.detector_server.local_weights import weights_for_user
 from agentctl.detector_server.settings import read_settings
 from agentctl.detector_server.shared import SharedDetector
-from agentctl.ledger.filtering import LOCAL_PORT, PiiFilter
+from agentctl.ledger.schema.pii_filter import LOCAL_PORT, PiiFilter
 
 _LISTEN = "0A"
 _START_SECONDS = 10

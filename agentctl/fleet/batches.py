@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.fleet.task import Result
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.schema.ledger import Ledger
 
 AT_ONCE = 32
 

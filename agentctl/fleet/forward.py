@@ -27,7 +27,7 @@ def forward(paths: Paths, this_host: str, agent: str, words: Sequence[str], stdi
     """
     if os.path.lexists(paths.agent_spec(agent).parent) or not paths.ledger_file.exists():
         return None
-    from agentctl.ledger.load import load
+    from agentctl.ledger.reading.load import load
 
     ledger = load(paths.ledger)
     if agent not in ledger.agents or (host := ledger.host_of(agent)) == this_host:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from agentctl.base.paths import Paths
-from agentctl.host.status import HostStatus, read_status
+from agentctl.host.reporting.status import HostStatus, read_status
 from agentctl.ledger.applied import load_policy
 
 

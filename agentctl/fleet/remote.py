@@ -13,8 +13,8 @@ from agentctl.fleet import snapshot
 from agentctl.fleet.task import Message, Progress, Result, Task, perform, turn_for
 from agentctl.host.record import read_record
 from agentctl.host.staging.supply import Lacking
-from agentctl.ledger.history import revision
-from agentctl.ledger.load import load
+from agentctl.ledger.reading.load import load
+from agentctl.ledger.repo.history import revision
 
 MARK = b"agentctl: "
 """Begins each event, since a login script may print to stdout too."""

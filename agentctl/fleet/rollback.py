@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
 from agentctl.host.record import Record
-from agentctl.ledger import history, repository
+from agentctl.ledger.repo import commits, history
 
 
 def previous(folder: Path, records: Iterable[Record]) -> str:
@@ -25,7 +25,7 @@ def previous(folder: Path, records: Iterable[Record]) -> str:
         ran_well = {commit for record in applied for commit in record.earlier}
         ran_well |= {str(record.commit) for record in applied if record.finished and not record.dirty}
         for commit in sorted(ran_well & age.keys(), key=age.__getitem__):
-            if newest.dirty or repository.differ(folder, commit, str(newest.commit)):
+            if newest.dirty or commits.differ(folder, commit, str(newest.commit)):
                 return commit
     raise AgentctlError(
         "no other ledger was applied before this one; nothing has changed",
@@ -42,5 +42,5 @@ def since(folder: Path, commit: str) -> list[str]:
 def restore(folder: Path, commit: str) -> bool:
     """Commit the ledger as it was at `commit`. False if it is like that already."""
     subject = history.ask_git(folder, "log", "-1", "--format=%s", "--no-show-signature", commit)
-    with repository.turn(folder):
-        return repository.revert(folder, commit, f'Roll back to {commit[:10]}, "{subject}"')
+    with commits.turn(folder):
+        return commits.revert(folder, commit, f'Roll back to {commit[:10]}, "{subject}"')

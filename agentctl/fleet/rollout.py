@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet.batches import in_batches
-from agentctl.fleet.cargo import Cargo
+from agentctl.fleet.bundles import Cargo
 from agentctl.fleet.remote import Request, serve
+from agentctl.fleet.remote_run import Visit
+from agentctl.fleet.secret_sources import Supplies
 from agentctl.fleet.snapshot import Snapshots
 from agentctl.fleet.ssh import connect
-from agentctl.fleet.supplies import Supplies
 from agentctl.fleet.task import Progress, Result, Task
-from agentctl.fleet.visit import Visit
+from agentctl.host.rendering.variables import proxy_variables
 from agentctl.host.staging.supply import download_environment
-from agentctl.host.variables import proxy_variables
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.schema.ledger import Ledger
 
 
 @dataclass(frozen=True)

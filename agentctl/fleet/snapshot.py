@@ -5,9 +5,9 @@ from pathlib import Path
 
 from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
-from agentctl.ledger import history
 from agentctl.ledger.overlay import File, folder_files
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.repo import history
+from agentctl.ledger.schema.ledger import Ledger
 
 Files = dict[str, File]
 

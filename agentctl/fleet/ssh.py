@@ -15,7 +15,7 @@ import paramiko
 from pyinfra.connectors.sshuserclient import client as pyinfra_ssh
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.hosts import address
+from agentctl.ledger.schema.hosts import address
 
 CONNECT_SECONDS = 15
 PING_SECONDS = 5

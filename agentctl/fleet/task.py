@@ -9,13 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agentctl.base.paths import Paths
 from agentctl.fleet.health import host_status
-from agentctl.fleet.lost_entities import lost_on_host
-from agentctl.host import reconcile, retired
-from agentctl.host.changes import Outcome
+from agentctl.fleet.review.lost_entities import lost_on_host
+from agentctl.host import reconcile
+from agentctl.host.applying import retired
+from agentctl.host.planning.changes import Outcome
 from agentctl.host.record import Record, read_record
+from agentctl.host.reporting.status import HostStatus
 from agentctl.host.secrets import Secret, SecretStore
-from agentctl.host.status import HostStatus
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.schema.ledger import Ledger
 
 Verb = Literal["plan", "apply", "status", "record"]
 Progress = Callable[[str], None]

@@ -15,7 +15,7 @@ from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
 from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Route
-from agentctl.ledger.fields import Tier
+from agentctl.ledger.schema.fields import Tier
 from agentctl.posture.channel import ChannelChanged
 from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import Posture, meets

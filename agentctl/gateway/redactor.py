@@ -15,7 +15,7 @@ from agentctl.gateway.recent import Done, Recent
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request, parsing
 from agentctl.gateway.walk import Attachment, Node, Walk
-from agentctl.ledger.filtering import Attachments
+from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.checking import Phase
 from agentctl.redact.outbound import History, Pass, Text
 from agentctl.redact.session import Session, digest

@@ -23,7 +23,7 @@ from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_und
 from agentctl.gateway.request import parsing
 from agentctl.gateway.upstream import CREDENTIAL_HEADERS, Route, Upstream, Upstreams, codec_for, unknown_route
 from agentctl.gateway.walk import Node
-from agentctl.ledger.fields import Tier
+from agentctl.ledger.schema.fields import Tier
 from agentctl.redact.folder import session_for_client
 from agentctl.redact.session import Session
 from agentctl.redact.sessions import Sessions

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import Refusal
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 
 CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")

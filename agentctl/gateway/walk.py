@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, too_deep, too_large
-from agentctl.ledger.filtering import Attachments
+from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.outbound import INSTRUCTIONS, Text
 from agentctl.redact.sentinels import SENTINELS
 

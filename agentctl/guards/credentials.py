@@ -6,7 +6,7 @@ import hashlib
 from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Scanner
 from agentctl.detect.spans import Span
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 
 
 class CredentialDetector:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from agentctl.guards.findings import Finding, summary
 from agentctl.guards.verdicts import Verdict
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.guards import Guards
 from agentctl.posture.tiers import LADDER, exposure
 
 GUARD = "downgrade"

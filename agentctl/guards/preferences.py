@@ -14,9 +14,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from agentctl.base.jsonfile import read_settings
 from agentctl.detect.rules.catalogue import unknown_rules
-from agentctl.ledger import filtering, guards
 from agentctl.ledger.applied import AgentSpec, Policy
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema import guards
+from agentctl.ledger.schema import pii_filter as filtering
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.claims import vendor_of
 
 _GUARD_KEYS = {

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from agentctl.detect.scanner import Scanner
 from agentctl.guards.routes import Route
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
 from agentctl.redact import tokens
 from agentctl.redact.identity import Identity
 

@@ -6,8 +6,8 @@ from typing import get_args
 
 from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
-from agentctl.ledger.fields import Runtime
-from agentctl.ledger.schema import Versions
+from agentctl.ledger.schema.fields import Runtime
+from agentctl.ledger.schema.ledger import Versions
 
 DETECTOR = "agentctl-pii-filter.service"
 DETECTOR_SOCKET = "agentctl-pii-filter.socket"

@@ -14,24 +14,28 @@ from agentctl.base.files import locked
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.entities import compiled
-from agentctl.host import layout, notes, systemd, workplaces
-from agentctl.host.changes import Change, Outcome
-from agentctl.host.execute import Executor, Progress
-from agentctl.host.filter_status import detector_state
-from agentctl.host.needs import Secrets, missing_secrets
-from agentctl.host.observe import observe
-from agentctl.host.plan import changes_of
-from agentctl.host.plan import plan as plan_steps
+from agentctl.host import layout
+from agentctl.host.applying import workplaces
+from agentctl.host.applying.execute import Executor, Progress
+from agentctl.host.needed_secrets import Secrets, missing_secrets
+from agentctl.host.planning.changes import Change, Outcome
+from agentctl.host.planning.observe import observe
+from agentctl.host.planning.plan import changes_of
+from agentctl.host.planning.plan import plan as plan_steps
+from agentctl.host.planning.steps import Owe, Step
 from agentctl.host.record import read_record
-from agentctl.host.render import Inputs, model_for, render
+from agentctl.host.rendering.render import Inputs, model_for, render
+from agentctl.host.rendering.variables import proxy_variables
+from agentctl.host.reporting import notes
+from agentctl.host.reporting.filter_status import detector_state
 from agentctl.host.resources import Desired
 from agentctl.host.secrets import Secret, SecretStore
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.supply import Lacking, Supply, download_environment, runtime_parts
-from agentctl.host.steps import Owe, Step
-from agentctl.host.variables import proxy_variables
-from agentctl.ledger import history, overlay
-from agentctl.ledger.schema import Ledger
+from agentctl.host.system import systemd
+from agentctl.ledger import overlay
+from agentctl.ledger.repo import history
+from agentctl.ledger.schema.ledger import Ledger
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pydantic import ValidationError
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.ledger.fields import Runtime, Section, Tier
-from agentctl.ledger.filtering import PiiFilter
-from agentctl.ledger.guards import Guards
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.fields import Runtime, Section, Tier
+from agentctl.ledger.schema.guards import Guards
+from agentctl.ledger.schema.pii_filter import PiiFilter
+from agentctl.ledger.schema.providers import Provider
 
 
 class Policy(Section):

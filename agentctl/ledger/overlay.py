@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.agents import Agent
-from agentctl.ledger.faults import Fault, Key
-from agentctl.ledger.history import is_snapshot
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.reading.faults import Fault, Key
+from agentctl.ledger.repo.history import is_snapshot
+from agentctl.ledger.schema.agents import Agent
+from agentctl.ledger.schema.ledger import Ledger
 
 MOST_FILES = 2000
 MOST_BYTES = 32 * 2**20

@@ -13,7 +13,7 @@ from yarl import URL
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.network import is_loopback
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture import ollama
 from agentctl.posture.attest.inquiry import Inquiry
 from agentctl.posture.attest.trust import Trust

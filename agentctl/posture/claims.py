@@ -5,8 +5,8 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from agentctl.base.network import is_loopback
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.tiers import Posture, exposure, meets
 
 Vendor = Literal["tinfoil", "nearai", "openrouter", "venice", "fireworks", "privateer", "ollama", "loopback"]

@@ -3,7 +3,7 @@
 import aiohttp
 from yarl import URL
 
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.claims import static_posture
 from agentctl.posture.tiers import Posture
 

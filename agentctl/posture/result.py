@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import LADDER, Posture, badge
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.claims import vendor_of
 
 _NO_ROUTE = re.compile(rb"data policy|zero data retention|\bzdr\b|no allowed providers", re.IGNORECASE)

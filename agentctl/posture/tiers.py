@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agentctl.ledger.fields import Tier
+from agentctl.ledger.schema.fields import Tier
 
 
 class Grade(NamedTuple):

@@ -18,8 +18,8 @@ from agentctl.guards.credentials import CredentialDetector
 from agentctl.guards.live.watch import Audience, Setup
 from agentctl.guards.preferences import Preferences, personalised
 from agentctl.ledger.applied import Policy, load_policy
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.filtering import DETECTOR_KEY, PiiFilter
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.redact.sessions import Sessions
 from agentctl.runtimes.claude.hooks import ClaudeHooks
 from agentctl.runtimes.pi.endpoints import PiEndpoints

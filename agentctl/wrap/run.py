@@ -19,7 +19,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.ledger.filtering import DETECTOR_KEY, Attachments
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
 from agentctl.runtimes.claude import forks
 from agentctl.runtimes.pi import launch as pi_launch
 from agentctl.runtimes.variables import exempting_loopback

@@ -9,7 +9,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import TOKEN_HEADER, Gateway
 from agentctl.gateway.upstream import Upstream
-from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.redact.session import SHORTEST_KEY
 from agentctl.runtimes.claude import launch as claude_launch
 

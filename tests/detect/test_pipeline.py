@@ -9,7 +9,7 @@ from agentctl.detect.entities.compiled import compile_source
 from agentctl.detect.pipeline import Pipeline, open_pipeline
 from agentctl.detect.spans import Overloaded, Span
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.marking import marked, plain
 
 ENTITIES = compile_source(b"entities: [Alpine Capital]")

@@ -9,7 +9,7 @@ from agentctl.detect.rules.catalogue import unknown_rules
 from agentctl.detect.rules.matcher import BLOCK
 from agentctl.detect.scanner import Scanner
 from agentctl.detect.spans import TooLarge
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.marking import cases, drawn, marked, plain
 
 SCANNER = Scanner(PiiFilter())

@@ -12,7 +12,7 @@ import pytest
 from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER
 from agentctl.detector_server.local import local_detector
-from agentctl.ledger.filtering import LOCAL_PORT, PiiFilter
+from agentctl.ledger.schema.pii_filter import LOCAL_PORT, PiiFilter
 from tests.support.detector import serving
 from tests.support.places import CACHE
 from tests.support.weights import compiled

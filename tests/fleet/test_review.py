@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from agentctl.fleet.weakening import weakenings
-from agentctl.ledger.load import parse
+from agentctl.fleet.review.weakening import weakenings
+from agentctl.ledger.reading.load import parse
 
 BASE = """\
 version: 1

@@ -8,9 +8,9 @@ from agentctl.base.paths import Paths
 from agentctl.fleet import snapshot
 from agentctl.fleet.batches import in_batches, select
 from agentctl.fleet.task import Result
-from agentctl.ledger.history import SNAPSHOT, descends_from, revision, snapshot_host
-from agentctl.ledger.load import load, parse
 from agentctl.ledger.overlay import File
+from agentctl.ledger.reading.load import load, parse
+from agentctl.ledger.repo.history import SNAPSHOT, descends_from, revision, snapshot_host
 
 
 def test_limit_takes_names_and_globs():

@@ -5,10 +5,10 @@ import pytest
 
 from agentctl.base import envfile
 from agentctl.base.paths import Paths
-from agentctl.fleet.supplies import Supplies
+from agentctl.fleet.secret_sources import Supplies
 from agentctl.fleet.task import Task
 from agentctl.host.secrets import Secret
-from agentctl.ledger.load import load
+from agentctl.ledger.reading.load import load
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from agentctl.base.paths import Paths
-from agentctl.fleet.supplies import PREFIX
-from agentctl.host.needs import needed
-from agentctl.ledger.load import load
+from agentctl.fleet.secret_sources import PREFIX
+from agentctl.host.needed_secrets import needed
+from agentctl.ledger.reading.load import load
 from tests.support.places import CHECKOUT, PATH
 
 EXAMPLE = CHECKOUT / "ledger-example"

@@ -7,7 +7,7 @@ from agentctl.detect.pipeline import open_pipeline
 from agentctl.detect.rampart import RampartDetector
 from agentctl.detect.weights import RAMPART
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.gateway.sdks import Result
 from tests.support.gateways import MIRA, P1
 from tests.support.weights import compiled

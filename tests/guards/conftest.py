@@ -2,8 +2,8 @@ import pytest
 
 from agentctl.detect.scanner import Scanner
 from agentctl.guards.verdicts import Scene
-from agentctl.ledger.filtering import PiiFilter
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.session import Session
 
 HIDDEN = {

@@ -4,7 +4,7 @@ import pytest
 
 from agentctl.guards import log
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
 from agentctl.redact.session import Session
 from tests.support.scratch import Scratch
 

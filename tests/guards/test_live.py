@@ -12,8 +12,8 @@ from agentctl.guards.live import calls, requests, results, switches
 from agentctl.guards.live.watch import Setup, Watch
 from agentctl.guards.preferences import Preferences
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.filtering import PiiFilter
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact import sidelog
 from agentctl.redact.session import Session
 from tests.guards.corpus import KEY

@@ -4,8 +4,8 @@ import pytest
 
 from agentctl.guards.preferences import personalised
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.guards import Guards, weakenings
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.guards import Guards, weakenings
+from agentctl.ledger.schema.providers import Provider
 
 PRIVACY, OWN, PROJECT = (
     "pi-privacy.config.json",

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentctl.host.doctor import judge_memory, judge_quota
+from agentctl.host.reporting.doctor import judge_memory, judge_quota
 from tests.support.provider import StandIn
 from tests.support.weights import rampart_checkpoint
 

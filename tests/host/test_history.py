@@ -9,11 +9,12 @@ import pytest
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.host import retired, systemd
+from agentctl.host.applying import retired
 from agentctl.host.reconcile import Job, plan
 from agentctl.host.record import Record, read_record, write_record
 from agentctl.host.secrets import SecretStore
-from agentctl.ledger.load import parse
+from agentctl.host.system import systemd
+from agentctl.ledger.reading.load import parse
 
 
 def test_the_commit_is_recorded_with_its_uncommitted_edits(desk):

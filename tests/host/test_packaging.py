@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from agentctl.host.bundle import default_target
+from agentctl.host.staging.bundle import default_target
 from tests.support.places import CHECKOUT
 from tests.support.weights import rampart_checkpoint
 

@@ -13,8 +13,8 @@ from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.node import node_part, runtime_part
 from agentctl.host.staging.store import Store
 from agentctl.host.staging.supply import download_environment
-from agentctl.ledger.hosts import Proxy
-from agentctl.ledger.schema import Versions
+from agentctl.ledger.schema.hosts import Proxy
+from agentctl.ledger.schema.ledger import Versions
 from tests.support.places import AGENTCTL, CACHE
 
 PASSWORD = "p@ss/word-1"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agentctl.base import envfile
 from agentctl.base.paths import Paths
-from agentctl.host.needs import Secrets
+from agentctl.host.needed_secrets import Secrets
 from agentctl.host.secrets import Secret, SecretStore
 from agentctl.host.templating import fill
 from tests.support.places import AGENTCTL

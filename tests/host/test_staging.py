@@ -9,12 +9,12 @@ import pytest
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.host.bundle import agentctl_names, default_target, write_bundle
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Bundle, BundleError, Target, install, staged_parts
+from agentctl.host.staging.bundle import agentctl_names, default_target, write_bundle
 from agentctl.host.staging.libraries import installed
 from agentctl.host.staging.store import Part, Store
-from agentctl.ledger.load import parse
+from agentctl.ledger.reading.load import parse
 
 
 def small_part(builds):

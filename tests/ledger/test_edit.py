@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from agentctl.ledger.load import load
+from agentctl.ledger.reading.load import load
 from tests.support.places import AGENTCTL
 
 COMMENTED = """\

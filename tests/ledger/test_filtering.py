@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from agentctl.ledger.filtering import PiiFilter, weakenings
+from agentctl.ledger.schema.pii_filter import PiiFilter, weakenings
 
 PATTERN = {"id": "custom.a", "pattern": "a+"}
 

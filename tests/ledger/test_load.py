@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.faults import LedgerError
-from agentctl.ledger.load import load, parse
+from agentctl.ledger.reading.faults import LedgerError
+from agentctl.ledger.reading.load import load, parse
 
 FLEET = """\
 version: 1

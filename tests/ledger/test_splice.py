@@ -3,8 +3,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.ledger.document import read
-from agentctl.ledger.splice import merged, patched
+from agentctl.ledger.editing.splice import merged, patched
+from agentctl.ledger.reading.document import read
 
 CASES = {
     "a value": ("a:  1   # é🦊\nb:  x   # why\n", {"b": "y"}, "a:  1   # é🦊\nb:  y   # why\n"),

@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from agentctl.cli import provider
-from agentctl.ledger import fields
-from agentctl.ledger.load import load
 from agentctl.ledger.overlay import File, agent_files
+from agentctl.ledger.reading.load import load
+from agentctl.ledger.schema import fields
 from tests.support.places import CHECKOUT
 
 EXAMPLE = CHECKOUT / "ledger-example"

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.posture import channel as channels
 from agentctl.posture.channel import PROOF_SECONDS, RECHECK_SECONDS, ChannelChanged, verify
 from agentctl.posture.claims import exempt

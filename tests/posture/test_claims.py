@@ -2,8 +2,8 @@ from typing import get_args
 
 import pytest
 
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.posture.claims import capability, exempt, exemption_fault, static_posture, tier_fault
 from agentctl.posture.tiers import LADDER, Posture, badge, capability_badge, exposure, meets
 

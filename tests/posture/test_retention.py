@@ -1,6 +1,6 @@
 import pytest
 
-from agentctl.ledger.providers import BUILT_IN
+from agentctl.ledger.schema.providers import BUILT_IN
 from agentctl.posture.channel import Channel
 
 PIN = {"zdr": True, "data_collection": "deny"}

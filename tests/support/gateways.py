@@ -10,7 +10,7 @@ from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.redact import sidelog
 from agentctl.redact.sessions import Sessions
 from tests.support.scratch import KEY

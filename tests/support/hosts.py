@@ -19,7 +19,7 @@ from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.libraries import libraries_part
 from agentctl.host.staging.node import PACKAGES, node_part, runtime_part
 from agentctl.host.staging.store import Store
-from agentctl.ledger.schema import Versions
+from agentctl.ledger.schema.ledger import Versions
 from tests.support.netns import CLONE_NEWNET
 from tests.support.places import CACHE, CHECKOUT
 from tests.support.provider import StandIn

@@ -21,7 +21,7 @@ from agentctl.detect.rules import (
 )
 from agentctl.detect.rules.assignments import field_rule
 from agentctl.detect.rules.rule import Rule
-from agentctl.ledger.filtering import Pattern, PiiFilter
+from agentctl.ledger.schema.pii_filter import Pattern, PiiFilter
 
 MODEL = "model"
 """Stands for the model where an exception names a rule."""

@@ -5,7 +5,7 @@ from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.codecs.completions import Completions
 from agentctl.gateway.codecs.google import Google
 from agentctl.gateway.codecs.responses import Responses
-from agentctl.ledger.fields import Api
+from agentctl.ledger.schema.fields import Api
 
 _OPENAI = (Completions(), Responses())
 

@@ -7,7 +7,7 @@ from agentctl.guards import downgrade
 from agentctl.guards.findings import Finding, of_spans
 from agentctl.guards.live.watch import Watch
 from agentctl.guards.verdicts import Verdict
-from agentctl.ledger.fields import Tier
+from agentctl.ledger.schema.fields import Tier
 
 STAY, SWITCH, REDACT = "Stay on the previous model", "Switch anyway", "Switch, redacting from now on"
 _UNCHANGED = Verdict("allow", "The history becomes no more exposed.")

@@ -10,8 +10,8 @@ from typing import Protocol
 from agentctl.detect.scanner import Scanner
 from agentctl.guards import log, surface
 from agentctl.guards.preferences import Preferences
-from agentctl.ledger.fields import Tier
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.fields import Tier
+from agentctl.ledger.schema.guards import Guards
 from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
 

@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from agentctl.host import layout
-from agentctl.host.commands import run
 from agentctl.host.staging.bootstrap import Target, extract
 from agentctl.host.staging.store import DOWNLOAD_FIX, Part, Store
-from agentctl.ledger.fields import Runtime
-from agentctl.ledger.schema import Versions
+from agentctl.host.system.commands import run
+from agentctl.ledger.schema.fields import Runtime
+from agentctl.ledger.schema.ledger import Versions
 
 PACKAGES = {"pi": "@earendil-works/pi-coding-agent", "claude": "@anthropic-ai/claude-code"}
 _FOR_EDITORS = (".js.map", ".mjs.map", ".ts.map", ".mts.map", ".d.ts", ".d.mts", ".d.cts")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import locked, scratch_name
-from agentctl.host.commands import run
 from agentctl.host.staging.bootstrap import Target
+from agentctl.host.system.commands import run
 
 DOWNLOAD_FIX = "check the network and `agentctl host proxy`, or use `agentctl apply --bundle`"
 

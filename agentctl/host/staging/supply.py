@@ -17,7 +17,7 @@ from agentctl.host.staging.bootstrap import Bundle, BundleError, Target
 from agentctl.host.staging.node import node_part, runtime_part
 from agentctl.host.staging.package import agentctl_parts, running_parts
 from agentctl.host.staging.store import Part, Store
-from agentctl.ledger.schema import Ledger
+from agentctl.ledger.schema.ledger import Ledger
 
 
 class Lacking(AgentctlError):

@@ -5,7 +5,7 @@ import secrets
 
 from yarl import URL
 
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.attest import nearai, tinfoil
 from agentctl.posture.attest.inquiry import Inquiry
 from agentctl.posture.attest.trust import Unproved

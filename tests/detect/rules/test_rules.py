@@ -7,7 +7,7 @@ import pytest
 from agentctl.detect.rules import national
 from agentctl.detect.rules.catalogue import RULES
 from agentctl.detect.scanner import Scanner
-from agentctl.ledger.filtering import PiiFilter
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.marking import ALNUM, cases, drawn, marked, plain
 
 SCANNER = Scanner(PiiFilter())

@@ -7,7 +7,7 @@ from base64 import b64encode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.ledger.providers import BUILT_IN
+from agentctl.ledger.schema.providers import BUILT_IN
 from agentctl.posture.attest.inquiry import Inquiry, Reply
 from agentctl.posture.attest.prove import prove
 from agentctl.posture.attest.trust import Trust

@@ -1,7 +1,7 @@
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from agentctl.ledger.providers import BUILT_IN, Provider
+from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from tests.support.enclaves import NEAR_REPORT, Near
 
 GATEWAY = BUILT_IN["nearai"]

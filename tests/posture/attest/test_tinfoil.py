@@ -8,7 +8,7 @@ from operator import attrgetter
 import pytest
 from aiohttp import web
 
-from agentctl.ledger.providers import BUILT_IN
+from agentctl.ledger.schema.providers import BUILT_IN
 from agentctl.posture.attest import inquiry, prove
 from agentctl.posture.attest.trust import Trust
 from tests.support.enclaves import PREDICATE, TINFOIL_REPORT, Tinfoil

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from agentctl.ledger.guards import Guards
+from agentctl.ledger.schema.guards import Guards
 from agentctl.runtimes.pi.pages import analytics, masking, posture, rules
 from agentctl.runtimes.pi.pages.request import Visit
 

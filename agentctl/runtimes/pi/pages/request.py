@@ -7,7 +7,7 @@ from typing import Any
 
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.live.watch import Watch
-from agentctl.ledger.providers import Provider
+from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 from agentctl.posture.result import Result
 from agentctl.runtimes.pi.screen import Screen

@@ -1,0 +1,71 @@
+"""The bundles that carry agentctl, runtimes and weights to hosts. Each is made once, for all who lack it."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.fleet.task import Progress
+from agentctl.host.staging import bundle
+from agentctl.host.staging.bootstrap import Bundle, BundleError, Target
+from agentctl.ledger.schema.ledger import Ledger
+
+
+@dataclass
+class Cargo:
+    paths: Paths
+    ledger: Ledger
+    scratch: Path
+    env: Mapping[str, str] = field(repr=False)
+    """For downloads, which this machine makes on the hosts' behalf."""
+    given: Path | None = None
+    """The operator's own bundle. With it, nothing is made or downloaded."""
+    weights: Path | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _names: dict[Target, list[str]] = field(default_factory=dict)
+    _made: dict[tuple[Target, frozenset[str]], Path | AgentctlError] = field(default_factory=dict)
+
+    def agentctl_names(self, target: Target) -> list[str]:
+        """The parts that a host needs to run this agentctl. The first holds the program."""
+        if target not in self._names:
+            with self._lock:
+                self._names[target] = self._given_names() or bundle.agentctl_names(target)
+        return self._names[target]
+
+    def _given_names(self) -> list[str]:
+        try:
+            return Bundle(self.given).agentctl if self.given else []
+        except BundleError as error:
+            raise AgentctlError(str(error), next_step="copy the bundle again, or make a new one") from None
+
+    def bundle(self, host: str, target: Target, names: list[str], progress: Progress) -> Path:
+        if self.given:
+            return self.given
+        key = (target, frozenset(names))
+        with self._lock:
+            if key not in self._made:
+                self._made[key] = self._make(host, target, names, progress)
+        if isinstance(made := self._made[key], AgentctlError):
+            raise made
+        return made
+
+    def _make(self, host: str, target: Target, names: list[str], progress: Progress) -> Path | AgentctlError:
+        """A failure is kept too, so that a thousand hosts do not each wait for the same download."""
+        file = self.scratch / f"{len(self._made)}.zip"
+        try:
+            bundle.write_bundle(
+                file,
+                self.paths,
+                self.ledger,
+                [host],
+                target,
+                only=names,
+                env=self.env,
+                weights_folder=self.weights,
+                progress=progress,
+            )
+        except AgentctlError as error:
+            return error
+        return file

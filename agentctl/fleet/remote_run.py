@@ -1,0 +1,121 @@
+"""One task on one host over SSH: see what it has, bring what it lacks, and run agentctl there."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from agentctl.base.errors import AgentctlError
+from agentctl.fleet.bundles import Cargo
+from agentctl.fleet.remote import MARK, Event, Request
+from agentctl.fleet.ssh import BLOCK, Connection
+from agentctl.fleet.task import Progress, Result
+from agentctl.host.staging import bootstrap
+from agentctl.host.staging.bootstrap import STAGED, Target
+from agentctl.host.staging.supply import Lacking
+
+OLDEST_PYTHON = (3, 11)
+
+# Where `python3` is too old, a newer one is often installed beside it.
+LOOK = f"""
+for python in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11; do
+  if "$python" -ISc 'import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})' </dev/null 2>/dev/null; then
+    exec "$python" -IS - "$0"
+  fi
+done
+echo 'it has no Python {".".join(map(str, OLDEST_PYTHON))} or newer' >&2; exit 1
+"""
+# Not in /tmp, which is often small or forbids programs. What a lost connection left goes after a day.
+MAKE_SCRATCH = """
+find /var/cache -maxdepth 1 -name 'agentctl-visit.*' -mtime +0 -exec rm -rf {} +
+mktemp -d /var/cache/agentctl-visit.XXXXXX
+"""
+BORROW = 'folder=$(mktemp -d "$0/runtime.XXXXXX"); for part; do ln -s "$part" "$folder"; done; echo "$folder"'
+
+
+def _blocks(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as stream:
+        yield from iter(partial(stream.read, BLOCK), b"")
+
+
+class Visit:
+    def __init__(self, connection: Connection, request: Request, cargo: Cargo, progress: Progress) -> None:
+        self.connection, self.request, self.cargo, self.progress = connection, request, cargo, progress
+        self._scratch = ""
+        self._uploaded: Path | None = None
+
+    def run(self) -> Result:
+        target, staged = self._look("glance")
+        try:
+            part, event = self._first_call(target, staged)
+            if event.lacking:
+                self.request.task.bundle = self._upload(target, event.lacking)
+                event = self._call(part)
+        finally:
+            if self._scratch:
+                with suppress(AgentctlError):
+                    self.connection.run("clean up", ["rm", "-rf", self._scratch])
+        if not event.result:
+            raise Lacking(event.lacking)
+        return event.result
+
+    def _look(self, how: Literal["glance", "probe"]) -> tuple[Target, list[str]]:
+        """The kind of machine, and its staged parts. A probe, which is slower, leaves out damaged ones."""
+        source = _blocks(Path(bootstrap.__file__))
+        found = json.loads(self.connection.run("look at the host", ["sh", "-c", LOOK, how], source))
+        return Target(**found["target"]), found["parts"]
+
+    def _first_call(self, target: Target, staged: list[str]) -> tuple[Path, Event]:
+        part = self._bring_agentctl(target, staged)
+        try:
+            return part, self._call(part)
+        except AgentctlError:  # A host reports its own failures, so this agentctl could not run there.
+            intact = self._look("probe")[1]
+            if set(self.cargo.agentctl_names(target)).isdisjoint(set(staged) - set(intact)):
+                raise
+        self.progress("its agentctl is damaged, and does not start")
+        part = self._bring_agentctl(target, intact)
+        return part, self._call(part)
+
+    def _upload(self, target: Target, names: list[str]) -> Path:
+        file = self.cargo.bundle(self.request.host, target, names, self.progress)
+        self._scratch = self._scratch or self.connection.run("make a folder", ["sh", "-ec", MAKE_SCRATCH])
+        there = Path(self._scratch, "bundle.zip")
+        if file != self._uploaded:
+            self.progress(f"sending {', '.join(names)} ({file.stat().st_size / 1e6:,.0f} MB)")
+            self.connection.run("send the bundle", ["sh", "-c", 'cat >"$0"', str(there)], _blocks(file))
+            self._uploaded = file
+        return there
+
+    def _bring_agentctl(self, target: Target, staged: list[str]) -> Path:
+        """The folder of this agentctl on the host. Only `apply` leaves it there."""
+        names = self.cargo.agentctl_names(target)
+        lacking = [name for name in names if name not in staged]
+        if not lacking:
+            return STAGED / names[0]
+        install = [target.executable, "-I", str(self._upload(target, lacking))]
+        if self.request.task.verb != "apply":
+            borrowed = [str(STAGED / name) for name in names if name in staged]
+            install.append(
+                self.connection.run("make a folder", ["sh", "-ec", BORROW, self._scratch, *borrowed])
+            )
+        self.progress("unpacking agentctl")
+        return Path(self.connection.run("install agentctl", install)).parent.parent
+
+    def _call(self, part: Path) -> Event:
+        pending, events = bytearray(), []
+
+        def hear(block: bytes) -> None:
+            pending.extend(block)
+            if b"\n" in block:
+                *lines, pending[:] = pending.split(b"\n")
+                for line in (line for line in lines if line.startswith(MARK)):
+                    events.append(Event.model_validate_json(line.removeprefix(MARK)))
+                    if events[-1].progress:
+                        self.progress(events[-1].progress)
+
+        words = [str(part / "venv/bin/python"), "-I", "-m", "agentctl.fleet.remote"]
+        self.connection.run("run agentctl", words, [self.request.model_dump_json().encode()], hear)
+        return events[-1]

@@ -1,0 +1,1 @@
+"""Compares two revisions of the ledger for a reviewer."""

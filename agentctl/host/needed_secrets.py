@@ -1,0 +1,60 @@
+"""Which secrets a host's agents use, and whether the host has them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from agentctl.base.errors import AgentctlError
+from agentctl.host.rendering.variables import agent_variables
+from agentctl.host.secrets import Secret, SecretStore
+from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
+
+
+def needed(ledger: Ledger, host: str) -> list[Secret]:
+    """Each secret with an agent that uses it. A shared secret of that name serves as well."""
+    asked: dict[Secret, None] = {}
+    for agent in ledger.agents_on(host):
+        agent_variables(ledger, agent, lambda name, user: asked.setdefault(Secret(name, user)))
+    return [secret for secret in asked if secret.agent]
+
+
+def is_optional(secret: Secret) -> bool:
+    return secret.name == DETECTOR_KEY
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """A host's secrets, as they will be once it has kept those that came from elsewhere."""
+
+    store: SecretStore
+    incoming: Mapping[Secret, str]
+
+    @classmethod
+    def of(cls, store: SecretStore, supplied: Mapping[Secret, str], rotate: Collection[str]) -> "Secrets":
+        """What the host has wins unless it is being rotated, so a stale copy undoes no rotation."""
+        kept = {secret for secret in store.names() if secret.name not in rotate}
+        return cls(store, {secret: value for secret, value in supplied.items() if secret not in kept})
+
+    def get(self, name: str, agent: str | None) -> str | None:
+        own = self.incoming.get(Secret(name, agent)) or self.store.get(name, agent)
+        return own or (self.get(name, None) if agent else None)
+
+    def missing(self, ledger: Ledger, host: str) -> list[Secret]:
+        return [
+            secret for secret in needed(ledger, host) if not is_optional(secret) and not self.get(*secret)
+        ]
+
+    def keep(self) -> None:
+        for secret, value in self.incoming.items():
+            self.store.set(secret.name, value, secret.agent)
+
+
+def missing_secrets(missing: list[Secret], host: str) -> AgentctlError:
+    names = sorted({secret.name for secret in missing})
+    users = {name: ", ".join(str(s.agent) for s in missing if s.name == name) for name in names}
+    which = names[0] if len(names) == 1 else "NAME"
+    return AgentctlError(
+        "a secret is missing; nothing has changed",
+        cause="; ".join(f"{name} is not set on {host}, and {users[name]} needs it" for name in names),
+        next_step=f"run `agentctl secret set {which}` or set AGENTCTL_SECRET_{which}, then apply again",
+    )

@@ -1,0 +1,1 @@
+"""What a host should have, as a pure function of the ledger."""

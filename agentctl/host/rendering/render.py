@@ -1,0 +1,195 @@
+"""From a ledger and a host's name to what that host should have. It reads and writes nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from agentctl.base.paths import Paths
+from agentctl.detect import weights
+from agentctl.detect.models.tuning import Tuning
+from agentctl.host import layout
+from agentctl.host.rendering.cockpit import add_cockpit
+from agentctl.host.rendering.variables import Lookup, Variables, agent_variables, shared_variables
+from agentctl.host.resources import (
+    PRIVATE_FILE,
+    PRIVATE_FOLDER,
+    PUBLIC_FILE,
+    PUBLIC_FOLDER,
+    Access,
+    Desired,
+    File,
+    Service,
+)
+from agentctl.host.templating import fill
+from agentctl.ledger import overlay
+from agentctl.ledger.applied import AgentSpec, Policy
+from agentctl.ledger.schema.agents import Agent
+from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import DEFAULT_MODEL, LOCAL_PORT
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+QUEUE_PER_AGENT = 4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a render needs beside `agents.yaml`. The defaults suit a review, with no host or secret."""
+
+    agent_files: Mapping[str, Mapping[str, overlay.File]] = field(default_factory=dict)
+    automaton: bytes | None = None
+    secret: Lookup = field(default=lambda name, agent: None)
+    paths: Paths = field(default_factory=Paths)
+    python: Path = Path("/var/lib/agentctl/runtime/current/venv/bin/python")
+    parts: tuple[str, ...] = ()
+    """The staged programs. The first is agentctl."""
+
+
+def model_for(ledger: Ledger, host: str) -> weights.Model | None:
+    """The model whose weights the host gets. One with no agent may still run `scan` and `wrap`."""
+    mode = ledger.pii_filter.mode
+    idle_in_a_fleet = len(ledger.hosts) > 1 and not ledger.placement[host]
+    return None if mode == "local" and idle_in_a_fleet else layout.MODELS.get(mode)
+
+
+def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
+    agents = ledger.agents_on(host)
+    renderer = _Renderer(ledger, inputs)
+    renderer.add_shared(host, agents)
+    if agents and ledger.pii_filter.mode == "local":
+        renderer.add_detector(len(agents))
+    for index, agent in enumerate(agents):
+        renderer.add_agent(agent, agents[index - layout.LANES] if index >= layout.LANES else None)
+    add_cockpit(renderer.want, ledger.cockpit, host, inputs.paths, inputs.python)
+    return renderer.want
+
+
+def _json(model: BaseModel, access: Access) -> File:
+    return File(model.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n", access)
+
+
+def _env_file(template: str, variables: Variables, **values: object) -> File:
+    merged = dict(sorted((variables.plain | variables.secret).items()))
+    shown = frozenset(variables.plain.keys() - variables.secret.keys())
+    return File(fill(template, variables=merged, **values), PRIVATE_FILE, shown)
+
+
+class _Renderer:
+    def __init__(self, ledger: Ledger, inputs: Inputs) -> None:
+        self.ledger, self.inputs, self.paths = ledger, inputs, inputs.paths
+        self.want = Desired(parts=inputs.parts)
+
+    def add_shared(self, host: str, agents: list[Agent]) -> None:
+        paths, ledger, want = self.paths, self.ledger, self.want
+        public = (paths.etc, paths.agent_specs, paths.state, layout.homes(paths))
+        want.folders |= dict.fromkeys(public, PUBLIC_FOLDER) | {paths.shared_env.parent: PRIVATE_FOLDER}
+        policy = Policy(
+            pii_filter=ledger.pii_filter,
+            guards=ledger.guards,
+            providers=ledger.providers | {a.provider: ledger.all_providers[a.provider] for a in agents},
+            fleet_names=tuple(sorted({*ledger.agents, *ledger.hosts})),
+        )
+        want.files[paths.applied_policy] = _json(policy, PUBLIC_FILE)
+        if agents:
+            shared = shared_variables(ledger, self.inputs.secret)
+            want.files[paths.shared_env] = _env_file("mcp-shared.env", shared)
+        if self.inputs.automaton is not None:
+            want.folders[paths.automaton.parent] = PUBLIC_FOLDER
+            want.files[paths.automaton] = File(self.inputs.automaton)
+        if want.parts:
+            want.folders[layout.staged(paths)] = PUBLIC_FOLDER
+            want.links[layout.current_link(paths)] = Path(want.parts[0])
+        model = model_for(ledger, host)
+        want.model = model.build if model else None
+
+    def add_detector(self, agents: int) -> None:
+        settings = {
+            "PII_LOCAL_SESSIONS": str(Tuning().sessions),
+            "PII_LOCAL_THREADS": str(Tuning().threads),
+            "PII_LOCAL_MAX_QUEUE": str(QUEUE_PER_AGENT * agents),
+            "MALLOC_ARENA_MAX": "2",
+        }
+        env = self.paths.detector_env
+        self.want.files[env] = _env_file("pii-filter-local.env", Variables(settings, {}))
+        socket = self._add_unit(layout.DETECTOR_SOCKET, port=LOCAL_PORT)
+        service = self._add_unit(layout.DETECTOR, model=self.ledger.pii_filter.model or DEFAULT_MODEL)
+        self._add_unit(layout.SLICE)
+        self._enable(layout.DETECTOR_SOCKET, socket, Service((socket,)))
+        self._enable(layout.DETECTOR, service, Service((service,), (env,), weights=True))
+
+    def add_agent(self, agent: Agent, after: Agent | None) -> None:
+        paths, name, user = self.paths, agent.name, layout.agent_user(agent.name)
+        home = paths.agent_home(name)
+        workdir = paths.under(agent.workdir) if agent.workdir else home / "work"
+        writable = [workdir, *map(paths.under, agent.writable)]
+        outside = [path for path in writable if not path.is_relative_to(home)]
+        self.want.agents.add(name)
+        self.want.folders[home] = Access(0o700, user, user)
+        for path in writable:
+            self.want.workplaces.setdefault(path, user)
+        self._add_settings(agent, workdir)
+        self._add_ledger_folder(name)
+        self._add_agent_unit(agent, [home, *outside], after)
+
+    def _add_settings(self, agent: Agent, workdir: Path) -> None:
+        user = layout.agent_user(agent.name)
+        variables = agent_variables(self.ledger, agent, self.inputs.secret)
+        if "PATH" in variables.plain and not self.paths.rooted:
+            variables.plain["PATH"] = self._search_path(agent, variables.plain["PATH"])
+        spec = AgentSpec(
+            name=agent.name,
+            user=user,
+            runtime=agent.runtime,
+            provider=agent.provider,
+            model=agent.model,
+            workdir=str(workdir),
+            tool_env=variables.for_tools,
+            egress_allow=agent.egress_allow,
+            min_tier=agent.min_tier,
+        )
+        self.want.files[self.paths.agent_env(agent.name)] = _env_file("agent.env", variables, agent=agent)
+        self.want.files[self.paths.agent_spec(agent.name)] = _json(spec, Access(0o640, group=user))
+
+    def _add_ledger_folder(self, name: str) -> None:
+        top, user = self.paths.agent_files(name), layout.agent_user(name)
+        folders = {top.parent, top}
+        for relative, file in self.inputs.agent_files.get(name, {}).items():
+            folders.update(top / parent for parent in Path(relative).parents)
+            access = Access(0o750 if file.executable else 0o640, group=user)
+            self.want.files[top / relative] = File(file.data, access)
+        self.want.folders |= dict.fromkeys(folders, Access(0o750, group=user))
+
+    def _add_agent_unit(self, agent: Agent, writable: list[Path], after: Agent | None) -> None:
+        paths, mode = self.paths, self.ledger.pii_filter.mode
+        unit = layout.agent_unit(agent.runtime, agent.name)
+        template = self._add_unit(
+            layout.agent_unit(agent.runtime, ""), search_path=self._search_path(agent, SYSTEM_PATH)
+        )
+        drop_in = paths.units / f"{unit}.d" / layout.DROP_IN
+        earlier = after and layout.agent_unit(after.runtime, after.name)
+        self.want.files[drop_in] = File(
+            fill("agent.conf", writable=writable, limits=agent.limits, after=earlier)
+        )
+        service = Service(
+            files=(template, drop_in, *([] if mode == "off" else [paths.automaton])),
+            env_files=(paths.shared_env, paths.agent_env(agent.name)),
+            folder=paths.agent_spec(agent.name).parent,
+            provider=agent.provider,
+            weights=mode == "local-js",
+        )
+        self._enable(unit, template, service)
+
+    def _search_path(self, agent: Agent, rest: str) -> str:
+        parts = [layout.part_name(program, self.ledger.versions) for program in (agent.runtime, "node")]
+        return ":".join([*(str(layout.staged(self.paths) / part / "bin") for part in parts), rest])
+
+    def _add_unit(self, name: str, **values: object) -> Path:
+        path = self.paths.units / name
+        if path not in self.want.files:
+            self.want.files[path] = File(fill(name, paths=self.paths, python=self.inputs.python, **values))
+        return path
+
+    def _enable(self, unit: str, file: Path, service: Service) -> None:
+        self.want.services[unit] = service
+        self.want.links[layout.wants_link(self.paths, unit)] = file

@@ -1,0 +1,63 @@
+"""Which variables each agent gets, and which of them its tools may see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agentctl.base.errors import AgentctlError
+from agentctl.host.secrets import why_unfit
+from agentctl.ledger.schema.agents import Agent
+from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
+
+Lookup = Callable[[str, str | None], str | None]
+"""A secret's value by name, for one agent or for all; None if it is not set."""
+
+
+@dataclass(frozen=True)
+class Variables:
+    plain: dict[str, str]
+    secret: dict[str, str]
+    for_tools: tuple[str, ...] = ()
+
+
+def _or_placeholder(lookup: Lookup, name: str, agent: str | None) -> str:
+    return lookup(name, agent) or f"<{name}>"
+
+
+def proxy_variables(ledger: Ledger, host: str, lookup: Lookup, agent: str | None = None) -> dict[str, str]:
+    proxy = ledger.proxy_of(host)
+    name = proxy.password_secret
+    return proxy.environment({name: _or_placeholder(lookup, name, agent)} if name else {})
+
+
+def _detector_key(ledger: Ledger, lookup: Lookup, agent: str | None) -> dict[str, str]:
+    key = lookup(DETECTOR_KEY, agent) if ledger.pii_filter.mode == "external" else None
+    return {DETECTOR_KEY: key} if key else {}
+
+
+def shared_variables(ledger: Ledger, lookup: Lookup) -> Variables:
+    return Variables({}, _detector_key(ledger, lookup, None))
+
+
+def _refuse_unfit(agent: Agent) -> None:
+    for name, value in agent.env.items():
+        if cause := why_unfit(value):
+            fix = "put that value in a file of the agent's ledger folder"
+            raise AgentctlError(f"agent {agent.name!r} cannot be given {name}", cause=cause, next_step=fix)
+
+
+def agent_variables(ledger: Ledger, agent: Agent, lookup: Lookup) -> Variables:
+    """A secret that `lookup` lacks stands as `<NAME>`, so that ledgers can be compared without any."""
+    _refuse_unfit(agent)
+    plain = dict(agent.env)
+    secret = {name: _or_placeholder(lookup, name, agent.name) for name in agent.secrets}
+    proxy = proxy_variables(ledger, agent.host, lookup, agent.name)
+    (secret if ledger.proxy_of(agent.host).password_secret else plain).update(proxy)
+    for_tools = tuple(sorted(plain | secret))
+    if key := ledger.all_providers[agent.provider].key_secret:
+        secret[key] = _or_placeholder(lookup, key, agent.name)
+    if (own := _detector_key(ledger, lookup, agent.name)) != _detector_key(ledger, lookup, None):
+        secret |= own
+    if url := ledger.pii_filter.infer_url:
+        plain["AGENTCTL_PII_BASE_URL"] = url
+    return Variables(plain, secret, for_tools)

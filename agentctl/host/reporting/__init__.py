@@ -1,0 +1,1 @@
+"""`status` and `doctor`: they read a host and change nothing."""

@@ -1,0 +1,133 @@
+"""The state of the PII filter on this host."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agentctl.base import envfile
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.detect import weights
+from agentctl.detect.entities import compiled
+from agentctl.detect.kserve.probe import probe
+from agentctl.guards import on_disk
+from agentctl.host import layout
+from agentctl.host.reporting import notes
+from agentctl.host.secrets import SecretStore
+from agentctl.host.system import systemd
+from agentctl.ledger.applied import load_policy
+from agentctl.ledger.reading.load import load
+from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode, PiiFilter
+
+NEEDS_ROOT = "unknown without root"
+
+EntityState = compiled.State | Literal["unknown"]
+
+
+class FilterStatus(BaseModel):
+    """A part that the mode does not have is None."""
+
+    mode: Mode
+    """As applied."""
+    ledger_mode: Mode | None
+    """None if the ledger cannot be read."""
+    url: str | None = None
+    attachments: str
+    service: str | None = None
+    detector: str | None = None
+    """`ready`, or why it is not."""
+    weights: str | None = None
+    key: str | None = None
+    entities: EntityState
+    guards: bool = False
+    notes: list[str] = []
+
+
+def readable_ledger(paths: Paths) -> Ledger | None:
+    """What a host runs can be reported whatever has become of the ledger."""
+    with suppress(AgentctlError, PermissionError):
+        return load(paths.ledger)
+    return None
+
+
+def agent_environment(paths: Paths, agent: str | None = None) -> dict[str, str]:
+    """The applied variables of `agent`; by default, of the host's first."""
+    agent = agent or next(iter(layout.applied_agents(paths)), None)
+    return envfile.read(paths.shared_env, paths.agent_env(agent)) if agent else {}
+
+
+def detector_state(paths: Paths, settings: PiiFilter) -> str:
+    """As an agent would find it: through its proxy, with its key."""
+    try:
+        env = agent_environment(paths) if settings.mode == "external" else {}
+    except PermissionError:
+        return NEEDS_ROOT
+    fault = probe(str(settings.infer_url), key=env.get(DETECTOR_KEY), env=env)
+    return f"unreachable: {fault}" if fault else "ready"
+
+
+def _key_state(paths: Paths) -> str:
+    try:
+        holders = [secret.agent for secret in SecretStore(paths).names() if secret.name == DETECTOR_KEY]
+    except PermissionError:
+        return NEEDS_ROOT
+    scopes = ", ".join(f"agent {agent}" if agent else "shared" for agent in holders)
+    return f"{DETECTOR_KEY} is " + (f"set ({scopes})" if holders else "not set")
+
+
+def _entity_state(paths: Paths) -> EntityState:
+    try:
+        return compiled.entity_state(paths)
+    except PermissionError:
+        return "unknown"
+
+
+def _service_state(paths: Paths) -> str:
+    if not (paths.units / layout.DETECTOR).exists():
+        return "not installed"
+    if paths.rooted or not systemd.is_running():
+        return "installed; `agentctl detector serve` runs it here"
+    return systemd.states().get(layout.DETECTOR, "stopped")
+
+
+def _weights_state(paths: Paths, model: weights.Model) -> str:
+    state = weights.check(model, model.folder(paths))
+    return f"ready ({model.build})" if state.ready else f"{state.status}: {state.reason}"
+
+
+def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
+    policy = load_policy(paths)
+    applied = policy.pii_filter
+    wanted = ledger.pii_filter if ledger else applied
+    # With the filter still off, the parts of the mode that is coming are what there is to report.
+    shown = wanted if applied.mode == "off" else applied
+    status = FilterStatus(
+        mode=applied.mode,
+        ledger_mode=wanted.mode if ledger else None,
+        url=shown.infer_url,
+        attachments=shown.attachments,
+        entities=_entity_state(paths),
+        guards=policy.guarded,
+    )
+    if model := layout.MODELS.get(shown.mode):
+        status.weights = _weights_state(paths, model)
+    if shown.mode == "external":
+        status.key = _key_state(paths)
+    if shown.mode == "local":
+        status.service = _service_state(paths)
+        status.notes += filter(None, [notes.too_few_cores()])
+    # A call would start a stopped service, and a report must change nothing.
+    if applied.mode == "external" or (
+        applied.mode == "local" and (paths.rooted or status.service == "active")
+    ):
+        status.detector = detector_state(paths, applied)
+    units = layout.applied_agents(paths).values()
+    if policy.guarded and (not units or any(unit.startswith("claude") for unit in units)):
+        status.notes.append(on_disk.NOTE)
+    if wanted != applied:
+        status.notes.append("The ledger's filter settings are not applied yet: run `agentctl apply`.")
+    elif applied.mode == "off":
+        status.notes.append(notes.FILTER_OFF)
+    return status

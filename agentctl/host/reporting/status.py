@@ -1,0 +1,90 @@
+"""What this host runs. It reports whatever the state, and to any user."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.host import layout
+from agentctl.host.record import Record, read_record
+from agentctl.host.reporting.filter_status import FilterStatus, read_filter_status, readable_ledger
+from agentctl.host.system import systemd
+from agentctl.ledger.applied import load_agent
+from agentctl.ledger.repo import history
+from agentctl.ledger.schema.ledger import Ledger
+
+
+class AgentStatus(BaseModel):
+    name: str
+    state: str
+    """`running`, `stopped`, `not applied`, or systemd's word, such as `failed`."""
+    runtime: str
+    provider: str | None = None
+    model: str | None = None
+
+
+class HostStatus(BaseModel):
+    host: str
+    commit: str | None
+    dirty: bool
+    version: str | None
+    applied_at: datetime | None
+    agents: list[AgentStatus]
+    pii_filter: FilterStatus
+    notes: list[str]
+
+
+def _applied_agent(paths: Paths, name: str, unit: str, state: str) -> AgentStatus:
+    status = AgentStatus(name=name, state=state, runtime=unit.partition("-")[0])
+    with suppress(PermissionError, AgentctlError):
+        spec = load_agent(paths, name)
+        status.provider, status.model = spec.provider, spec.model
+    return status
+
+
+def _agents(paths: Paths, answers: Callable[[str], bool]) -> Iterator[AgentStatus]:
+    states = systemd.states() if not paths.rooted and systemd.is_running() else {}
+    for name, unit in layout.applied_agents(paths).items():
+        state = states.get(unit) or ("active" if answers(name) else "stopped")
+        yield _applied_agent(paths, name, unit, "running" if state == "active" else state)
+
+
+def _pending_agents(paths: Paths, ledger: Ledger, host: str) -> Iterator[AgentStatus]:
+    applied = layout.applied_agents(paths)
+    for agent in ledger.agents_on(host):
+        if agent.name not in applied:
+            facts = {"runtime": agent.runtime, "provider": agent.provider, "model": agent.model}
+            yield AgentStatus(name=agent.name, state="not applied", **facts)
+
+
+def _notes(paths: Paths, host: str, ledger: Ledger | None, record: Record) -> Iterator[str]:
+    if ledger is None:
+        yield f"This user finds no sound ledger at {paths.ledger}: see `agentctl validate`."
+    elif host not in ledger.hosts:
+        yield f"{host} is no host of the ledger: name this machine with --host, or use --all."
+    elif not record.time:
+        yield "Nothing is applied yet: run `agentctl apply`."
+    elif (revision := history.revision(paths.ledger)).commit and revision != (record.commit, record.dirty):
+        yield f"The ledger is now at {revision}: see `agentctl plan`."
+    if not record.finished:
+        owed = f", and {', '.join(record.owed)} must still start" if record.owed else ""
+        yield f"The last apply has not finished{owed}: run `agentctl apply`."
+
+
+def read_status(paths: Paths, host: str, answers: Callable[[str], bool]) -> HostStatus:
+    """`answers` tells whether an agent's bridge does, which it can without systemd."""
+    record, ledger = read_record(paths), readable_ledger(paths)
+    pending = _pending_agents(paths, ledger, host) if ledger and host in ledger.hosts else ()
+    return HostStatus(
+        host=host,
+        commit=record.commit,
+        dirty=record.dirty,
+        version=record.version if record.time else None,
+        applied_at=record.time,
+        agents=[*_agents(paths, answers), *pending],
+        pii_filter=read_filter_status(paths, ledger),
+        notes=list(_notes(paths, host, ledger, record)),
+    )

@@ -1,0 +1,1 @@
+"""Makes one change to `agents.yaml`."""

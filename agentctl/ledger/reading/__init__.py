@@ -1,0 +1,1 @@
+"""Reads `agents.yaml`, and explains its faults."""

@@ -1,0 +1,1 @@
+"""The sections of `agents.yaml`, one module each."""

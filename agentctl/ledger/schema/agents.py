@@ -1,0 +1,116 @@
+"""The ledger's `agents` and `defaults` sections, and an agent with the defaults filled in."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import PositiveInt, WithJsonSchema
+
+from agentctl.ledger.schema.fields import (
+    AbsolutePath,
+    LedgerFolder,
+    Name,
+    Runtime,
+    SecretName,
+    Section,
+    Shape,
+    Tier,
+    Variable,
+    Word,
+)
+from agentctl.ledger.schema.guards import EgressEntry
+
+Quota = Annotated[str, Shape(r"[1-9][0-9]{0,5}%", "this is not a CPU quota", "write 200% for two cores")]
+Size = Annotated[
+    str, Shape(r"[1-9][0-9]{0,8}(?:\.[0-9]{1,3})?[MGT]", "this is not a size", "write it as 512M or 4G")
+]
+Value = Annotated[
+    str,
+    Shape(r"[^\x00]*", "a variable cannot hold a NUL character", "take it out"),
+    # Editors read `8080` and `true` as other types; agentctl takes them as they are written.
+    WithJsonSchema({"type": ["string", "number", "boolean"]}),
+]
+
+
+class Limits(Section):
+    cpu: Quota | None = None
+    """systemd's `CPUQuota`: 200% is two cores."""
+    memory: Size | None = None
+    """systemd's `MemoryMax`, such as 4G."""
+    tasks: PositiveInt | None = None
+    """systemd's `TasksMax`: processes and threads."""
+
+
+class Settings(Section):
+    """One agent as it is written, or the fleet's defaults."""
+
+    runtime: Runtime | None = None
+    """The coding agent that runs."""
+    provider: Name | None = None
+    """A key of `providers`, or a built-in provider."""
+    model: Word | None = None
+    """The provider's name for the model."""
+    host: Name | None = None
+    """A key of `hosts`. It can be left out while there is one host."""
+    workdir: AbsolutePath | None = None
+    """The working folder. By default, one in the agent's home."""
+    writable: tuple[AbsolutePath, ...] = ()
+    """Further paths to which the agent may write."""
+    env: dict[Variable, Value] = {}
+    """Variables for the runtime and its tools. They are committed, so they hold no secret."""
+    secrets: tuple[SecretName, ...] = ()
+    """Secrets that the runtime and its tools get as variables."""
+    limits: Limits = Limits()
+    """Resource limits of the agent's unit."""
+    folder: LedgerFolder | None = None
+    """A folder of the ledger with instructions and runtime settings."""
+    egress_allow: tuple[EgressEntry, ...] = ()
+    """Hosts and tools, beyond the fleet's, to which a restored value may go."""
+    min_tier: Tier | None = None
+    """The least privacy tier that the agent's provider must have."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    """One agent, with the fleet's defaults filled in."""
+
+    name: str
+    runtime: Runtime
+    provider: str
+    model: str
+    host: str
+    workdir: str | None
+    writable: tuple[str, ...]
+    env: dict[str, str]
+    secrets: tuple[str, ...]
+    limits: Limits
+    folders: tuple[str, ...]
+    """The default folder, then the agent's own, whose files win."""
+    egress_allow: tuple[str, ...]
+    min_tier: Tier | None
+
+
+def _joined(*lists: tuple[str | None, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for items in lists for item in items if item))
+
+
+def resolve(name: str, own: Settings, defaults: Settings, host: str) -> Agent:
+    """The agent's own values replace the defaults; its lists and maps add to them."""
+    runtime = own.runtime or defaults.runtime
+    provider = own.provider or defaults.provider
+    model = own.model or defaults.model
+    assert runtime and provider and model, "loading refuses an agent that lacks one"
+    return Agent(
+        name=name,
+        runtime=runtime,
+        provider=provider,
+        model=model,
+        host=host,
+        workdir=own.workdir or defaults.workdir,
+        writable=_joined(defaults.writable, own.writable),
+        env=defaults.env | own.env,
+        secrets=_joined(defaults.secrets, own.secrets),
+        limits=defaults.limits.model_copy(update=own.limits.model_dump(exclude_none=True)),
+        folders=_joined((defaults.folder, own.folder)),
+        egress_allow=_joined(defaults.egress_allow, own.egress_allow),
+        min_tier=own.min_tier or defaults.min_tier,
+    )

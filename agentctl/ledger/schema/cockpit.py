@@ -1,0 +1,19 @@
+"""The ledger's `cockpit` section."""
+
+from pydantic import Field
+
+from agentctl.ledger.schema.fields import AgentName, Name, Section
+
+
+class Operator(Section):
+    agents: tuple[AgentName, ...]
+    """The only agents that this operator can see and talk to."""
+
+
+class Cockpit(Section):
+    hosts: tuple[Name, ...] = ()
+    """The hosts on which `apply` installs the cockpit as a unit."""
+    port: int = Field(default=8738, ge=1, le=65535)
+    """The loopback port on which it listens."""
+    operators: dict[Name, Operator] = {}
+    """People who are limited to some agents, by the name that `cockpit link --operator` takes."""
