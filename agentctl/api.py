@@ -15,7 +15,7 @@ from agentctl.detect.spans import Detector, Unchecked
 from agentctl.guards.calls import normalised
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import calls, requests, results
-from agentctl.guards.live.watch import Setup, Watch
+from agentctl.guards.live.session import Setup, Watch
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.applied import load_policy
 from agentctl.ledger.schema.fields import Tier
@@ -24,9 +24,9 @@ from agentctl.posture import channel
 from agentctl.posture.claims import static_posture
 from agentctl.posture.tiers import Posture, badge
 from agentctl.redact import outbound
-from agentctl.redact.checking import Phase
-from agentctl.redact.folder import checked_session
+from agentctl.redact.detector_calls import Phase
 from agentctl.redact.inbound import Restoration
+from agentctl.redact.session_files import checked_session
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.tokens import GUIDANCE
 from agentctl.stack.setup import own_model, own_preferences

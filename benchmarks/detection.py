@@ -20,7 +20,7 @@ from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.request import Request
-from agentctl.guards.credentials import CredentialDetector
+from agentctl.guards.credential_detector import CredentialDetector
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.sessions import Sessions
 from benchmarks.detector import document, sentence

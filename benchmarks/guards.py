@@ -12,7 +12,7 @@ from pathlib import Path
 from agentctl.detect.scanner import Scanner
 from agentctl.guards.calls import Call, normalised
 from agentctl.guards.check import check
-from agentctl.guards.results import mask
+from agentctl.guards.results.masking import mask
 from agentctl.guards.verdicts import Scene
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.guards import Guards

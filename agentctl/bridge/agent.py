@@ -18,7 +18,7 @@ from agentctl.bridge.events import Event, Events
 from agentctl.bridge.starter import Starter
 from agentctl.gateway.hooks import Hooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.guards.preferences import of_agent
+from agentctl.guards.pi_settings.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 from agentctl.redact.session import Session

@@ -23,7 +23,7 @@ from agentctl.base.sockets import Peer, peer_of, short_address
 from agentctl.bridge.client import MAX_REQUEST
 from agentctl.bridge.conversations import MAIN, Conversations, Turn
 from agentctl.bridge.events import Event, Events, Listener
-from agentctl.redact.folder import checked_session
+from agentctl.redact.session_files import checked_session
 
 
 class Send(msgspec.Struct, tag_field="op", tag="send"):

@@ -15,11 +15,11 @@ class Group(NamedTuple):
 
 NO_PROXY = Group(
     "Hosts that are reached without the proxy.",
-    {"add": "proxy.add_exception", "remove": "proxy.remove_exception"},
+    {"add": "host.proxy.add_exception", "remove": "host.proxy.remove_exception"},
 )
 PROXY = Group(
     "The proxy for downloads, agents and detector calls.",
-    {"set": "proxy.set_proxy", "clear": "proxy.clear_proxy", "no-proxy": NO_PROXY},
+    {"set": "host.proxy.set_proxy", "clear": "host.proxy.clear_proxy", "no-proxy": NO_PROXY},
 )
 COMMANDS: dict[str, str | Group] = {
     "init": "ledger.init",
@@ -27,27 +27,32 @@ COMMANDS: dict[str, str | Group] = {
     "schema": "ledger.schema",
     "host": Group(
         "The machines of the fleet.",
-        {"add": "host.add", "list": "host.list_hosts", "remove": "host.remove", "proxy": PROXY},
+        {
+            "add": "host.edit.add",
+            "list": "host.edit.list_hosts",
+            "remove": "host.edit.remove",
+            "proxy": PROXY,
+        },
     ),
     "provider": Group(
         "Model providers.",
         {
-            "add": "provider.add",
-            "list": "provider_posture.list_providers",
-            "verify": "provider_posture.verify",
+            "add": "provider.edit.add",
+            "list": "provider.posture.list_providers",
+            "verify": "provider.posture.verify",
         },
     ),
     "agent": Group(
         "The agents of the fleet.",
         {
-            "add": "agent.add",
-            "list": "agent.list_agents",
-            "move": "agent.move",
-            "remove": "agent.remove",
-            "run": "agent_bridge.run",
-            "send": "agent_bridge.send",
-            "logs": "agent_unit.logs",
-            "restart": "agent_unit.restart",
+            "add": "agent.edit.add",
+            "list": "agent.edit.list_agents",
+            "move": "agent.edit.move",
+            "remove": "agent.edit.remove",
+            "run": "agent.bridge.run",
+            "send": "agent.bridge.send",
+            "logs": "agent.unit.logs",
+            "restart": "agent.unit.restart",
         },
     ),
     "secret": Group(
@@ -63,14 +68,14 @@ COMMANDS: dict[str, str | Group] = {
     "pii-filter": Group(
         "What providers see in place of personal data.",
         {
-            "set": "filter_mode.set_mode",
-            "clear": "filter_mode.clear",
+            "set": "pii_filter.mode.set_mode",
+            "clear": "pii_filter.mode.clear",
             "status": "status.filter_status",
-            "scan": "filter_scan.scan",
-            "rules": "filter_scan.rules",
-            "log": "filter_log.log",
-            "stats": "filter_log.stats",
-            "forget": "filter_log.forget",
+            "scan": "pii_filter.scan.scan",
+            "rules": "pii_filter.scan.rules",
+            "log": "pii_filter.records.log",
+            "stats": "pii_filter.records.stats",
+            "forget": "pii_filter.records.forget",
         },
     ),
     "detector": Group(
@@ -107,7 +112,7 @@ class LazyGroup(TyperGroup):
             group = LazyGroup(name=cmd_name, help=entry.help, no_args_is_help=True, rich_markup_mode=None)
             group.table = entry.commands
             return group
-        module, function = entry.split(".")
+        module, function = entry.rsplit(".", 1)
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
         single.command(cmd_name)(getattr(importlib.import_module(f"agentctl.cli.{module}"), function))
         return typer.main.get_command(single)

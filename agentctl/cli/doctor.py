@@ -5,7 +5,7 @@ import json
 import typer
 
 from agentctl.cli.context import options
-from agentctl.cli.table import AsJson
+from agentctl.cli.output.table import AsJson
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 

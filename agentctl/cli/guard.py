@@ -13,7 +13,7 @@ from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
 from agentctl.base.terminal import inert
 from agentctl.cli.context import options
-from agentctl.cli.table import AsJson, print_rows
+from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.guards.calls import Call
@@ -94,9 +94,9 @@ def _records(paths: Paths, agent: str | None, session: str | None) -> list[dict[
 
 
 def _hidden(paths: Paths, agent: str | None, session: str) -> "Hidden":
-    from agentctl.redact.folder import session_file
     from agentctl.redact.owners import record_folders
     from agentctl.redact.session import Session
+    from agentctl.redact.session_files import session_file
 
     folders = record_folders(paths, agent)
     found = [
@@ -112,7 +112,7 @@ def _hidden(paths: Paths, agent: str | None, session: str) -> "Hidden":
 
 def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":
     """The settings and the working folder that an agent has, or that `wrap` would have here."""
-    from agentctl.guards.preferences import of_agent, personalised
+    from agentctl.guards.pi_settings.preferences import of_agent, personalised
     from agentctl.ledger.applied import load_agent, load_policy
 
     policy = load_policy(paths)

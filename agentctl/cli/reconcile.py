@@ -10,12 +10,12 @@ from agentctl.base.errors import UsageError
 from agentctl.base.paths import Paths
 from agentctl.cli.bundle import Weights
 from agentctl.cli.context import options
-from agentctl.cli.outcome import print_lines, print_outcome
+from agentctl.cli.output.plan import print_lines, print_outcome
+from agentctl.cli.output.table import AsJson
 from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure, tally
-from agentctl.cli.table import AsJson
 
 if TYPE_CHECKING:
-    from agentctl.cli.review import Review
+    from agentctl.cli.output.review import Review
     from agentctl.fleet.task import Result, Task
     from agentctl.ledger.schema.ledger import Ledger
 
@@ -41,7 +41,7 @@ def _weakenings(paths: Paths, ledger: "Ledger", results: "list[Result]") -> list
 
 
 def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
-    from agentctl.cli.review import Review
+    from agentctl.cli.output.review import Review
     from agentctl.fleet.task import Task
 
     ledger, coming = scope.run(Task(verb="plan", rotate=rotate))
@@ -50,7 +50,7 @@ def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
 
 
 def _review_of_revisions(paths: Paths, since: str, limit: list[str] | None) -> "Review":
-    from agentctl.cli.review import Review
+    from agentctl.cli.output.review import Review
     from agentctl.fleet.batches import select
     from agentctl.fleet.review import revisions
     from agentctl.fleet.task import Result
@@ -100,7 +100,7 @@ def _scope(ctx: typer.Context, every: bool, limit: list[str] | None, serial: int
 
 
 def _apply(scope: Scope, task: "Task", serial: int | None) -> None:
-    from agentctl.cli.review import print_weakenings
+    from agentctl.cli.output.review import print_weakenings
 
     ledger, coming = scope.run(task, serial)
     results = []

@@ -8,7 +8,7 @@ import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.cli.context import options
-from agentctl.cli.table import AsJson, print_rows
+from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.fleet.keyring_store import Keyring

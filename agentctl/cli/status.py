@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from agentctl.cli.context import options
-from agentctl.cli.outcome import print_lines
+from agentctl.cli.output.plan import print_lines
+from agentctl.cli.output.table import AsJson, print_rows
 from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure
-from agentctl.cli.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.fleet.task import Result

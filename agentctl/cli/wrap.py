@@ -30,7 +30,7 @@ def wrap(
     ] = None,
 ) -> None:
     """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""
-    from agentctl.redact.folder import checked_session
+    from agentctl.redact.session_files import checked_session
     from agentctl.wrap import run
 
     log_to_stderr(quiet=True)

@@ -13,8 +13,8 @@ import msgspec
 from agentctl.guards import log as guard_log
 from agentctl.guards.surface import observed
 from agentctl.redact import sidelog
-from agentctl.redact.folder import last_used
 from agentctl.redact.journal import Record
+from agentctl.redact.session_files import last_used
 
 MAX_BLOCKED = 100
 _MINUTE = 60_000

@@ -17,7 +17,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS, Log
 from agentctl.host import layout
-from agentctl.redact.folder import checked_session
+from agentctl.redact.session_files import checked_session
 
 AT_ONCE = 3
 """Programs of one kind. Further ones wait, so that a slow overview does not hold up a chat."""

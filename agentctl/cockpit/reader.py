@@ -13,7 +13,7 @@ import msgspec
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
-from agentctl.redact.folder import last_used
+from agentctl.redact.session_files import last_used
 from agentctl.runtimes import transcripts
 
 MAX_SESSIONS = 200

@@ -17,7 +17,7 @@ from agentctl.cockpit.programs import Programs
 from agentctl.cockpit.protocol import Envelope, Head, Refused
 from agentctl.cockpit.trial import Trials
 from agentctl.ledger.applied import load_agent
-from agentctl.redact.folder import checked_session
+from agentctl.redact.session_files import checked_session
 
 _RECHECK_SECONDS = 2
 

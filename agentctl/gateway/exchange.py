@@ -9,10 +9,10 @@ from aiohttp import web
 from yarl import URL
 
 from agentctl.gateway.hooks import Hooks
-from agentctl.gateway.lanes import Lanes
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Route
 from agentctl.ledger.schema.fields import Tier

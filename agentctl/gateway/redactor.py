@@ -11,15 +11,15 @@ from msgspec import Raw
 from agentctl.detect.spans import Detector, Unchecked
 from agentctl.gateway.attachments import StandIn, stand_in
 from agentctl.gateway.hooks import Hooks
-from agentctl.gateway.recent import Done, Recent
+from agentctl.gateway.prefix_cache import Done, Recent
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request, parsing
 from agentctl.gateway.walk import Attachment, Node, Walk
 from agentctl.ledger.schema.pii_filter import Attachments
-from agentctl.redact.checking import Phase
+from agentctl.redact.detector_calls import Phase
 from agentctl.redact.outbound import History, Pass, Text
 from agentctl.redact.session import Session, digest
-from agentctl.redact.verdicts import Verdicts
+from agentctl.redact.span_cache import Verdicts
 
 _SUMMARY_REQUESTS = (
     "You are a context summarization assistant.",  # pi

@@ -9,8 +9,8 @@ from aiohttp import web
 from agentctl.base.http import read_capped
 from agentctl.gateway import sse
 from agentctl.gateway.codecs.codec import Codec
-from agentctl.gateway.lanes import Lanes
 from agentctl.gateway.refusal import MAX_BODY, Refusal
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Node, words
 
 _OF_ONE_HOP = words(

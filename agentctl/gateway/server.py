@@ -24,8 +24,8 @@ from agentctl.gateway.request import parsing
 from agentctl.gateway.upstream import CREDENTIAL_HEADERS, Route, Upstream, Upstreams, codec_for, unknown_route
 from agentctl.gateway.walk import Node
 from agentctl.ledger.schema.fields import Tier
-from agentctl.redact.folder import session_for_client
 from agentctl.redact.session import Session
+from agentctl.redact.session_files import session_for_client
 from agentctl.redact.sessions import Sessions
 
 TOKEN_HEADER = "x-agentctl-token"

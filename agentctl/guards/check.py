@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from agentctl.guards import exfiltration, writes
+from agentctl.guards import writes
 from agentctl.guards.calls import Call
+from agentctl.guards.exfiltration import gate
 from agentctl.guards.verdicts import Scene, Verdict
 
 MAX_FILE_BYTES = 4_000_000
@@ -11,7 +12,7 @@ MAX_FILE_BYTES = 4_000_000
 
 def check(call: Call, scene: Scene) -> Verdict:
     try:
-        return writes.judge(call, scene) or exfiltration.judge(call, scene)
+        return writes.judge(call, scene) or gate.judge(call, scene)
     except Exception as error:
         # Only the type is named: the message could quote the call.
         return Verdict("block", f"The guards could not judge this call ({type(error).__name__}).", "failure")

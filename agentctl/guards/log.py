@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from agentctl.guards.surface import Tool
-from agentctl.redact.folder import last_used, session_file
 from agentctl.redact.journal import Journal, Record
+from agentctl.redact.session_files import last_used, session_file
 
 INVENTORY = "inventory"
 """The outcome of a record that lists a session's tools."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from agentctl.guards.addresses import UNKNOWN
 from agentctl.guards.calls import Call, fields_of, normalised
+from agentctl.guards.exfiltration.addresses import UNKNOWN
 from agentctl.guards.findings import counted
 from agentctl.redact.journal import Record
 

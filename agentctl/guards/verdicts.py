@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards.routes import Route
+from agentctl.guards.exfiltration.routes import Route
 from agentctl.ledger.schema.guards import Guards
 from agentctl.redact import tokens
 from agentctl.redact.identity import Identity

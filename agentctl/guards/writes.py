@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from agentctl.guards.calls import USER_SHELL, Call, fields_of
-from agentctl.guards.results import MARKER
+from agentctl.guards.results.masking import MARKER
 from agentctl.guards.verdicts import Scene, Verdict
 
 GUARD = "write_guard"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentctl.detect.spans import Span, TooLarge, Unchecked
-from agentctl.redact.checking import Phase, shifted
+from agentctl.redact.detector_calls import Phase, shifted
 from agentctl.redact.sentinels import SENTINELS, Reason
 from agentctl.redact.session import Session, digest
 from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text

@@ -10,10 +10,10 @@ from pathlib import Path
 from agentctl.base.files import locked
 from agentctl.detect.spans import Span
 from agentctl.redact import tokens
-from agentctl.redact.folder import session_file
 from agentctl.redact.identity import LITERAL, SECRET, Identity, IdentityMap
 from agentctl.redact.journal import Journal, Record
 from agentctl.redact.known import KnownValues, surroundings
+from agentctl.redact.session_files import session_file
 from agentctl.redact.sidelog import new_record
 from agentctl.redact.substitute import Swap, wire_text
 

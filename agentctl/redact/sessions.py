@@ -7,9 +7,9 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from agentctl.base.files import locked, write_atomic
-from agentctl.redact.folder import KEEP_SECONDS, expire, session_file
 from agentctl.redact.session import Session
-from agentctl.redact.verdicts import Verdicts
+from agentctl.redact.session_files import KEEP_SECONDS, expire, session_file
+from agentctl.redact.span_cache import Verdicts
 
 KEPT_OPEN = 64
 """Idle sessions beyond this many leave memory, and are read from disk when they return."""

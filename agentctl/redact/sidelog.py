@@ -8,8 +8,8 @@ from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 
-from agentctl.redact.folder import last_used, session_file
 from agentctl.redact.journal import Record, parse_lines
+from agentctl.redact.session_files import last_used, session_file
 
 ORPHAN = "orphan"
 """The role of a record that names a token which the model made up."""

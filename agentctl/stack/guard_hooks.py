@@ -7,7 +7,7 @@ from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import requests, switches
-from agentctl.guards.live.watch import Setup, Watch
+from agentctl.guards.live.session import Setup, Watch
 from agentctl.posture.tiers import Posture
 from agentctl.redact import outbound
 from agentctl.redact.session import Session

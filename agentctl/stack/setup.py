@@ -14,9 +14,9 @@ from agentctl.gateway.hooks import Hooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstreams
-from agentctl.guards.credentials import CredentialDetector
-from agentctl.guards.live.watch import Audience, Setup
-from agentctl.guards.preferences import Preferences, personalised
+from agentctl.guards.credential_detector import CredentialDetector
+from agentctl.guards.live.session import Audience, Setup
+from agentctl.guards.pi_settings.preferences import Preferences, personalised
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter

@@ -2,8 +2,8 @@ import msgspec
 
 from agentctl.cockpit.activity import PERIODS, Tally, summary, tally
 from agentctl.guards import log as guard_log
-from agentctl.redact.folder import session_file
 from agentctl.redact.journal import Journal
+from agentctl.redact.session_files import session_file
 from tests.support.cockpit import record
 
 START, STEP = 10_000, 1000

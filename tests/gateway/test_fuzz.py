@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from agentctl.gateway import sse
 from agentctl.gateway.codecs import CODECS
-from agentctl.gateway.lanes import Lanes
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Walk
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session import Session

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from agentctl.guards.calls import Call
 from agentctl.guards.check import check
-from agentctl.guards.shell.syntax import parse
-from agentctl.guards.shell.tree import Unparsable
+from agentctl.guards.exfiltration.shell.syntax import parse
+from agentctl.guards.exfiltration.shell.tree import Unparsable
 
 PIECES = [
     *"'\"`\\$(){}[]<>|&;#=*@- \n\t\r\0é\ufffc\ufffd",

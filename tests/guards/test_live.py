@@ -6,11 +6,11 @@ import pytest
 
 from agentctl.guards import log, surface
 from agentctl.guards.calls import Call
-from agentctl.guards.changes import of_record
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import calls, requests, results, switches
-from agentctl.guards.live.watch import Setup, Watch
-from agentctl.guards.preferences import Preferences
+from agentctl.guards.live.session import Setup, Watch
+from agentctl.guards.pi_settings.preferences import Preferences
+from agentctl.guards.results.comparison import of_record
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentctl.guards.preferences import personalised
+from agentctl.guards.pi_settings.preferences import personalised
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.guards import Guards, weakenings
 from agentctl.ledger.schema.providers import Provider

@@ -1,6 +1,6 @@
 import json
 
-from agentctl.guards.results import mask
+from agentctl.guards.results.masking import mask
 from tests.guards.corpus import github_token
 
 

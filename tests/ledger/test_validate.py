@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 import yaml
 
-from agentctl.cli import provider
+from agentctl.cli.provider import edit
 from agentctl.ledger.overlay import File, agent_files
 from agentctl.ledger.reading.load import load
 from agentctl.ledger.schema import fields
@@ -38,7 +38,7 @@ def test_editors_are_told_of_faults(desk, wrong):
 
 
 def test_the_command_line_offers_the_ledgers_wire_formats():
-    assert get_args(provider.Api) == get_args(fields.Api)
+    assert get_args(edit.Api) == get_args(fields.Api)
 
 
 def test_faults_beside_the_schema_are_reported_together(desk):

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from agentctl.base.errors import UsageError
 from agentctl.detect.spans import Overloaded
 from agentctl.redact import outbound, sidelog
-from agentctl.redact.checking import Phase
-from agentctl.redact.folder import KEEP_SECONDS
+from agentctl.redact.detector_calls import Phase
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.known import KnownValues
 from agentctl.redact.outbound import INSTRUCTIONS, History, Pass, Text
+from agentctl.redact.session_files import KEEP_SECONDS
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.word_index import WordIndex
 from tests.support.gateways import MIRA, OREN, P1, P2, Listed

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-from agentctl.redact.folder import session_file
 from agentctl.redact.journal import Journal
 from agentctl.redact.session import logged_spans
+from agentctl.redact.session_files import session_file
 from agentctl.redact.sidelog import new_record
 from agentctl.redact.substitute import Swap, wire_text
 from agentctl.runtimes.storage import PI_TRANSCRIPTS

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from agentctl.gateway.codecs.codec import Codec, dig, with_guidance
-from agentctl.gateway.lanes import Lanes
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _ERRORS = {

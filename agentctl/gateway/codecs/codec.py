@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
-from agentctl.gateway.lanes import Lanes
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Grammar, Node
 
 

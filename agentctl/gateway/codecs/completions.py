@@ -8,7 +8,7 @@ import msgspec
 
 from agentctl.gateway.codecs.codec import dig, objects, with_guidance
 from agentctl.gateway.codecs.openai import ROLES, SHARED_NAMES, SHARED_NESTED, OpenAI, replace_file
-from agentctl.gateway.lanes import Key, Lanes
+from agentctl.gateway.reply_streams import Key, Lanes
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _MEDIA = {"image_url": "image", "input_audio": "audio", "audio_url": "audio", "video_url": "video"}

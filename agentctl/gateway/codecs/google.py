@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from agentctl.gateway.codecs.codec import Codec, dig, objects
-from agentctl.gateway.lanes import Lanes
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from agentctl.gateway.codecs.codec import dig, with_guidance
 from agentctl.gateway.codecs.openai import ROLES, SHARED_NAMES, SHARED_NESTED, OpenAI, replace_file
-from agentctl.gateway.lanes import Lanes
 from agentctl.gateway.refusal import not_understood
+from agentctl.gateway.reply_streams import Lanes
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _TEXT = {"type": "input_text"}

@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from agentctl.guards import exfiltration, surface
+from agentctl.guards import surface
 from agentctl.guards.calls import Call, fields_of
 from agentctl.guards.check import check, read_under
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.exfiltration import gate
+from agentctl.guards.live.session import Watch
 from agentctl.guards.verdicts import Scene, Verdict
 
 BLOCK, ONCE, SESSION = "Block", "Allow once", "Allow for session"
@@ -53,7 +54,7 @@ def _report(watch: Watch, call: Call, verdict: Verdict, by: str) -> None:
     hosts = list(dict.fromkeys(host for route in verdict.routes for host in route.hosts))
     outcome = _OUTCOMES[verdict.verdict]
     if verdict.guard or (hosts and watch.settings.tool_surface != "off"):
-        guard = verdict.guard or exfiltration.GUARD
+        guard = verdict.guard or gate.GUARD
         watch.record(
             guard, outcome, tool=call.tool, by=by, reason=verdict.reason, hosts=hosts, carries=verdict.carries
         )

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from agentctl.guards.findings import Finding, breakdown, distinct, of_spans, summary
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.live.session import Watch
 
 GUARD = "personal_data"
 REDACT, SEND, SHOW = "Redact", "Send as it is", "Show what was detected"

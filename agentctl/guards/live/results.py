@@ -4,10 +4,10 @@ import asyncio
 import logging
 from typing import Any, NamedTuple
 
-from agentctl.guards import results
 from agentctl.guards.calls import Call
 from agentctl.guards.findings import summary
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.live.session import Watch
+from agentctl.guards.results import masking as results
 from agentctl.redact.identity import SECRET
 from agentctl.redact.session import digest
 from agentctl.redact.substitute import Swap

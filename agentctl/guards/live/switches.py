@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agentctl.guards import downgrade
 from agentctl.guards.findings import Finding, of_spans
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.live.session import Watch
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.schema.fields import Tier
 

@@ -11,7 +11,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.entities import compiled
 from agentctl.detect.kserve.probe import probe
-from agentctl.guards import on_disk
+from agentctl.guards.results import on_disk
 from agentctl.host import layout
 from agentctl.host.reporting import notes
 from agentctl.host.secrets import SecretStore

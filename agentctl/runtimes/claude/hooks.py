@@ -11,9 +11,9 @@ from agentctl.guards import surface
 from agentctl.guards.calls import Call, normalised
 from agentctl.guards.check import read_under
 from agentctl.guards.live import calls, results
-from agentctl.guards.live.watch import Watch
-from agentctl.guards.results import GUIDELINE, map_texts
-from agentctl.redact.folder import session_for_client
+from agentctl.guards.live.session import Watch
+from agentctl.guards.results.masking import GUIDELINE, map_texts
+from agentctl.redact.session_files import session_for_client
 from agentctl.stack.audience import Person
 from agentctl.stack.guard_hooks import Guarding
 

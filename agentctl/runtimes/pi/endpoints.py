@@ -16,7 +16,7 @@ from agentctl.gateway.refusal import Refusal
 from agentctl.guards import surface
 from agentctl.guards.calls import USER_SHELL, Call
 from agentctl.guards.live import calls, results, switches
-from agentctl.guards.results import GUIDELINE, WITHHELD
+from agentctl.guards.results.masking import GUIDELINE, WITHHELD
 from agentctl.posture.claims import vendor_of
 from agentctl.runtimes.pi.pages import badge, commands
 from agentctl.runtimes.pi.pages.request import Visit, is_usable

@@ -8,7 +8,7 @@ from pathlib import Path
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import Call, Gateway, Grant
 from agentctl.gateway.upstream import Upstream
-from agentctl.redact.folder import session_for_client
+from agentctl.redact.session_files import session_for_client
 from agentctl.runtimes.child import Launch
 from agentctl.stack.setup import Front
 

@@ -3,10 +3,10 @@
 import time
 from collections import Counter
 
-from agentctl.guards.changes import Comparison, of_record
 from agentctl.guards.findings import counted
-from agentctl.guards.live.watch import Watch
-from agentctl.redact import folder, sidelog
+from agentctl.guards.live.session import Watch
+from agentctl.guards.results.comparison import Comparison, of_record
+from agentctl.redact import session_files, sidelog
 from agentctl.redact.journal import Record
 from agentctl.runtimes.pi.pages.request import Visit
 from agentctl.runtimes.pi.screen import Page, Screen
@@ -73,5 +73,7 @@ async def _open(screen: Screen, title: str, comparison: Comparison) -> None:
 async def _delete(watch: Watch, screen: Screen, everywhere: bool) -> None:
     title = f"Delete the records of {'all sessions' if everywhere else 'this session'}?"
     if await screen.page(Page(title, hint="Enter deletes · Esc keeps them", cursor=None)):
-        for session in list(folder.last_used(watch.setup.records)) if everywhere else [watch.session.name]:
-            folder.forget(watch.setup.records, session, ["log"])
+        for session in (
+            list(session_files.last_used(watch.setup.records)) if everywhere else [watch.session.name]
+        ):
+            session_files.forget(watch.setup.records, session, ["log"])

@@ -1,6 +1,6 @@
 """What pi always shows: the model's tier, and that masking is off when it is."""
 
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.live.session import Watch
 from agentctl.posture.claims import capability
 from agentctl.posture.result import Result
 from agentctl.posture.tiers import Posture, badge

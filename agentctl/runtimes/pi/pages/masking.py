@@ -6,8 +6,8 @@ from agentctl.base.errors import AgentctlError
 from agentctl.guards import log
 from agentctl.guards.findings import counted
 from agentctl.guards.live.results import GUARD
-from agentctl.guards.live.watch import Watch
-from agentctl.guards.settings_file import SettingsFile
+from agentctl.guards.live.session import Watch
+from agentctl.guards.pi_settings.settings_file import SettingsFile
 from agentctl.runtimes.pi.pages import analytics, badge
 from agentctl.runtimes.pi.pages.request import Visit
 from agentctl.runtimes.pi.screen import Page

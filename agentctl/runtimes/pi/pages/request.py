@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.guards.live.watch import Watch
+from agentctl.guards.live.session import Watch
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 from agentctl.posture.result import Result

@@ -7,8 +7,8 @@ from typing import Any
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.rules.catalogue import RULES, listing
 from agentctl.detect.spans import Unchecked
-from agentctl.guards.changes import of_spans
-from agentctl.guards.settings_file import SettingsFile
+from agentctl.guards.pi_settings.settings_file import SettingsFile
+from agentctl.guards.results.comparison import of_spans
 from agentctl.runtimes.pi.pages import forms
 from agentctl.runtimes.pi.pages.request import Visit
 from agentctl.runtimes.pi.screen import Page

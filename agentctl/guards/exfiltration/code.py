@@ -2,7 +2,7 @@
 
 import re
 
-from agentctl.guards.addresses import UNKNOWN, URL, remote
+from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
 
 _NETWORK = re.compile(
     r"""\b(?:urllib\d?|urlopen|httpx|aiohttp|smtplib|ftplib|paramiko|boto3|http\.client|websockets?|axios

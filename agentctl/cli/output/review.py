@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentctl.cli.outcome import change_lines, print_lines, printable, summary
+from agentctl.cli.output.plan import change_lines, print_lines, printable, summary
 from agentctl.cli.scope import print_failure, tally
 from agentctl.fleet.task import Result
 from agentctl.host.planning.changes import Outcome

@@ -12,7 +12,7 @@ import typer
 from agentctl.base.errors import UsageError
 from agentctl.base.terminal import inert
 from agentctl.cli.context import options
-from agentctl.cli.table import AsJson
+from agentctl.cli.output.table import AsJson
 
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session's.")]
@@ -103,7 +103,7 @@ def forget(
     ] = False,
 ) -> None:
     """Delete side-log and guard records."""
-    from agentctl.redact import folder as records
+    from agentctl.redact import session_files as records
     from agentctl.redact.owners import record_folders
 
     if not (session or agent or everything):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from agentctl.guards.addresses import UNKNOWN, URL, remote
-from agentctl.guards.routes import Reach, Route
-from agentctl.guards.shell import programs
-from agentctl.guards.shell.options import Argument, operands, split
-from agentctl.guards.shell.syntax import Command
-from agentctl.guards.shell.words import OPAQUE
+from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
+from agentctl.guards.exfiltration.routes import Reach, Route
+from agentctl.guards.exfiltration.shell import programs
+from agentctl.guards.exfiltration.shell.options import Argument, operands, split
+from agentctl.guards.exfiltration.shell.syntax import Command
+from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _SOCKET_FILE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 _STEERING = re.compile(r"\w*(?:proxy|registry|index_url)=(.+)", re.IGNORECASE | re.DOTALL)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from posixpath import normpath
 
-from agentctl.guards import code
-from agentctl.guards.addresses import UNKNOWN
-from agentctl.guards.routes import Reach, Route
-from agentctl.guards.shell import programs
-from agentctl.guards.shell.destinations import (
+from agentctl.guards.exfiltration import code
+from agentctl.guards.exfiltration.addresses import UNKNOWN
+from agentctl.guards.exfiltration.routes import Reach, Route
+from agentctl.guards.exfiltration.shell import programs
+from agentctl.guards.exfiltration.shell.destinations import (
     is_known,
     name_of,
     own_route,
@@ -17,10 +17,10 @@ from agentctl.guards.shell.destinations import (
     stays_local,
     stray_route,
 )
-from agentctl.guards.shell.options import operands, split
-from agentctl.guards.shell.syntax import MAX_COMMANDS, MAX_DEPTH, Command, parse
-from agentctl.guards.shell.tree import Unparsable
-from agentctl.guards.shell.words import OPAQUE
+from agentctl.guards.exfiltration.shell.options import operands, split
+from agentctl.guards.exfiltration.shell.syntax import MAX_COMMANDS, MAX_DEPTH, Command, parse
+from agentctl.guards.exfiltration.shell.tree import Unparsable
+from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _CODE_OPTION = re.compile(r"(?:-[a-zA-Z]{0,3}[ce]|-[Erp]|--eval|--print|-Command)\b|eval$")
 _ANYWHERE = Route("", (UNKNOWN,), Reach.LINE)

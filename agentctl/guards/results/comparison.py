@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agentctl.detect.spans import Span
-from agentctl.guards.results import by_line, with_marker
+from agentctl.guards.results.masking import by_line, with_marker
 from agentctl.redact.journal import Record
 
 _CONTEXT = 2

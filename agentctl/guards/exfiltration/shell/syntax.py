@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from agentctl.guards.shell.tree import Tree, Unparsable, build, parse_bytes
-from agentctl.guards.shell.words import OPAQUE, SUBSTITUTES, SUBSTITUTIONS, Reader
+from agentctl.guards.exfiltration.shell.tree import Tree, Unparsable, build, parse_bytes
+from agentctl.guards.exfiltration.shell.words import OPAQUE, SUBSTITUTES, SUBSTITUTIONS, Reader
 
 MAX_COMMANDS = 5000
 MAX_DEPTH = 16

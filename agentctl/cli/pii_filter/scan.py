@@ -31,7 +31,7 @@ def scan(
     """Show what a provider would see of a text, and which layer and rule hid each part."""
     import asyncio
 
-    from agentctl.cli import scanning
+    from agentctl.cli.pii_filter import scanning
 
     if as_json and jsonl:
         raise UsageError("--json and --jsonl exclude each other")

@@ -10,7 +10,7 @@ import typer
 
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.cli.context import Options, options
-from agentctl.cli.table import AsJson, print_rows
+from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.ledger.schema.ledger import Ledger

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from agentctl.guards.addresses import host_of
+from agentctl.guards.exfiltration.addresses import host_of
 
 
 class Reach(IntEnum):

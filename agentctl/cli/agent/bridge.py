@@ -36,7 +36,7 @@ def send(
 ) -> None:
     """Take one turn with a running agent, and print its reply."""
     from agentctl.bridge import client
-    from agentctl.redact.folder import checked_session
+    from agentctl.redact.session_files import checked_session
 
     paths = options(ctx).paths
     checked_session(session)

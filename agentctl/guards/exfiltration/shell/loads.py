@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from agentctl.guards import code, stores
-from agentctl.guards.addresses import URL
-from agentctl.guards.routes import Load, Reach, Route
-from agentctl.guards.shell import programs
-from agentctl.guards.shell.destinations import arguments_of, name_of, only_names
-from agentctl.guards.shell.options import Argument, split
-from agentctl.guards.shell.syntax import Command
-from agentctl.guards.shell.trace import Step
-from agentctl.guards.shell.words import OPAQUE, VARIABLE
+from agentctl.guards.exfiltration import code, credential_stores
+from agentctl.guards.exfiltration.addresses import URL
+from agentctl.guards.exfiltration.routes import Load, Reach, Route
+from agentctl.guards.exfiltration.shell import programs
+from agentctl.guards.exfiltration.shell.destinations import arguments_of, name_of, only_names
+from agentctl.guards.exfiltration.shell.options import Argument, split
+from agentctl.guards.exfiltration.shell.syntax import Command
+from agentctl.guards.exfiltration.shell.trace import Step
+from agentctl.guards.exfiltration.shell.words import OPAQUE, VARIABLE
 
 _AROUND_PATH = re.compile(r"[@<=;]|^(?i:file|open|localhost):(?://)?")
 _ELSEWHERE = re.compile(r"(?!localhost:)[\w@.-]+:")
@@ -70,7 +70,7 @@ def _configures_client(command: Command) -> bool:
 def _printed(command: Command) -> list[str]:
     if not (command.words and (command.captured or command.writes)):
         return []
-    return list(filter(None, [stores.printed_credentials(command.words)]))
+    return list(filter(None, [credential_stores.printed_credentials(command.words)]))
 
 
 def text_of(command: Command) -> str:

@@ -6,7 +6,7 @@ import typer
 
 from agentctl.cli.context import options
 from agentctl.cli.editing import commit
-from agentctl.cli.table import AsJson, print_rows
+from agentctl.cli.output.table import AsJson, print_rows
 
 
 def add(

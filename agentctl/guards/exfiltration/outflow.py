@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from agentctl.guards import code
-from agentctl.guards.addresses import UNKNOWN, URL, remote
 from agentctl.guards.calls import USER_SHELL, Call, fields_of
-from agentctl.guards.routes import Load, Route
-from agentctl.guards.shell.loads import load_of, text_of
-from agentctl.guards.shell.trace import Step, trace
-from agentctl.guards.shell.tree import Unparsable
+from agentctl.guards.exfiltration import code
+from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
+from agentctl.guards.exfiltration.routes import Load, Route
+from agentctl.guards.exfiltration.shell.loads import load_of, text_of
+from agentctl.guards.exfiltration.shell.trace import Step, trace
+from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import Scene
 
 _REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")

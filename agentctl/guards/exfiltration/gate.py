@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from agentctl.guards.addresses import UNKNOWN
 from agentctl.guards.calls import USER_SHELL, Call
-from agentctl.guards.cargo import Cargo, cargo_of
-from agentctl.guards.outflow import outflow_of
-from agentctl.guards.routes import Route
-from agentctl.guards.shell.tree import Unparsable
+from agentctl.guards.exfiltration.addresses import UNKNOWN
+from agentctl.guards.exfiltration.outflow import outflow_of
+from agentctl.guards.exfiltration.routes import Route
+from agentctl.guards.exfiltration.sensitive_data import Cargo, cargo_of
+from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import Scene, Verdict
 
 GUARD = "exfiltration"

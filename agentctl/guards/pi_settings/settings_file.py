@@ -8,7 +8,7 @@ from typing import Any
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import write_atomic
 from agentctl.base.jsonfile import parse_settings, read_settings
-from agentctl.guards.preferences import Preferences, faults_in
+from agentctl.guards.pi_settings.preferences import Preferences, faults_in
 
 
 class SettingsFile:

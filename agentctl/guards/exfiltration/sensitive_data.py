@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from agentctl.guards import stores
 from agentctl.guards.calls import Call, fields_of
+from agentctl.guards.exfiltration import credential_stores
+from agentctl.guards.exfiltration.outflow import Outflow
+from agentctl.guards.exfiltration.routes import Route
 from agentctl.guards.findings import Finding, distinct, of_spans, summary
-from agentctl.guards.outflow import Outflow
-from agentctl.guards.routes import Route
 from agentctl.guards.verdicts import Scene
 
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
@@ -41,12 +41,16 @@ def cargo_of(call: Call, outflow: Outflow, routes: Collection[Route], scene: Sce
     findings = [finding for finding in in_call if finding.value in text or outflow.breaks_up(finding.value)]
     findings += _hidden(text, scene) + _by_rule(text, routes, scene)
     for path in list(dict.fromkeys(load.uploads))[:_MAX_UPLOADS]:
-        if not stores.is_credential_file(path) and (content := scene.read(path)):
+        if not credential_stores.is_credential_file(path) and (content := scene.read(path)):
             findings += _hidden(content, scene) + of_spans(content, scene.scanner.credentials(content, path))
-    files = filter(stores.is_credential_file, dict.fromkeys([*load.paths, *load.uploads]))
+    files = filter(credential_stores.is_credential_file, dict.fromkeys([*load.paths, *load.uploads]))
     sources = [
         *(f"the credential file {path}" for path in files),
-        *(f"the credential in ${name}" for name in load.variables if stores.is_credential_variable(name)),
+        *(
+            f"the credential in ${name}"
+            for name in load.variables
+            if credential_stores.is_credential_variable(name)
+        ),
         *load.dumps,
     ]
     return Cargo(distinct(findings), list(dict.fromkeys(sources))[:5])

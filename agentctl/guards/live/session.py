@@ -9,7 +9,7 @@ from typing import Protocol
 
 from agentctl.detect.scanner import Scanner
 from agentctl.guards import log, surface
-from agentctl.guards.preferences import Preferences
+from agentctl.guards.pi_settings.preferences import Preferences
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.guards import Guards
 from agentctl.posture.tiers import Posture

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from agentctl.detect.spans import Detector, Overloaded, Span, TooLarge, Unchecked
-from agentctl.redact.verdicts import Verdicts
+from agentctl.redact.span_cache import Verdicts
 
 CALLS = 3
 """One less than the detector client allows, so that another conversation always finds a free slot."""

@@ -1,0 +1,1 @@
+"""The exfiltration gate: where a tool call sends data, and what that data holds."""

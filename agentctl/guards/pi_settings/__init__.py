@@ -1,0 +1,1 @@
+"""A person's pi-privacy and pi-redact settings."""
