@@ -15,7 +15,7 @@ from agentctl.detect.spans import Detector, Unchecked
 from agentctl.guards.calls import normalised
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import calls, requests, results
-from agentctl.guards.live.session import Setup, Watch
+from agentctl.guards.live.session import GuardContext, GuardSession
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.applied import load_policy
 from agentctl.ledger.schema.fields import Tier
@@ -24,7 +24,7 @@ from agentctl.posture import channel
 from agentctl.posture.claims import static_posture
 from agentctl.posture.tiers import Posture, badge
 from agentctl.redact import outbound
-from agentctl.redact.detector_calls import Phase
+from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session_files import checked_session
 from agentctl.redact.sessions import Sessions
@@ -67,7 +67,7 @@ class Hooks:
 class Session:
     """One conversation's placeholders and answers. Get one from `open_session`."""
 
-    def __init__(self, watch: Watch, detector: Detector, sessions: Sessions) -> None:
+    def __init__(self, watch: GuardSession, detector: Detector, sessions: Sessions) -> None:
         self._watch, self._detector, self._sessions = watch, detector, sessions
 
     @property
@@ -77,16 +77,16 @@ class Session:
     async def redact(self, text: str, *, provider: str = "the provider") -> str:
         """`text` as a provider may see it. Raises `AgentctlError` if it cannot be checked."""
 
-        async def review(findings: list[outbound.Finding]) -> set[str]:
+        async def review(findings: list[outbound.FoundValue]) -> set[str]:
             found = [Finding(value, span.label) for value, span in findings]
             return await requests.cleared(self._watch, provider, found)
 
         # Each call is a fresh copy, checked against all that is known by now. Like instructions, it is
         # never withheld: a failure is raised.
-        item = outbound.Text(text, index=outbound.INSTRUCTIONS, copy=secrets.token_hex(16))
-        phase = Phase(self._detector, self._sessions.verdicts, lambda: None)
+        item = outbound.RequestText(text, index=outbound.INSTRUCTIONS, copy=secrets.token_hex(16))
+        phase = DetectorBatch(self._detector, self._sessions.verdicts, lambda: None)
         try:
-            await outbound.Pass(self._watch.session, phase, review=review).run([item])
+            await outbound.RequestRedaction(self._watch.session, phase, review=review).run([item])
         except Unchecked as failure:
             raise AgentctlError(
                 "this text could not be checked, so do not send it", cause=str(failure)
@@ -101,7 +101,7 @@ class Session:
         """Allow or block, for a call that has been restored, in pi's or Claude Code's names."""
         if not self._watch.setup.preferences.policy.guarded:
             return Verdict("allow", "The ledger turns the guards off.")
-        return await calls.settle(self._watch, normalised(tool, input), cwd or Path.cwd())
+        return await calls.decide(self._watch, normalised(tool, input), cwd or Path.cwd())
 
     async def mask_result(self, tool: str, input: Mapping[str, Any], result: Any) -> Any:
         """A call's result, which is any JSON value, with `{{REDACTED}}` for each credential."""
@@ -122,7 +122,9 @@ async def open_session(name: str | None = None, *, hooks: Hooks | None = None) -
         with closing(Sessions(paths.user_records)) as sessions:
             sessions.expire()
             yield Session(
-                Watch(Setup(preferences, hooks, paths.user_records), sessions.get(name)), detector, sessions
+                GuardSession(GuardContext(preferences, hooks, paths.user_records), sessions.get(name)),
+                detector,
+                sessions,
             )
 
 

@@ -17,7 +17,7 @@ from agentctl.detect.entities.compiled import compile_source, is_current, patter
 from agentctl.detect.entities.search import Entities
 from agentctl.detect.scanner import Scanner
 from agentctl.gateway.codecs import CODECS
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.request import Request
 from agentctl.guards.credential_detector import CredentialDetector
@@ -72,7 +72,10 @@ async def _conversation_again(text):
     """A request with one more message, once parsed, through the gateway's redactor."""
     codec, parts = CODECS["openai-completions"][0], [text[at : at + 5000] for at in range(0, len(text), 5000)]
     with tempfile.TemporaryDirectory() as folder, closing(Sessions(Path(folder))) as sessions:
-        redactor, times = Redactor(CredentialDetector(PiiFilter()), sessions.verdicts, "pass", Hooks()), []
+        redactor, times = (
+            Redactor(CredentialDetector(PiiFilter()), sessions.verdicts, "pass", GatewayHooks()),
+            [],
+        )
         for _ in range(22):
             parts.append(sentence())
             body = json.dumps({"messages": [{"role": "user", "content": part} for part in parts]}).encode()

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards.calls import Call, normalised
+from agentctl.guards.calls import ToolCall, normalised
 from agentctl.guards.check import check
 from agentctl.guards.results.masking import mask
-from agentctl.guards.verdicts import Scene
+from agentctl.guards.verdicts import CallContext
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter
@@ -28,14 +28,14 @@ from tests.support.replies import Reply
 from tests.support.scratch import Scratch
 
 
-def verdicts(scene: Scene) -> Iterator[Row]:
+def verdicts(scene: CallContext) -> Iterator[Row]:
     calls = [normalised(case["tool"], case["input"]) for _, _, case in corpus.load()]
     times = sorted(median_ms(partial(check, call, scene), 9) for call in calls)
     yield Row(f"verdict, median of {len(calls)} cases", statistics.median(times), "ms")
     yield Row("verdict, slowest case", times[-1], "ms")
     for lines in (300, 3000):
         body = "\n".join(f"    total_{n} = add(total_{n - 1}, row['{n}'])" for n in range(lines))
-        call = Call(
+        call = ToolCall(
             "bash", {"command": f"cat > sums.py <<'EOF'\n{body}\nEOF\ngit commit -am sums && git push"}
         )
         yield Row(
@@ -96,7 +96,7 @@ def run() -> Iterator[Row]:
         session = Session(Path(folder), "benchmark")
         for number in range(1000):
             session.known.add(f"Person Number{number}", "private_person")
-        yield from verdicts(Scene(Guards(), scanner, session, {}.get))
+        yield from verdicts(CallContext(Guards(), scanner, session, {}.get))
     yield from results(scanner)
     yield from hooks()
 

@@ -19,7 +19,7 @@ from agentctl.detect.weights import RAMPART
 from agentctl.host.staging.bootstrap import Target, extract
 from agentctl.host.staging.bundle import default_target
 from agentctl.host.staging.package import NAMES, agentctl_parts
-from agentctl.host.staging.store import Store
+from agentctl.host.staging.store import ArtifactStore
 from agentctl.host.system.commands import run
 
 HERE = Path(__file__).resolve().parent
@@ -51,7 +51,7 @@ def after_install(target: Target) -> str:
     return f"{target.executable} -I -m compileall -qq -j0 /{PROGRAMS} || true"
 
 
-def add_programs(tree: Path, target: Target, store: Store) -> None:
+def add_programs(tree: Path, target: Target, store: ArtifactStore) -> None:
     parts = agentctl_parts(target)
     for part in parts:
         with store.archive(part).open("rb") as archive:
@@ -151,7 +151,9 @@ def main() -> None:
             tree = Path(scratch, "tree")
             if given.rampart:
                 add_rampart(tree, given.rampart)
-            add_programs(tree, target, Store(Path(cache) if cache else None, Path(scratch), os.environ))
+            add_programs(
+                tree, target, ArtifactStore(Path(cache) if cache else None, Path(scratch), os.environ)
+            )
             add_documents(tree)
             for build in builders:
                 build(tree, target, given.revision, out)

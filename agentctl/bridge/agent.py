@@ -12,18 +12,18 @@ from agentctl.base import envfile, process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.notify import notify
 from agentctl.base.paths import Paths
-from agentctl.bridge.control import Control
+from agentctl.bridge.control import ControlSocket
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events
-from agentctl.bridge.starter import Starter
-from agentctl.gateway.hooks import Hooks, Progress
+from agentctl.bridge.starter import RuntimeStarter
+from agentctl.gateway.hooks import GatewayHooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.pi_settings.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 from agentctl.redact.session import Session
 from agentctl.stack.audience import Watchers
-from agentctl.stack.setup import Setting, open_front, warn_if_unreachable
+from agentctl.stack.setup import RunContext, open_stack, warn_if_unreachable
 
 DRAIN_SECONDS = 60
 """How long a running turn may take to end when the agent is stopped."""
@@ -31,7 +31,7 @@ _TIDY_SECONDS = 300
 _log = logging.getLogger(__name__)
 
 
-class _Progress(Hooks):
+class _Progress(GatewayHooks):
     def __init__(self, conversations: Conversations) -> None:
         self._conversations = conversations
 
@@ -54,7 +54,9 @@ def run(paths: Paths, name: str) -> None:
     _claim(paths, spec)
     process.conceal([DETECTOR_KEY, *filter(None, [provider.key_secret])])
     own_paths = (str(paths.agent_home(name)), spec.workdir)
-    setting = Setting(of_agent(policy, spec), paths, env, paths.agent_records(name), own_paths, spec.min_tier)
+    setting = RunContext(
+        of_agent(policy, spec), paths, env, paths.agent_records(name), own_paths, spec.min_tier
+    )
     asyncio.run(_serve(spec, setting, Upstream(spec.provider, provider, key, env)))
 
 
@@ -73,17 +75,17 @@ def _claim(paths: Paths, spec: AgentSpec) -> None:
         process.become(spec.user, owning=folder)
 
 
-async def _serve(spec: AgentSpec, setting: Setting, upstream: Upstream) -> None:
+async def _serve(spec: AgentSpec, setting: RunContext, upstream: Upstream) -> None:
     stop, events = asyncio.Event(), Events()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     conversations = Conversations(events)
-    control = Control(
+    control = ControlSocket(
         conversations, events, partial(_describe, spec, setting, upstream), setting.paths.rooted
     )
     watchers = Watchers(events, conversations.emit)
-    async with open_front(setting, Upstreams([upstream]), _Progress(conversations), watchers) as front:
-        starter = Starter(spec, setting.paths, setting.env, front, events)
+    async with open_stack(setting, Upstreams([upstream]), _Progress(conversations), watchers) as front:
+        starter = RuntimeStarter(spec, setting.paths, setting.env, front, events)
         await asyncio.gather(conversations.open(starter), warn_if_unreachable(setting))
         async with control.serve(setting.paths.agent_socket(spec.name)):
             notify("READY=1")
@@ -95,7 +97,7 @@ async def _serve(spec: AgentSpec, setting: Setting, upstream: Upstream) -> None:
             await conversations.close(DRAIN_SECONDS)
 
 
-def _describe(spec: AgentSpec, setting: Setting, upstream: Upstream) -> Event:
+def _describe(spec: AgentSpec, setting: RunContext, upstream: Upstream) -> Event:
     posture = upstream.channel.peek(spec.model)
     return {
         **spec.model_dump(include={"name", "runtime", "provider", "model"}),

@@ -26,36 +26,36 @@ from agentctl.bridge.events import Event, Events, Listener
 from agentctl.redact.session_files import checked_session
 
 
-class Send(msgspec.Struct, tag_field="op", tag="send"):
+class SendRequest(msgspec.Struct, tag_field="op", tag="send"):
     text: str
     session: str = MAIN
     background: bool = False
     turn: str | None = None
 
 
-class Watch(msgspec.Struct, tag_field="op", tag="watch"):
+class WatchRequest(msgspec.Struct, tag_field="op", tag="watch"):
     answers: bool = False
 
 
-class Answer(msgspec.Struct, tag_field="op", tag="answer"):
+class AnswerRequest(msgspec.Struct, tag_field="op", tag="answer"):
     id: str
     answer: str | None
 
 
-class Abort(msgspec.Struct, tag_field="op", tag="abort"):
+class AbortRequest(msgspec.Struct, tag_field="op", tag="abort"):
     session: str = MAIN
     turn: str | None = None
 
 
-class Status(msgspec.Struct, tag_field="op", tag="status"):
+class StatusRequest(msgspec.Struct, tag_field="op", tag="status"):
     pass
 
 
-Request = Send | Watch | Answer | Abort | Status
+Request = SendRequest | WatchRequest | AnswerRequest | AbortRequest | StatusRequest
 _decoder: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 
-class Control:
+class ControlSocket:
     def __init__(
         self, conversations: Conversations, events: Events, describe: Callable[[], Event], rooted: bool
     ) -> None:
@@ -96,24 +96,24 @@ class Control:
         self, request: Request, operator: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         match request:
-            case Send(text, session, background, turn):
+            case SendRequest(text, session, background, turn):
                 if not text.strip():
                     raise AgentctlError("the message is empty")
                 if not operator and text.lstrip().startswith("/"):
                     raise AgentctlError("only an operator can send a command")
                 caller = self._conversations.send(checked_session(session), Turn(text, background, turn))
                 await _forward(caller, writer)
-            case Status():
+            case StatusRequest():
                 _write(writer, self._status())
             case _ if not operator:
                 raise AgentctlError("only an operator can do this, and not the agent's own user")
-            case Watch(answers):
+            case WatchRequest(answers):
                 await self._watch(answers, reader, writer)
-            case Answer(name, answer):
+            case AnswerRequest(name, answer):
                 if not self._events.answer(name, answer):
                     raise AgentctlError("that question is not open, or has no such answer")
                 _write(writer, {"type": "ok"})
-            case Abort(session, turn):
+            case AbortRequest(session, turn):
                 self._conversations.abort(session, turn)
                 _write(writer, {"type": "ok"})
 

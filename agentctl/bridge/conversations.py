@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from agentctl.base.errors import AgentctlError
 from agentctl.bridge.events import Event, Events, Listener
-from agentctl.bridge.starter import Starter
+from agentctl.bridge.starter import RuntimeStarter
 from agentctl.gateway.server import Grant
-from agentctl.runtimes.child import Child, Outcome
+from agentctl.runtimes.child import Child, TurnResult
 
 MAIN = "main"
 MAX_RUNTIMES = 8
@@ -45,7 +45,7 @@ class Conversations:
         self._turns: set[asyncio.Task[None]] = set()
         self._stopping = False
 
-    async def open(self, starter: Starter) -> None:
+    async def open(self, starter: RuntimeStarter) -> None:
         """Start the main session's runtime, which shows that the agent can work."""
         self._starter = starter
         await self._child(MAIN, self._all.setdefault(MAIN, _Conversation()))
@@ -97,12 +97,12 @@ class Conversations:
     async def _run(self, session: str, conversation: _Conversation, turn: Turn) -> None:
         conversation.current = turn
         self.emit(session, {"type": "user", "text": turn.text, "background": turn.background})
-        outcome = Outcome("", "the bridge failed; see `agentctl agent logs`")
+        outcome = TurnResult("", "the bridge failed; see `agentctl agent logs`")
         try:
             child = await self._child(session, conversation)
-            outcome = Outcome("", "aborted") if turn.aborted else await child.turn(turn.text)
+            outcome = TurnResult("", "aborted") if turn.aborted else await child.turn(turn.text)
         except AgentctlError as error:
-            outcome = Outcome("", str(error))
+            outcome = TurnResult("", str(error))
         finally:
             self.emit(session, {"type": "turn_end", **outcome._asdict()})
             conversation.current = None

@@ -16,7 +16,7 @@ from agentctl.runtimes.claude import launch as claude_launch
 from agentctl.runtimes.pi import driver as pi
 from agentctl.runtimes.pi import launch as pi_launch
 from agentctl.runtimes.variables import exempting_loopback
-from agentctl.stack.setup import Front
+from agentctl.stack.setup import GatewayStack
 
 _INHERITED = (
     "PATH",
@@ -30,9 +30,9 @@ _INHERITED = (
 )
 
 
-class Starter:
+class RuntimeStarter:
     def __init__(
-        self, spec: AgentSpec, paths: Paths, env: Mapping[str, str], front: Front, events: Events
+        self, spec: AgentSpec, paths: Paths, env: Mapping[str, str], front: GatewayStack, events: Events
     ) -> None:
         self._spec, self._front, self._gateway, self._events = spec, front, front.gateway, events
         self._home, self._files = paths.agent_home(spec.name), paths.agent_files(spec.name)

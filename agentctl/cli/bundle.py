@@ -37,14 +37,14 @@ def bundle(
     weights: Weights = None,
 ) -> None:
     """Pack agentctl, and the runtimes and weights that the ledger needs, for hosts with no network."""
-    from agentctl.fleet.validate import checked
+    from agentctl.fleet.validate import load_validated
     from agentctl.host.staging.bundle import default_target, local_download_environment, write_bundle
 
     _check("--python", python, r"3\.(1[1-9]|[2-9]\d)", "3.11, or a later release")
     _check("--machine", machine, "x86_64|aarch64", "x86_64 or aarch64")
     _check("--glibc", glibc, r"2\.(2[89]|[3-9]\d)", "2.28, or a later release")
     given = options(ctx)
-    ledger = checked(given.paths)
+    ledger = load_validated(given.paths)
     names = write_bundle(
         file,
         given.paths,

@@ -41,7 +41,7 @@ def serve(
     given = options(ctx)
     if behind_relay:  # as the unit, whose socket systemd passes
         return server.run(server.page(server_socket("127.0.0.1", port or 0), given.paths.relay_socket))
-    from agentctl.cockpit.access import Access
+    from agentctl.cockpit.access import SignIns
 
     port = _port(given.paths, port)
     try:
@@ -49,16 +49,16 @@ def serve(
     except AgentctlError as error:
         error.next_step = "if a cockpit runs there, sign in with `agentctl cockpit link`; or add --port N"
         raise
-    address = Access(given.paths).link(operator, listening.getsockname()[1])
+    address = SignIns(given.paths).link(operator, listening.getsockname()[1])
     return server.run(server.both(given.paths, given.host, listening), lambda: print(address, flush=True))
 
 
 def link(ctx: typer.Context, operator: Operator = None, port: Port = None) -> None:
     """Print a new sign-in address, which is good for an hour."""
-    from agentctl.cockpit.access import Access
+    from agentctl.cockpit.access import SignIns
 
     paths = options(ctx).paths
-    print(Access(paths).link(operator, _port(paths, port)))
+    print(SignIns(paths).link(operator, _port(paths, port)))
 
 
 def revoke(
@@ -66,9 +66,9 @@ def revoke(
     operator: Annotated[str | None, typer.Option(metavar="NAME", help="Only this operator.")] = None,
 ) -> None:
     """Sign everyone out, and void their addresses."""
-    from agentctl.cockpit.access import Access
+    from agentctl.cockpit.access import SignIns
 
-    count = Access(options(ctx).paths).revoke(operator)
+    count = SignIns(options(ctx).paths).revoke(operator)
     print(f"Revoked {count} sign-in{'s' * (count != 1)}.")
 
 

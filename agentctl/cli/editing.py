@@ -10,15 +10,18 @@ import typer
 from agentctl.cli.context import options
 
 if TYPE_CHECKING:
-    from agentctl.ledger.editing.edit import Change, Outcome
+    from agentctl.ledger.editing.edit import EditResult, LedgerChange
     from agentctl.ledger.schema.ledger import Ledger
 
 P = ParamSpec("P")
 
 
 def commit(
-    ctx: typer.Context, change: "Callable[Concatenate[Ledger, P], Change]", *args: P.args, **kwargs: P.kwargs
-) -> "Outcome":
+    ctx: typer.Context,
+    change: "Callable[Concatenate[Ledger, P], LedgerChange]",
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> "EditResult":
     from agentctl.fleet.review.weakening import weakenings
     from agentctl.fleet.validate import further_faults
     from agentctl.ledger.editing.edit import edit

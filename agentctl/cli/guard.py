@@ -11,13 +11,13 @@ import typer
 
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
-from agentctl.base.terminal import inert
+from agentctl.base.terminal import escape_controls
 from agentctl.cli.context import options
 from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
-    from agentctl.guards.calls import Call
-    from agentctl.guards.verdicts import Hidden
+    from agentctl.guards.calls import ToolCall
+    from agentctl.guards.verdicts import HiddenValues
     from agentctl.ledger.applied import Policy
 
 MAX_CALL_BYTES = 16_000_000
@@ -33,7 +33,7 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
 
     from agentctl.detect.scanner import Scanner
     from agentctl.guards.check import check, read_under
-    from agentctl.guards.verdicts import NoSession, Scene, Verdict
+    from agentctl.guards.verdicts import CallContext, NoSession, Verdict
 
     paths, call = options(ctx).paths, _read_call()
     policy, folder = _setting(paths, agent)
@@ -42,7 +42,7 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
         verdict = Verdict("allow", "The ledger turns the guards off.")
     else:
         verdict = check(
-            call, Scene(policy.guards, Scanner(policy.pii_filter), hidden, partial(read_under, folder))
+            call, CallContext(policy.guards, Scanner(policy.pii_filter), hidden, partial(read_under, folder))
         )
     answer = {"verdict": verdict.verdict, "reason": verdict.message}
     if verdict.verdict == "ask":
@@ -59,7 +59,7 @@ def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sessio
     columns = ("agent", "session", "guard", "tool", "outcome", "by", "reason")
     rows = [
         {"time": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))}
-        | {name: inert(str(record.get(name) or "-")) for name in columns}
+        | {name: escape_controls(str(record.get(name) or "-")) for name in columns}
         for record in records
     ]
     print_rows(records if as_json else rows, as_json, _NOTHING)
@@ -81,7 +81,7 @@ def surface(
             )
         )
     else:
-        print("\n".join(map(inert, report(tools, egress))) if records else _NOTHING)
+        print("\n".join(map(escape_controls, report(tools, egress))) if records else _NOTHING)
 
 
 def _records(paths: Paths, agent: str | None, session: str | None) -> list[dict[str, Any]]:
@@ -93,7 +93,7 @@ def _records(paths: Paths, agent: str | None, session: str | None) -> list[dict[
     return sorted(records, key=lambda record: record["ts"])
 
 
-def _hidden(paths: Paths, agent: str | None, session: str) -> "Hidden":
+def _hidden(paths: Paths, agent: str | None, session: str) -> "HiddenValues":
     from agentctl.redact.owners import record_folders
     from agentctl.redact.session import Session
     from agentctl.redact.session_files import session_file
@@ -125,7 +125,7 @@ def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":
     return own.policy, Path.cwd()
 
 
-def _read_call() -> "Call":
+def _read_call() -> "ToolCall":
     from agentctl.guards.calls import normalised
 
     example = """pipe in JSON such as {"tool": "bash", "input": {"command": "git push"}}"""

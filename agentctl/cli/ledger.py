@@ -22,10 +22,10 @@ def init(
 
 def validate(ctx: typer.Context) -> None:
     """Check the ledger and the files beside it. No host is touched."""
-    from agentctl.fleet.validate import checked
+    from agentctl.fleet.validate import load_validated
 
     paths = options(ctx).paths
-    ledger = checked(paths)
+    ledger = load_validated(paths)
     counts = f"hosts: {len(ledger.hosts)}, agents: {len(ledger.agents)}, filter: {ledger.pii_filter.mode}"
     print(f"The ledger is valid ({counts}).")
 

@@ -16,7 +16,7 @@ from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, 
 
 if TYPE_CHECKING:
     from agentctl.cli.output.review import Review
-    from agentctl.fleet.task import Result, Task
+    from agentctl.fleet.task import HostResult, Task
     from agentctl.ledger.schema.ledger import Ledger
 
 DIFFERS = 3
@@ -30,13 +30,13 @@ Rotate = Annotated[
 ]
 
 
-def _weakenings(paths: Paths, ledger: "Ledger", results: "list[Result]") -> list[str]:
+def _weakenings(paths: Paths, ledger: "Ledger", results: "list[HostResult]") -> list[str]:
     changing = (result.record for result in results if result.outcome and result.outcome.changes)
     found = [line for result in results for line in result.weakenings]
     if commits := [record.commit for record in changing if record and record.commit]:
-        from agentctl.fleet.review.revisions import Edition, weaker_than_applied
+        from agentctl.fleet.review.revisions import LedgerVersion, weaker_than_applied
 
-        found = weaker_than_applied(commits, Edition(ledger, paths.ledger)) + found
+        found = weaker_than_applied(commits, LedgerVersion(ledger, paths.ledger)) + found
     return list(dict.fromkeys(found))
 
 
@@ -53,13 +53,13 @@ def _review_of_revisions(paths: Paths, since: str, limit: list[str] | None) -> "
     from agentctl.cli.output.review import Review
     from agentctl.fleet.batches import select
     from agentctl.fleet.review import revisions
-    from agentctl.fleet.task import Result
-    from agentctl.fleet.validate import checked
+    from agentctl.fleet.task import HostResult
+    from agentctl.fleet.validate import load_validated
 
-    new = revisions.Edition(checked(paths), paths.ledger)
-    with revisions.edition_at(paths.ledger, since) as old:
+    new = revisions.LedgerVersion(load_validated(paths), paths.ledger)
+    with revisions.version_at(paths.ledger, since) as old:
         hosts = select(new.ledger, limit) if limit else new.ledger.hosts
-        results = [Result(host=each.host, outcome=each) for each in revisions.outcomes(old, new, hosts)]
+        results = [HostResult(host=each.host, outcome=each) for each in revisions.outcomes(old, new, hosts)]
         return Review(results, revisions.weaker(old, new), is_fleet=True)
 
 
@@ -159,17 +159,17 @@ def rollback(
     serial: Serial = None,
 ) -> None:
     """Commit a revert to an earlier ledger, and apply it."""
-    from agentctl.fleet.review.revisions import edition_at
+    from agentctl.fleet.review.revisions import version_at
     from agentctl.fleet.rollback import restore, since
     from agentctl.fleet.task import Task
-    from agentctl.fleet.validate import checked
+    from agentctl.fleet.validate import load_validated
     from agentctl.ledger.repo import commits as repository
 
     scope, folder = _scope(ctx, every, limit, serial), options(ctx).paths.ledger
     repository.require_checkout(folder)
     commit = repository.resolve(folder, _applied_before(scope) if to is None else to)
-    with edition_at(folder, commit) as then:
-        scope.hosts(checked(replace(scope.given.paths, ledger_override=then.folder)))
+    with version_at(folder, commit) as then:
+        scope.hosts(load_validated(replace(scope.given.paths, ledger_override=then.folder)))
     undone = since(folder, commit)
     if restore(folder, commit):
         print_lines([f"Committed: a revert to {commit[:10]}.", *(f"  undoes {line}" for line in undone)])

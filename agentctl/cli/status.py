@@ -11,7 +11,7 @@ from agentctl.cli.output.table import AsJson, print_rows
 from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure
 
 if TYPE_CHECKING:
-    from agentctl.fleet.task import Result
+    from agentctl.fleet.task import HostResult
     from agentctl.host.reporting.filter_status import FilterStatus
     from agentctl.host.reporting.status import HostStatus
 
@@ -53,7 +53,7 @@ def print_status(found: "HostStatus") -> None:
         print(note)
 
 
-def _print_fleet(results: "list[Result]") -> None:
+def _print_fleet(results: "list[HostResult]") -> None:
     from agentctl.ledger.repo.history import Revision
 
     reports = [result.status for result in results if result.status]
@@ -76,7 +76,7 @@ def _print_fleet(results: "list[Result]") -> None:
         print_lines(f"{found.host}: {note}" for note in (*found.pii_filter.notes, *found.notes))
 
 
-def _print_fleet_filters(results: "list[Result]") -> None:
+def _print_fleet_filters(results: "list[HostResult]") -> None:
     for found in filter(None, (result.status for result in results)):
         print(f"== {found.host}")
         print_filter(found.pii_filter)
@@ -85,7 +85,7 @@ def _print_fleet_filters(results: "list[Result]") -> None:
 def _report_fleet(
     scope: Scope,
     as_json: bool,
-    show: "Callable[[list[Result]], None]",
+    show: "Callable[[list[HostResult]], None]",
     fields: "Callable[[HostStatus], dict[str, Any]]",
 ) -> None:
     """It fails only if a host could not report."""

@@ -13,7 +13,7 @@ from agentctl.cli.context import log_to_stderr, options
 
 if TYPE_CHECKING:
     from agentctl.ledger.schema.providers import Provider
-    from agentctl.wrap.upstreams import Chosen
+    from agentctl.wrap.upstreams import ChosenProvider
 
 
 def wrap(
@@ -36,7 +36,7 @@ def wrap(
     log_to_stderr(quiet=True)
     paths = options(ctx).paths
     name = None if session is None else checked_session(session)
-    status = run.wrap(paths, run.Job(command, _providers(paths, provider), name, attachments))
+    status = run.wrap(paths, run.WrapOptions(command, _providers(paths, provider), name, attachments))
     if status < 0:
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-status, signal.SIG_DFL)
@@ -44,11 +44,11 @@ def wrap(
     raise typer.Exit(status)
 
 
-def _providers(paths: Paths, wanted: str | None) -> "list[Chosen]":
+def _providers(paths: Paths, wanted: str | None) -> "list[ChosenProvider]":
     """The one that is named, or else the ledger's own: at most one for each vendor's SDK."""
     from agentctl.ledger.reading.load import load
     from agentctl.ledger.schema.providers import BUILT_IN
-    from agentctl.wrap.upstreams import Chosen, vendor_of
+    from agentctl.wrap.upstreams import ChosenProvider, vendor_of
 
     listed = load(paths.ledger).providers if paths.ledger_file.exists() else {}
     if wanted:
@@ -63,7 +63,7 @@ def _providers(paths: Paths, wanted: str | None) -> "list[Chosen]":
             "the ledger has several providers of one format",
             next_step=f"choose with --provider, from {', '.join(sorted(listed))}",
         )
-    return [Chosen(name, provider, _key(paths, name, provider)) for name, provider in listed.items()]
+    return [ChosenProvider(name, provider, _key(paths, name, provider)) for name, provider in listed.items()]
 
 
 def _key(paths: Paths, name: str, provider: "Provider") -> str | None:

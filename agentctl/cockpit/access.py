@@ -24,7 +24,7 @@ LINK_SECONDS = 3600
 COOKIE_SECONDS = 7 * 24 * 3600
 
 
-class Grant(msgspec.Struct):
+class SignInGrant(msgspec.Struct):
     operator: str | None
     """None stands for whoever administers the host, and sees every agent."""
     expires: float
@@ -49,7 +49,7 @@ def applied_settings(paths: Paths) -> Cockpit:
 
 
 @dataclass(frozen=True)
-class Access:
+class SignIns:
     paths: Paths
 
     def link(self, operator: str | None, port: int) -> str:
@@ -59,7 +59,9 @@ class Access:
                 f"no operator {operator!r} is applied on this host",
                 next_step="add them under `cockpit.operators` in the ledger, then run `agentctl apply`",
             )
-        return f"http://127.0.0.1:{port}/?token={self._issue(Grant(operator, time.time() + LINK_SECONDS))}"
+        return (
+            f"http://127.0.0.1:{port}/?token={self._issue(SignInGrant(operator, time.time() + LINK_SECONDS))}"
+        )
 
     def sign_in(self, link_token: str, uid: int) -> str:
         """The token of a new cookie."""
@@ -68,7 +70,7 @@ class Access:
         if not link or link.opened_by not in (None, uid):
             raise Refused(401, "another local user has opened this address")
         write_atomic(file, msgspec.json.encode(msgspec.structs.replace(link, opened_by=uid)))
-        return self._issue(Grant(operator, time.time() + COOKIE_SECONDS, uid))
+        return self._issue(SignInGrant(operator, time.time() + COOKIE_SECONDS, uid))
 
     def viewer(self, token: str, uid: int | None) -> Viewer:
         grant, operators = _read(self._file(token)), applied_settings(self.paths).operators
@@ -90,7 +92,7 @@ class Access:
             file.unlink(missing_ok=True)
         return len(files)
 
-    def _issue(self, grant: Grant) -> str:
+    def _issue(self, grant: SignInGrant) -> str:
         self.paths.cockpit_sign_ins.mkdir(mode=0o700, exist_ok=True)
         for file, old in self._grants():
             if old.expires < time.time():
@@ -99,7 +101,7 @@ class Access:
         write_atomic(self._file(token), msgspec.json.encode(grant))
         return token
 
-    def _grants(self) -> Iterator[tuple[Path, Grant]]:
+    def _grants(self) -> Iterator[tuple[Path, SignInGrant]]:
         folder = self.paths.cockpit_sign_ins
         # Unlike a glob, this fails for a user who may not look, so `revoke` cannot seem to succeed.
         files = folder.iterdir() if folder.exists() else ()
@@ -109,8 +111,8 @@ class Access:
         return self.paths.cockpit_sign_ins / f"{hashlib.sha256(token.encode()).hexdigest()}.json"
 
 
-def _read(file: Path) -> Grant | None:
+def _read(file: Path) -> SignInGrant | None:
     try:
-        return msgspec.json.decode(file.read_bytes(), type=Grant)
+        return msgspec.json.decode(file.read_bytes(), type=SignInGrant)
     except (FileNotFoundError, msgspec.DecodeError):
         return None

@@ -12,7 +12,7 @@ from agentctl.base.paths import Paths
 from agentctl.base.sockets import short_address
 from agentctl.cockpit import agents, overview
 from agentctl.cockpit import protocol as ops
-from agentctl.cockpit.access import COOKIE_SECONDS, Access, Viewer
+from agentctl.cockpit.access import COOKIE_SECONDS, SignIns, Viewer
 from agentctl.cockpit.programs import Programs
 from agentctl.cockpit.protocol import Envelope, Head, Refused
 from agentctl.cockpit.trial import Trials
@@ -24,7 +24,7 @@ _RECHECK_SECONDS = 2
 
 class Relay:
     def __init__(self, paths: Paths, host: str) -> None:
-        self._paths, self._access = paths, Access(paths)
+        self._paths, self._access = paths, SignIns(paths)
         self._programs = Programs(paths, host)
         self._trials = Trials(self._programs)
 

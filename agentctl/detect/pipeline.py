@@ -110,13 +110,13 @@ def open_pipeline(
     """The pipeline of the applied mode. Closing it closes `model` too. `own_paths` stay readable."""
     return Pipeline(
         policy,
-        model or model_for(policy.pii_filter, paths, env),
+        model or open_detector(policy.pii_filter, paths, env),
         entities=installed_entities(paths),
         own_paths=own_paths,
     )
 
 
-def model_for(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
+def open_detector(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """Imported here, so that each mode loads only its own libraries."""
     if settings.mode == "local-js":
         from agentctl.detect.rampart import RampartDetector

@@ -8,21 +8,23 @@ from agentctl.detect.kserve.client import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
 from agentctl.detector_server.metrics import Metrics
-from agentctl.detector_server.protocol import Call
-from agentctl.detector_server.settings import MAX_TOKENS, Settings
+from agentctl.detector_server.protocol import InferCall
+from agentctl.detector_server.settings import MAX_TOKENS, ServerSettings
 
 _QUIET_SECONDS = 3
 
 
 class Engine:
-    def __init__(self, runner: Runner, settings: Settings, tidy: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, runner: Runner, settings: ServerSettings, tidy: Callable[[], None] = lambda: None
+    ) -> None:
         """`tidy` is called when no call has ended for a few seconds."""
         self._runner, self._settings, self._tidy = runner, settings, tidy
         self._admitted = 0
         self._tidying: asyncio.TimerHandle | None = None
         self.metrics = Metrics(settings.max_queue, lambda: self._admitted)
 
-    async def detect(self, call: Call) -> list[list[Span]]:
+    async def detect(self, call: InferCall) -> list[list[Span]]:
         """Size is judged first, so that the same text gets the same refusal whatever the load."""
         tokens = await asyncio.to_thread(self._runner.tokenize, call.texts, MAX_TOKENS)
         if self._admitted >= self._settings.max_queue:

@@ -51,7 +51,7 @@ class _Request(Struct):
     outputs: list[_Output] | None = field(default_factory=list)
 
 
-class Call(NamedTuple):
+class InferCall(NamedTuple):
     texts: list[str]
     recall: int = 0
     cache_scope: str = ""
@@ -59,7 +59,7 @@ class Call(NamedTuple):
     binary_reply: bool = False
 
 
-def parse(body: bytes, header_length: str | None) -> Call:
+def parse(body: bytes, header_length: str | None) -> InferCall:
     header, tail = _split(body, header_length)
     try:
         # The standard parser, because JavaScript's strings may hold lone surrogates.
@@ -72,12 +72,12 @@ def parse(body: bytes, header_length: str | None) -> Call:
         raise BadRequest(f"there must be one input, named {INPUT!r}")
     parameters = request.parameters or _Parameters()
     binary = _wants_binary(request.outputs or [], parameters.binary_data_output)
-    return Call(
+    return InferCall(
         _texts(request.inputs[0], tail), parameters.recall, parameters.cache_scope, request.id, binary
     )
 
 
-def reply(call: Call, model: str, found: Sequence[Sequence[Span]]) -> tuple[bytes, int | None]:
+def reply(call: InferCall, model: str, found: Sequence[Sequence[Span]]) -> tuple[bytes, int | None]:
     """The body, and the length of its JSON part if a binary tensor follows that."""
     arrays = [
         json.dumps([{"start": s.start, "end": s.end, "label": s.label} for s in spans]) for spans in found

@@ -16,14 +16,14 @@ MAX_BODIES_BYTES = 64 * 2**20
 _Number = TypeVar("_Number", int, float)
 
 
-class Settings(NamedTuple):
+class ServerSettings(NamedTuple):
     tuning: Tuning = Tuning()
     max_queue: int = 64
     """Calls running or waiting."""
     deadline_s: float = 59
 
 
-def read_settings(env: Mapping[str, str]) -> Settings:
+def read_settings(env: Mapping[str, str]) -> ServerSettings:
     def number(name: str, kind: type[_Number], default: _Number) -> _Number:
         variable = f"PII_LOCAL_{name.upper()}"
         try:
@@ -35,7 +35,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
             raise AgentctlError(f"{variable} must be {wanted} above zero", cause=f"it is {env[variable]!r}")
         return value
 
-    usual = Settings()
+    usual = ServerSettings()
     sessions = number("sessions", int, usual.tuning.sessions)
     tuning = Tuning(
         sessions,
@@ -43,6 +43,6 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         number("max_batch", int, usual.tuning.max_batch),
         number("call_passes", int, sessions),
     )
-    return Settings(
+    return ServerSettings(
         tuning, number("max_queue", int, usual.max_queue), number("deadline_s", float, usual.deadline_s)
     )

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from fnmatch import fnmatchcase
 
 from agentctl.base.errors import AgentctlError, UsageError
-from agentctl.fleet.task import Result
+from agentctl.fleet.task import HostResult
 from agentctl.ledger.schema.ledger import Ledger
 
 AT_ONCE = 32
@@ -24,7 +24,7 @@ def select(ledger: Ledger, limit: list[str]) -> list[str]:
     return [host for host in ledger.hosts if any(fnmatchcase(host, p) for p in patterns or ["*"])]
 
 
-def in_batches(hosts: list[str], size: int | None, work: Callable[[str], Result]) -> Iterator[Result]:
+def in_batches(hosts: list[str], size: int | None, work: Callable[[str], HostResult]) -> Iterator[HostResult]:
     """Each host's result as it ends. After a batch with a failure, the rest are skipped."""
     size, failed = size or len(hosts), False
     pool = ThreadPoolExecutor(AT_ONCE)
@@ -32,7 +32,7 @@ def in_batches(hosts: list[str], size: int | None, work: Callable[[str], Result]
         for start in range(0, len(hosts), size):
             batch = hosts[start : start + size]
             if failed:
-                yield from (Result(host=host, skipped=True) for host in batch)
+                yield from (HostResult(host=host, skipped=True) for host in batch)
                 continue
             for future in as_completed([pool.submit(work, host) for host in batch]):
                 failed = failed or bool(future.result().error)

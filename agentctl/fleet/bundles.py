@@ -14,7 +14,7 @@ from agentctl.ledger.schema.ledger import Ledger
 
 
 @dataclass
-class Cargo:
+class Bundles:
     paths: Paths
     ledger: Ledger
     scratch: Path

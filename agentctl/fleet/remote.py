@@ -1,4 +1,4 @@
-"""What runs on a host at the far end of SSH: a `Request` on stdin, an `Event` on each line of stdout."""
+"""What runs on a host at the far end of SSH: a `RemoteRequest` on stdin, an `RemoteEvent` on each line of stdout."""
 
 import os
 import sys
@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet import snapshot
-from agentctl.fleet.task import Message, Progress, Result, Task, perform, turn_for
+from agentctl.fleet.task import HostResult, Message, Progress, Task, lock_for, perform
 from agentctl.host.record import read_record
-from agentctl.host.staging.supply import Lacking
+from agentctl.host.staging.supply import MissingArtifacts
 from agentctl.ledger.reading.load import load
 from agentctl.ledger.repo.history import revision
 
@@ -20,27 +20,27 @@ MARK = b"agentctl: "
 """Begins each event, since a login script may print to stdout too."""
 
 
-class Request(Message):
+class RemoteRequest(Message):
     host: str
     task: Task
     files: snapshot.Files
 
 
-class Event(Message):
+class RemoteEvent(Message):
     progress: str | None = None
     lacking: list[str] = []
     """Programs and weights that the host must be sent first. Nothing has changed."""
-    result: Result | None = None
+    result: HostResult | None = None
 
 
-def _emit(event: Event) -> None:
+def _emit(event: RemoteEvent) -> None:
     # With the operator's connection gone, it is better to finish than to stop halfway.
     with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as out:
         out.write(b"\n" + MARK + event.model_dump_json().encode() + b"\n")
 
 
-def serve(request: Request, machine: Paths, progress: Progress) -> Result:
-    with turn_for(request.task, machine), TemporaryDirectory(prefix="agentctl-") as scratch:
+def serve(request: RemoteRequest, machine: Paths, progress: Progress) -> HostResult:
+    with lock_for(request.task, machine), TemporaryDirectory(prefix="agentctl-") as scratch:
         paths = replace(machine, ledger_override=Path(scratch).resolve())
         snapshot.write(paths.ledger, request.files)
         try:
@@ -52,13 +52,13 @@ def serve(request: Request, machine: Paths, progress: Progress) -> Result:
 
 
 def main() -> None:
-    request = Request.model_validate_json(sys.stdin.buffer.read())
+    request = RemoteRequest.model_validate_json(sys.stdin.buffer.read())
     try:
-        _emit(Event(result=serve(request, Paths(), lambda text: _emit(Event(progress=text)))))
-    except Lacking as lack:
-        _emit(Event(lacking=lack.names))
+        _emit(RemoteEvent(result=serve(request, Paths(), lambda text: _emit(RemoteEvent(progress=text)))))
+    except MissingArtifacts as lack:
+        _emit(RemoteEvent(lacking=lack.names))
     except (AgentctlError, OSError) as error:
-        _emit(Event(result=Result(host=request.host, error=str(error))))
+        _emit(RemoteEvent(result=HostResult(host=request.host, error=str(error))))
 
 
 if __name__ == "__main__":

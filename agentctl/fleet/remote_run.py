@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from agentctl.base.errors import AgentctlError
-from agentctl.fleet.bundles import Cargo
-from agentctl.fleet.remote import MARK, Event, Request
+from agentctl.fleet.bundles import Bundles
+from agentctl.fleet.remote import MARK, RemoteEvent, RemoteRequest
 from agentctl.fleet.ssh import BLOCK, Connection
-from agentctl.fleet.task import Progress, Result
+from agentctl.fleet.task import HostResult, Progress
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import STAGED, Target
-from agentctl.host.staging.supply import Lacking
+from agentctl.host.staging.supply import MissingArtifacts
 
 OLDEST_PYTHON = (3, 11)
 
@@ -40,13 +40,15 @@ def _blocks(file: Path) -> Iterator[bytes]:
         yield from iter(partial(stream.read, BLOCK), b"")
 
 
-class Visit:
-    def __init__(self, connection: Connection, request: Request, cargo: Cargo, progress: Progress) -> None:
+class RemoteRun:
+    def __init__(
+        self, connection: Connection, request: RemoteRequest, cargo: Bundles, progress: Progress
+    ) -> None:
         self.connection, self.request, self.cargo, self.progress = connection, request, cargo, progress
         self._scratch = ""
         self._uploaded: Path | None = None
 
-    def run(self) -> Result:
+    def run(self) -> HostResult:
         target, staged = self._look("glance")
         try:
             part, event = self._first_call(target, staged)
@@ -58,7 +60,7 @@ class Visit:
                 with suppress(AgentctlError):
                     self.connection.run("clean up", ["rm", "-rf", self._scratch])
         if not event.result:
-            raise Lacking(event.lacking)
+            raise MissingArtifacts(event.lacking)
         return event.result
 
     def _look(self, how: Literal["glance", "probe"]) -> tuple[Target, list[str]]:
@@ -67,7 +69,7 @@ class Visit:
         found = json.loads(self.connection.run("look at the host", ["sh", "-c", LOOK, how], source))
         return Target(**found["target"]), found["parts"]
 
-    def _first_call(self, target: Target, staged: list[str]) -> tuple[Path, Event]:
+    def _first_call(self, target: Target, staged: list[str]) -> tuple[Path, RemoteEvent]:
         part = self._bring_agentctl(target, staged)
         try:
             return part, self._call(part)
@@ -104,7 +106,7 @@ class Visit:
         self.progress("unpacking agentctl")
         return Path(self.connection.run("install agentctl", install)).parent.parent
 
-    def _call(self, part: Path) -> Event:
+    def _call(self, part: Path) -> RemoteEvent:
         pending, events = bytearray(), []
 
         def hear(block: bytes) -> None:
@@ -112,7 +114,7 @@ class Visit:
             if b"\n" in block:
                 *lines, pending[:] = pending.split(b"\n")
                 for line in (line for line in lines if line.startswith(MARK)):
-                    events.append(Event.model_validate_json(line.removeprefix(MARK)))
+                    events.append(RemoteEvent.model_validate_json(line.removeprefix(MARK)))
                     if events[-1].progress:
                         self.progress(events[-1].progress)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
-from agentctl.host.record import Record
+from agentctl.host.record import ApplyRecord
 from agentctl.ledger.repo import commits, history
 
 
-def previous(folder: Path, records: Iterable[Record]) -> str:
+def previous(folder: Path, records: Iterable[ApplyRecord]) -> str:
     """The newest commit that a host has run well, and whose ledger is not the newest one applied.
 
     Hosts can differ, as when one missed the last `apply`, so their records are read together.
@@ -42,5 +42,5 @@ def since(folder: Path, commit: str) -> list[str]:
 def restore(folder: Path, commit: str) -> bool:
     """Commit the ledger as it was at `commit`. False if it is like that already."""
     subject = history.ask_git(folder, "log", "-1", "--format=%s", "--no-show-signature", commit)
-    with commits.turn(folder):
+    with commits.edit_lock(folder):
         return commits.revert(folder, commit, f'Roll back to {commit[:10]}, "{subject}"')

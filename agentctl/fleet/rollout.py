@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet.batches import in_batches
-from agentctl.fleet.bundles import Cargo
-from agentctl.fleet.remote import Request, serve
-from agentctl.fleet.remote_run import Visit
-from agentctl.fleet.secret_sources import Supplies
+from agentctl.fleet.bundles import Bundles
+from agentctl.fleet.remote import RemoteRequest, serve
+from agentctl.fleet.remote_run import RemoteRun
+from agentctl.fleet.secret_sources import SecretSources
 from agentctl.fleet.snapshot import Snapshots
 from agentctl.fleet.ssh import connect
-from agentctl.fleet.task import Progress, Result, Task
+from agentctl.fleet.task import HostResult, Progress, Task
 from agentctl.host.rendering.variables import proxy_variables
 from agentctl.host.staging.supply import download_environment
 from agentctl.ledger.schema.ledger import Ledger
@@ -27,15 +27,17 @@ class Rollout:
     this_host: str
     ledger: Ledger
     hosts: list[str]
-    supplies: Supplies
+    supplies: SecretSources
     progress: Progress
 
-    def run(self, task: Task, serial: int | None = None) -> Iterator[Result]:
+    def run(self, task: Task, serial: int | None = None) -> Iterator[HostResult]:
         tasks = self.supplies.tasks(task, self.hosts)
         snapshots = Snapshots(self.paths, self.ledger, self.hosts)
         # Bundles can be gigabytes, and /tmp is often held in memory.
         with TemporaryDirectory(prefix="agentctl-", dir=os.environ.get("TMPDIR") or "/var/tmp") as scratch:
-            cargo = Cargo(self.paths, self.ledger, Path(scratch), self._env(task), task.bundle, task.weights)
+            cargo = Bundles(
+                self.paths, self.ledger, Path(scratch), self._env(task), task.bundle, task.weights
+            )
             yield from in_batches(
                 self.hosts, serial, lambda host: self._one(host, tasks[host], snapshots, cargo)
             )
@@ -46,18 +48,18 @@ class Rollout:
             return download_environment({})
         return download_environment(proxy_variables(self.ledger, self.this_host, self.supplies.value))
 
-    def _one(self, host: str, task: Task, snapshots: Snapshots, cargo: Cargo) -> Result:
+    def _one(self, host: str, task: Task, snapshots: Snapshots, cargo: Bundles) -> HostResult:
         def progress(line: str) -> None:
             self.progress(f"{host}: {line}")
 
         try:
-            request = Request(host=host, task=task, files=snapshots.of(host))
+            request = RemoteRequest(host=host, task=task, files=snapshots.of(host))
             if host == self.this_host and (self.paths.rooted or os.geteuid() == 0):
                 return serve(request, self.paths, progress)
             request.task = task.model_copy(update={"offline": True, "bundle": None, "weights": None})
             with connect(self.ledger.hosts[host].ssh or host) as connection:
-                return Visit(connection, request, cargo, progress).run()
+                return RemoteRun(connection, request, cargo, progress).run()
         except (AgentctlError, OSError) as error:
-            return Result(host=host, error=str(error))
+            return HostResult(host=host, error=str(error))
         except Exception as error:  # Whatever one host answers, the others go on and are reported.
-            return Result(host=host, error=f"unexpected {type(error).__name__}: {error}")
+            return HostResult(host=host, error=f"unexpected {type(error).__name__}: {error}")

@@ -35,7 +35,7 @@ def _variable(secret: Secret) -> str:
     return PREFIX + secret.name + (f"__{secret.agent.upper().replace('-', '_')}" if secret.agent else "")
 
 
-class Supplies:
+class SecretSources:
     """Values from `AGENTCTL_SECRET_` variables or, failing that, from this machine's store."""
 
     def __init__(self, paths: Paths, this_host: str, ledger: Ledger, variables: dict[str, str]) -> None:

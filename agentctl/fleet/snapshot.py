@@ -5,11 +5,11 @@ from pathlib import Path
 
 from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
-from agentctl.ledger.overlay import File, folder_files
+from agentctl.ledger.overlay import OverlayFile, folder_files
 from agentctl.ledger.repo import history
 from agentctl.ledger.schema.ledger import Ledger
 
-Files = dict[str, File]
+Files = dict[str, OverlayFile]
 
 
 class Snapshots:
@@ -18,7 +18,7 @@ class Snapshots:
     def __init__(self, paths: Paths, ledger: Ledger, hosts: list[str]) -> None:
         self._ledger, top = ledger, paths.ledger
         present = filter(Path.exists, (paths.ledger_file, paths.entities_source))
-        self._common = {str(path.relative_to(top)): File(path.read_bytes()) for path in present}
+        self._common = {str(path.relative_to(top)): OverlayFile(path.read_bytes()) for path in present}
         used = {folder for host in hosts for folder in self._folders_of(host)}
         self._folders = {folder: folder_files(top, folder) for folder in used}
         self._revision, self._ancestors = history.revision(top), history.ancestors(top)
@@ -33,7 +33,7 @@ class Snapshots:
             files |= {f"{folder}/{name}": file for name, file in self._folders[folder].items()}
         digest = history.digest({name: file.data for name, file in files.items()})
         marker = history.Marker(*self._revision, self._ancestors, host, digest)
-        return files | {history.SNAPSHOT: File(marker.encode())}
+        return files | {history.SNAPSHOT: OverlayFile(marker.encode())}
 
 
 def write(folder: Path, files: Files) -> None:
@@ -61,4 +61,6 @@ def keep(folder: Path, files: Files) -> None:
 
 
 def _read(folder: Path) -> Files:
-    return {str(path.relative_to(folder)): File.at(path) for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): OverlayFile.at(path) for path in folder.rglob("*") if path.is_file()
+    }

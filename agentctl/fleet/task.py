@@ -12,8 +12,8 @@ from agentctl.fleet.health import host_status
 from agentctl.fleet.review.lost_entities import lost_on_host
 from agentctl.host import reconcile
 from agentctl.host.applying import retired
-from agentctl.host.planning.changes import Outcome
-from agentctl.host.record import Record, read_record
+from agentctl.host.planning.changes import PlanResult
+from agentctl.host.record import ApplyRecord, read_record
 from agentctl.host.reporting.status import HostStatus
 from agentctl.host.secrets import Secret, SecretStore
 from agentctl.ledger.schema.ledger import Ledger
@@ -38,11 +38,11 @@ class Task(Message):
     """In a rollback, the commit whose ledger is restored."""
 
 
-class Result(Message):
+class HostResult(Message):
     host: str
-    record: Record | None = None
+    record: ApplyRecord | None = None
     """What the host ran before the task."""
-    outcome: Outcome | None = None
+    outcome: PlanResult | None = None
     weakenings: list[str] = []
     """Those that only the host can see, since git may not hold what it ran."""
     status: HostStatus | None = None
@@ -50,8 +50,8 @@ class Result(Message):
     skipped: bool = False
 
 
-def turn_for(task: Task, paths: Paths) -> AbstractContextManager[None]:
-    return reconcile.turn(paths) if task.verb == "apply" else nullcontext()
+def lock_for(task: Task, paths: Paths) -> AbstractContextManager[None]:
+    return reconcile.apply_lock(paths) if task.verb == "apply" else nullcontext()
 
 
 def _kept_values(task: Task, store: SecretStore) -> list[str]:
@@ -62,10 +62,10 @@ def _kept_values(task: Task, store: SecretStore) -> list[str]:
     ]
 
 
-def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> Result:
-    """The caller holds `turn_for` the task."""
-    result = Result(host=host, record=read_record(paths))
-    job = reconcile.Job(
+def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> HostResult:
+    """The caller holds `lock_for` the task."""
+    result = HostResult(host=host, record=read_record(paths))
+    job = reconcile.ReconcileJob(
         paths,
         host,
         ledger,

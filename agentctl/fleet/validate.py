@@ -58,7 +58,7 @@ def _entity_faults(paths: Paths) -> list[str]:
     return [f"{file}:{line}: {message}" for line, message in check_source(paths.entities_source.read_bytes())]
 
 
-def checked(paths: Paths) -> Ledger:
+def load_validated(paths: Paths) -> Ledger:
     """The ledger, if neither it nor the files beside it have a fault."""
     text, in_entities = read_text(paths.ledger), _entity_faults(paths)
     try:

@@ -8,11 +8,11 @@ import msgspec
 from aiohttp import web
 from yarl import URL
 
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Route
 from agentctl.ledger.schema.fields import Tier
@@ -32,7 +32,7 @@ class Exchange:
     session: Session
     redactor: Redactor | None
     """None with the filter off."""
-    hooks: Hooks
+    hooks: GatewayHooks
     min_tier: Tier | None
 
     async def run(self, raw: bytes | None) -> web.StreamResponse:
@@ -64,7 +64,7 @@ class Exchange:
         async with sending as reply:
             return await self._answer(reply, lanes, streamed=bool(request and request.body.get("stream")))
 
-    async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, Lanes | None]:
+    async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, ReplyStreams | None]:
         upstream = self.route.upstream
         if not meets(posture.tier, self.min_tier):
             could_be_met = meets(capability(upstream.provider, request.model), self.min_tier)
@@ -76,7 +76,7 @@ class Exchange:
         await self.hooks.admit(self.session, upstream.name, posture, request)
         lanes = None
         if self.redactor and self.hooks.filters(self.session) and not exempt(upstream.provider, posture):
-            lanes = Lanes(
+            lanes = ReplyStreams(
                 Restoration(self.session, len(request.messages)), request.codec.wants_json(request.body)
             )
             body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
@@ -86,7 +86,7 @@ class Exchange:
         return msgspec.json.encode(body), lanes
 
     async def _answer(
-        self, reply: aiohttp.ClientResponse, lanes: Lanes | None, streamed: bool
+        self, reply: aiohttp.ClientResponse, lanes: ReplyStreams | None, streamed: bool
     ) -> web.StreamResponse:
         upstream, codec, _ = self.route
         if 300 <= reply.status < 400:

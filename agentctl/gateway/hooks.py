@@ -5,14 +5,14 @@ from typing import Literal
 
 from agentctl.gateway.request import Request
 from agentctl.posture.tiers import Posture
-from agentctl.redact.outbound import Finding
+from agentctl.redact.outbound import FoundValue
 from agentctl.redact.session import Session
 from agentctl.redact.tokens import GUIDANCE
 
 Progress = Literal["start", "done", "withheld"]
 
 
-class Hooks:
+class GatewayHooks:
     guidance = GUIDANCE
     """Told to the model in every filtered request. It must not change during a run."""
 
@@ -23,7 +23,7 @@ class Hooks:
         """False sends this session's requests as they are."""
         return True
 
-    async def review(self, session: Session, provider: str, findings: list[Finding]) -> Collection[str]:
+    async def review(self, session: Session, provider: str, findings: list[FoundValue]) -> Collection[str]:
         """Called before new text with findings is sent. Returns the values to leave in clear."""
         return ()
 

@@ -11,7 +11,7 @@ BUDGET = 24 * 1024 * 1024
 _OVERHEAD = 64 * 1024
 
 
-class Done(NamedTuple):
+class CachedMessage(NamedTuple):
     received: Raw
     sent: Raw | None
     """None where the message went out as it came."""
@@ -19,21 +19,21 @@ class Done(NamedTuple):
     """The history's name for all up to here."""
 
 
-class Recent:
+class PrefixCache:
     def __init__(self) -> None:
-        self._kept: OrderedDict[Hashable, tuple[list[Done], int]] = OrderedDict()
+        self._kept: OrderedDict[Hashable, tuple[list[CachedMessage], int]] = OrderedDict()
         self._size = 0
 
-    def prefix(self, conversation: Hashable, messages: list[Raw]) -> list[Done]:
+    def prefix(self, conversation: Hashable, messages: list[Raw]) -> list[CachedMessage]:
         """The leading `messages` that the last request also began with."""
         same = []
         for message, done in zip(messages, self._kept.get(conversation, ([], 0))[0], strict=False):
             if message != done.received:
                 break
-            same.append(Done(message, done.sent, done.head))  # a `Raw` keeps its whole body alive
+            same.append(CachedMessage(message, done.sent, done.head))  # a `Raw` keeps its whole body alive
         return same
 
-    def keep(self, conversation: Hashable, messages: list[Done], body_size: int) -> None:
+    def keep(self, conversation: Hashable, messages: list[CachedMessage], body_size: int) -> None:
         self._size -= self._kept.pop(conversation, ([], 0))[1]
         while self._size > BUDGET:
             self._size -= self._kept.popitem(last=False)[1][1]

@@ -10,16 +10,16 @@ from msgspec import Raw
 
 from agentctl.detect.spans import Detector, Unchecked
 from agentctl.gateway.attachments import StandIn, stand_in
-from agentctl.gateway.hooks import Hooks
-from agentctl.gateway.prefix_cache import Done, Recent
+from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.prefix_cache import CachedMessage, PrefixCache
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request, parsing
 from agentctl.gateway.walk import Attachment, Node, Walk
 from agentctl.ledger.schema.pii_filter import Attachments
-from agentctl.redact.detector_calls import Phase
-from agentctl.redact.outbound import History, Pass, Text
+from agentctl.redact.detector_calls import DetectorBatch
+from agentctl.redact.outbound import HistoryKeys, RequestRedaction, RequestText
 from agentctl.redact.session import Session, digest
-from agentctl.redact.span_cache import Verdicts
+from agentctl.redact.span_cache import SpanCache
 
 _SUMMARY_REQUESTS = (
     "You are a context summarization assistant.",  # pi
@@ -28,7 +28,7 @@ _SUMMARY_REQUESTS = (
 """How the runtimes' own compaction prompts begin. They use the ordinary route."""
 
 
-def _asks_for_summary(texts: Sequence[Text], last: int) -> bool:
+def _asks_for_summary(texts: Sequence[RequestText], last: int) -> bool:
     """Only a system prompt or the closing messages count: history can quote such a prompt."""
     prompts = (t for t in texts if t.role == "system" or (t.role == "user" and t.index >= last - 1))
     return any(text.value.startswith(_SUMMARY_REQUESTS) for text in prompts)
@@ -37,15 +37,15 @@ def _asks_for_summary(texts: Sequence[Text], last: int) -> bool:
 @dataclass
 class Redactor:
     detector: Detector
-    verdicts: Verdicts
+    verdicts: SpanCache
     attachments: Attachments
-    hooks: Hooks
-    _recent: Recent = field(default_factory=Recent)
+    hooks: GatewayHooks
+    _recent: PrefixCache = field(default_factory=PrefixCache)
 
     async def redact(self, request: Request, session: Session, provider: str) -> Node:
         """The body to send. `request.body` is changed on the way."""
         view = f"{self.detector.fingerprint} {provider}"
-        history = History(view)
+        history = HistoryKeys(view)
         if request.codec.continues_thread(request.body):
             history.head = secrets.token_hex(16)
         # Delegated tasks share a session, and differ in their first message.
@@ -69,7 +69,7 @@ class Redactor:
         walk.write_back()
         for received, message, head in zip(request.messages[len(done) :], fresh, heads, strict=True):
             sent = Raw(msgspec.json.encode(message))
-            done.append(Done(received, None if sent == received else sent, head))
+            done.append(CachedMessage(received, None if sent == received else sent, head))
         if not run.compaction:  # whose prompt must be read, to be known for one the next time too
             self._recent.keep(conversation, done[: run.provisional], len(request.raw))
         body = request.with_messages([message.sent or message.received for message in done])
@@ -89,11 +89,13 @@ class Redactor:
                 walk.protocol(fresh, at)
         return walk, fresh, starts
 
-    async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> Pass:
+    async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> RequestRedaction:
         compaction = request.codec.compacts(request.path, request.body)
         compaction = compaction or _asks_for_summary(walk.texts, len(request.messages) - 1)
-        phase = Phase(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
-        run = Pass(session, phase, request.model, compaction, partial(self.hooks.review, session, provider))
+        phase = DetectorBatch(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
+        run = RequestRedaction(
+            session, phase, request.model, compaction, partial(self.hooks.review, session, provider)
+        )
         try:
             await run.run(walk.texts, walk.unread)
         except Unchecked as failure:
@@ -107,7 +109,7 @@ class Redactor:
         return run
 
 
-def _name_copies(history: History, texts: list[Text], starts: list[int]) -> list[str]:
+def _name_copies(history: HistoryKeys, texts: list[RequestText], starts: list[int]) -> list[str]:
     """Name every text, and return the history's head after each message."""
     heads = []
     for start, end in zip([0, *starts], [*starts, len(texts)], strict=True):

@@ -10,7 +10,7 @@ from agentctl.base.http import read_capped
 from agentctl.gateway import sse
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import MAX_BODY, Refusal
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Node, words
 
 _OF_ONE_HOP = words(
@@ -31,7 +31,7 @@ async def read_reply(reply: aiohttp.ClientResponse) -> bytes:
     return body
 
 
-def restore_whole(codec: Codec, lanes: Lanes, body: bytes) -> bytes:
+def restore_whole(codec: Codec, lanes: ReplyStreams, body: bytes) -> bytes:
     try:
         return msgspec.json.encode(codec.restore(_decoder.decode(body), lanes))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -41,10 +41,10 @@ def restore_whole(codec: Codec, lanes: Lanes, body: bytes) -> bytes:
 class StreamRestorer:
     """The bytes of a provider's event stream in, those of the client's out."""
 
-    def __init__(self, codec: Codec, lanes: Lanes) -> None:
+    def __init__(self, codec: Codec, lanes: ReplyStreams) -> None:
         self._codec = codec
         self._lanes = lanes
-        self._reader = sse.Reader()
+        self._reader = sse.EventReader()
         self._named = False
 
     def feed(self, chunk: bytes) -> bytes:

@@ -14,25 +14,25 @@ Carrier = Callable[[str], Node]
 
 
 @dataclass
-class _Lane:
+class _Stream:
     restorer: Restorer
     json: bool
     carrier: Carrier
     wire: list[str] = field(default_factory=list)
 
 
-class Lanes:
+class ReplyStreams:
     def __init__(self, restoration: Restoration, json_reply: bool) -> None:
         """With `json_reply` the client asked for JSON, so values go into the reply's prose escaped."""
         self.json_reply = json_reply
         self.added = 0
         """How many events have been put into the stream."""
         self._restoration = restoration
-        self._open: dict[Key, _Lane] = {}
+        self._open: dict[Key, _Stream] = {}
 
     def feed(self, key: Key, piece: str, carrier: Carrier, *, json: bool = False) -> str:
         if key not in self._open:
-            self._open[key] = _Lane(self._restoration.restorer(json=json), json, carrier)
+            self._open[key] = _Stream(self._restoration.restorer(json=json), json, carrier)
         lane = self._open[key]
         lane.wire.append(piece)
         return lane.restorer.feed(piece)

@@ -17,7 +17,7 @@ from agentctl.base.http import read_capped
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.exchange import Exchange
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
 from agentctl.gateway.request import parsing
@@ -51,7 +51,7 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Call:
+class EndpointCall:
     """A call from the pi extension or a hook."""
 
     grant: Grant
@@ -59,7 +59,7 @@ class Call:
     body: Node
 
 
-Endpoint = Callable[[Call], Awaitable[Any]]
+Endpoint = Callable[[EndpointCall], Awaitable[Any]]
 
 
 class _Dropped(asyncio.Protocol):
@@ -73,7 +73,7 @@ class Gateway:
         upstreams: Upstreams,
         sessions: Sessions,
         redactor: Redactor | None,
-        hooks: Hooks,
+        hooks: GatewayHooks,
         min_tier: Tier | None = None,
     ) -> None:
         self.upstreams = upstreams
@@ -154,7 +154,7 @@ class Gateway:
         if endpoint := self.endpoints.get(request.path.removeprefix("/_agentctl/")):
             raw = await _read(request)
             with parsing():
-                call = Call(grant, session, msgspec.json.decode(raw, type=Node))
+                call = EndpointCall(grant, session, msgspec.json.decode(raw, type=Node))
             return web.Response(
                 body=msgspec.json.encode(await endpoint(call)), content_type="application/json"
             )

@@ -32,7 +32,7 @@ def _parse(block: bytes) -> Event:
     return Event(b"\n".join(data) if data else None, other)
 
 
-class Reader:
+class EventReader:
     def __init__(self) -> None:
         self._buffer = bytearray()
 

@@ -10,7 +10,7 @@ import msgspec
 
 from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, too_deep, too_large
 from agentctl.ledger.schema.pii_filter import Attachments
-from agentctl.redact.outbound import INSTRUCTIONS, Text
+from agentctl.redact.outbound import INSTRUCTIONS, RequestText
 from agentctl.redact.sentinels import SENTINELS
 
 Node = dict[str, Any]
@@ -56,7 +56,7 @@ class Attachment:
     data: str | None
     """Base64; None where the request only refers to the file."""
     name: str
-    text: Text
+    text: RequestText
 
 
 def words(text: str) -> frozenset[str]:
@@ -80,14 +80,14 @@ class Walk:
     def __init__(self, grammar: Grammar, attachments: Attachments) -> None:
         self.role = "system"
         self.index = INSTRUCTIONS
-        self.texts: list[Text] = []
+        self.texts: list[RequestText] = []
         self.unread: list[str] = []
         """Prose that a signature keeps us from changing."""
         self.attachments: list[Attachment] = []
         self.passes_attachments = attachments == "pass"
         self._grammar = grammar
         self._depth = 0
-        self._writes: list[tuple[Text, Callable[[str], None], bool]] = []
+        self._writes: list[tuple[RequestText, Callable[[str], None], bool]] = []
         self._closing: list[Callable[[], None]] = []
 
     def write_back(self) -> None:
@@ -159,7 +159,7 @@ class Walk:
         def write(wire: str) -> None:
             message["name"] = "withheld" if wire in SENTINELS.values() else re.sub(r"[\[\]]", "", wire)
 
-        self._add(Text(message["name"], self.role, self.index, "name: "), write)
+        self._add(RequestText(message["name"], self.role, self.index, "name: "), write)
 
     def _inline_file(self, holder: Any, key: Any) -> None:
         media_type, data = split_data_url(holder[key])
@@ -218,7 +218,7 @@ class Walk:
         return not self.passes_attachments or is_text_file(media_type.lower())
 
     def _replace(self, write: Callable[[str], None], media_type: str, data: str | None, name: str) -> None:
-        text = self._add(Text("", self.role, self.index), write, always=True)
+        text = self._add(RequestText("", self.role, self.index), write, always=True)
         self.attachments.append(Attachment(media_type.lower(), data, name, text))
 
     def _each(self, node: Node | list[Any], step: Callable[[Any, Any], None]) -> None:
@@ -231,7 +231,9 @@ class Walk:
 
     def _text(self, holder: Any, key: Any, context: str = "", detect: bool = True) -> None:
         if (value := str(holder[key])).strip():
-            self._add(Text(value, self.role, self.index, context, detect), partial(holder.__setitem__, key))
+            self._add(
+                RequestText(value, self.role, self.index, context, detect), partial(holder.__setitem__, key)
+            )
 
     def _key(self, node: Node, key: str) -> None:
         def rename(wire: str) -> None:
@@ -240,9 +242,9 @@ class Walk:
 
         # A result's keys come from the world. A call's come from the tool's schema.
         plain = _FIELD.fullmatch(key) and (self.role != "toolResult" or (key.isalpha() and key.islower()))
-        self._add(Text(key, self.role, self.index, detect=not plain), rename)
+        self._add(RequestText(key, self.role, self.index, detect=not plain), rename)
 
-    def _add(self, text: Text, write: Callable[[str], None], always: bool = False) -> Text:
+    def _add(self, text: RequestText, write: Callable[[str], None], always: bool = False) -> RequestText:
         if len(self.texts) == MAX_TEXTS:
             raise too_large(f"the request holds more than {MAX_TEXTS:,} new strings")
         self.texts.append(text)

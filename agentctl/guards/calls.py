@@ -34,7 +34,7 @@ _INERT = frozenset(("read", "grep", "find", "ls", "codemode", "tool_search", *_C
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     tool: str
     input: Mapping[str, Any]
     builtin: bool = True
@@ -56,14 +56,14 @@ class Call:
         return value if isinstance(value, str) else ""
 
 
-def normalised(tool: str, fields: Mapping[str, Any]) -> Call:
+def normalised(tool: str, fields: Mapping[str, Any]) -> ToolCall:
     """The call, whichever runtime's names it comes in."""
     if tool not in _CLAUDE_TOOLS:
-        return Call(tool, fields)
+        return ToolCall(tool, fields)
     renamed = _renamed(fields)
     if isinstance(renamed.get("edits"), list):
         renamed["edits"] = [_renamed(edit) if isinstance(edit, dict) else edit for edit in renamed["edits"]]
-    return Call(_CLAUDE_TOOLS[tool], renamed)
+    return ToolCall(_CLAUDE_TOOLS[tool], renamed)
 
 
 def _renamed(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from agentctl.guards import writes
-from agentctl.guards.calls import Call
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.exfiltration import gate
-from agentctl.guards.verdicts import Scene, Verdict
+from agentctl.guards.verdicts import CallContext, Verdict
 
 MAX_FILE_BYTES = 4_000_000
 
 
-def check(call: Call, scene: Scene) -> Verdict:
+def check(call: ToolCall, scene: CallContext) -> Verdict:
     try:
         return writes.judge(call, scene) or gate.judge(call, scene)
     except Exception as error:

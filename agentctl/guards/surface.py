@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from agentctl.guards.calls import Call, fields_of, normalised
+from agentctl.guards.calls import ToolCall, fields_of, normalised
 from agentctl.guards.exfiltration.addresses import UNKNOWN
 from agentctl.guards.findings import counted
 from agentctl.redact.journal import Record
@@ -73,11 +73,11 @@ def _reach(info: Mapping[str, Any], origin: Origin) -> str:
     return NETWORK if _SPEAKS_OF_NETWORK.search(" ".join(words).replace("_", " ")) else "unassessed"
 
 
-def as_supplied(call: Call, tool: Tool | None) -> Call:
+def as_supplied(call: ToolCall, tool: Tool | None) -> ToolCall:
     if tool is None:
         return call
     builtin = tool.origin in ("builtin", "unknown")
-    return Call(call.tool, call.input, builtin, networked=tool.reach == NETWORK and not builtin)
+    return ToolCall(call.tool, call.input, builtin, networked=tool.reach == NETWORK and not builtin)
 
 
 def first_run(tool: Tool) -> str:
@@ -88,7 +88,7 @@ def first_run(tool: Tool) -> str:
     )
 
 
-class Observed(NamedTuple):
+class ObservedEgress(NamedTuple):
     tool: str
     host: str
     calls: int
@@ -96,7 +96,7 @@ class Observed(NamedTuple):
     blocked: int
 
 
-def observed(records: Iterable[Record]) -> list[Observed]:
+def observed(records: Iterable[Record]) -> list[ObservedEgress]:
     calls, carried, blocked = (Counter[tuple[str, str]]() for _ in range(3))
     for record in records:
         for host in record.get("hosts", ()):
@@ -104,7 +104,7 @@ def observed(records: Iterable[Record]) -> list[Observed]:
             calls[key] += 1
             carried[key] += bool(record.get("carries"))
             blocked[key] += record["outcome"] == "blocked"
-    return [Observed(*key, number, carried[key], blocked[key]) for key, number in calls.most_common()]
+    return [ObservedEgress(*key, number, carried[key], blocked[key]) for key, number in calls.most_common()]
 
 
 def headline(tools: Sequence[Tool]) -> str:
@@ -112,7 +112,7 @@ def headline(tools: Sequence[Tool]) -> str:
     return f"{counted(len(tools), 'tool')} available · {foreign or 'none'} not supplied by you"
 
 
-def report(tools: Sequence[Tool], egress: Sequence[Observed]) -> list[str]:
+def report(tools: Sequence[Tool], egress: Sequence[ObservedEgress]) -> list[str]:
     return [*_block("Tools", _inventory(tools)), "", *_block("Observed", _sightings(egress))]
 
 
@@ -135,7 +135,7 @@ def _inventory(tools: Sequence[Tool]) -> list[str]:
     return lines
 
 
-def _sightings(egress: Sequence[Observed]) -> list[str]:
+def _sightings(egress: Sequence[ObservedEgress]) -> list[str]:
     lines = []
     for row in egress:
         notes = [f"{row.carried} carried personal data or credentials"] * bool(row.carried)

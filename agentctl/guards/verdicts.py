@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards.exfiltration.routes import Route
+from agentctl.guards.exfiltration.routes import EgressRoute
 from agentctl.ledger.schema.guards import Guards
 from agentctl.redact import tokens
 from agentctl.redact.identity import Identity
 
 
-class Hidden(Protocol):
+class HiddenValues(Protocol):
     """The values that a session keeps from its provider."""
 
     def values_in(self, text: str) -> Sequence[Identity]: ...
@@ -30,12 +30,12 @@ class NoSession:
 
 
 @dataclass(frozen=True)
-class Scene:
+class CallContext:
     """All that a call is judged against."""
 
     settings: Guards
     scanner: Scanner
-    hidden: Hidden
+    hidden: HiddenValues
     read: Callable[[str], str | None]
     """The text of a file that the call names, if there is one."""
     touched: Container[str] | None = None
@@ -52,7 +52,7 @@ class Verdict:
     """What `ask` comes to when nobody answers."""
     remedy: str = ""
     """What would let the call through."""
-    routes: tuple[Route, ...] = ()
+    routes: tuple[EgressRoute, ...] = ()
     """Every way in which the call leaves the machine, allowed or not."""
     carries: bool = False
 

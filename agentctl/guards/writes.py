@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from agentctl.guards.calls import USER_SHELL, Call, fields_of
+from agentctl.guards.calls import USER_SHELL, ToolCall, fields_of
 from agentctl.guards.results.masking import MARKER
-from agentctl.guards.verdicts import Scene, Verdict
+from agentctl.guards.verdicts import CallContext, Verdict
 
 GUARD = "write_guard"
 
 
-def judge(call: Call, scene: Scene) -> Verdict | None:
+def judge(call: ToolCall, scene: CallContext) -> Verdict | None:
     if call.inert or call.tool == USER_SHELL or not scene.settings.write_guard:
         return None
     added = next(_added(call, scene), None)
@@ -27,7 +27,7 @@ def judge(call: Call, scene: Scene) -> Verdict | None:
     return Verdict("block", reason, GUARD, remedy=remedy)
 
 
-def _added(call: Call, scene: Scene) -> Iterator[str]:
+def _added(call: ToolCall, scene: CallContext) -> Iterator[str]:
     def marks(text: str) -> Counter[str]:
         return Counter([MARKER] * text.count(MARKER) + list(scene.hidden.unresolved_in(text)))
 
@@ -42,7 +42,7 @@ def _added(call: Call, scene: Scene) -> Iterator[str]:
     yield from marks(call.text("path"))
 
 
-def _edits(call: Call) -> list[Call]:
+def _edits(call: ToolCall) -> list[ToolCall]:
     listed = call.input.get("edits")
     candidates = [call.input, *(listed if isinstance(listed, list) else ())]
-    return [Call(call.tool, edit) for edit in candidates if isinstance(edit, dict) and "newText" in edit]
+    return [ToolCall(call.tool, edit) for edit in candidates if isinstance(edit, dict) and "newText" in edit]

@@ -18,20 +18,20 @@ from agentctl.host import layout
 from agentctl.host.applying import workplaces
 from agentctl.host.applying.execute import Executor, Progress
 from agentctl.host.needed_secrets import Secrets, missing_secrets
-from agentctl.host.planning.changes import Change, Outcome
+from agentctl.host.planning.changes import PlannedChange, PlanResult
 from agentctl.host.planning.observe import observe
 from agentctl.host.planning.plan import changes_of
 from agentctl.host.planning.plan import plan as plan_steps
-from agentctl.host.planning.steps import Owe, Step
+from agentctl.host.planning.steps import RecordPendingRestarts, Step
 from agentctl.host.record import read_record
-from agentctl.host.rendering.render import Inputs, model_for, render
+from agentctl.host.rendering.render import Inputs, render, weights_for_host
 from agentctl.host.rendering.variables import proxy_variables
 from agentctl.host.reporting import notes
 from agentctl.host.reporting.filter_status import detector_state
 from agentctl.host.resources import Desired
 from agentctl.host.secrets import Secret, SecretStore
 from agentctl.host.staging.bootstrap import Target
-from agentctl.host.staging.supply import Lacking, Supply, download_environment, runtime_parts
+from agentctl.host.staging.supply import ArtifactSource, MissingArtifacts, download_environment, runtime_parts
 from agentctl.host.system import systemd
 from agentctl.ledger import overlay
 from agentctl.ledger.repo import history
@@ -39,7 +39,7 @@ from agentctl.ledger.schema.ledger import Ledger
 
 
 @dataclass(frozen=True)
-class Job:
+class ReconcileJob:
     paths: Paths
     host: str
     ledger: Ledger
@@ -47,7 +47,7 @@ class Job:
     force: bool = False
     bundle: Path | None = None
     offline: bool = False
-    """Raise `Lacking` rather than download. A bundle implies it."""
+    """Raise `MissingArtifacts` rather than download. A bundle implies it."""
     weights: Path | None = None
     supplied: Mapping[Secret, str] = field(default_factory=dict, repr=False)
     """Secrets from elsewhere. The host keeps those that it lacks, and those named in `rotate`."""
@@ -62,7 +62,7 @@ def outline(ledger: Ledger, folder: Path, host: str) -> Desired:
 
 
 @contextmanager
-def turn(paths: Paths) -> Iterator[None]:
+def apply_lock(paths: Paths) -> Iterator[None]:
     """Wait for any other `apply` on this host to end, and keep the next one waiting."""
     if not paths.rooted:
         systemd.require()
@@ -75,15 +75,15 @@ def turn(paths: Paths) -> Iterator[None]:
         os.umask(umask)
 
 
-def plan(job: Job) -> Outcome:
+def plan(job: ReconcileJob) -> PlanResult:
     """What `apply` would do. It writes nothing."""
     run = _Run(job)
     refusals = [f"`apply` would refuse: {error.cause or error.message}." for error in run.refusals()]
     return run.outcome(refusals)
 
 
-def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
-    """Bring the host to what the ledger says. The caller holds `turn`."""
+def apply(job: ReconcileJob, progress: Progress = lambda _: None) -> PlanResult:
+    """Bring the host to what the ledger says. The caller holds `apply_lock`."""
     run = _Run(job)
     for refusal in run.refusals():
         raise refusal
@@ -103,13 +103,13 @@ def apply(job: Job, progress: Progress = lambda _: None) -> Outcome:
     return run.outcome([*_notes_after(job), *run.supply.notes()])
 
 
-def _unwritable(job: Job) -> list[str]:
+def _unwritable(job: ReconcileJob) -> list[str]:
     return [
         f"{fault}: {fix}." for fault, fix in workplaces.unwritable_folders(job.paths, job.ledger, job.host)
     ]
 
 
-def _notes_after(job: Job) -> Iterator[str]:
+def _notes_after(job: ReconcileJob) -> Iterator[str]:
     paths, settings = job.paths, job.ledger.pii_filter
     yield from _unwritable(job)
     if settings.mode == "external" and (state := detector_state(paths, settings)) != "ready":
@@ -120,7 +120,7 @@ def _notes_after(job: Job) -> Iterator[str]:
         yield notes.NO_SYSTEMD
 
 
-def _agent_files(ledger: Ledger, folder: Path, host: str) -> dict[str, dict[str, overlay.File]]:
+def _agent_files(ledger: Ledger, folder: Path, host: str) -> dict[str, dict[str, overlay.OverlayFile]]:
     return {agent.name: overlay.agent_files(folder, agent) for agent in ledger.agents_on(host)}
 
 
@@ -133,7 +133,7 @@ def _automaton(paths: Paths) -> bytes | None:
 
 
 class _Run:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ReconcileJob) -> None:
         job.ledger.host(job.host)
         if not job.paths.rooted:
             systemd.require()
@@ -141,10 +141,10 @@ class _Run:
         self.revision = history.revision(job.paths.ledger)
         self.record = read_record(job.paths)
         self.secrets = Secrets.of(SecretStore(job.paths), job.supplied, job.rotate)
-        self.supply = Supply(
+        self.supply = ArtifactSource(
             job.paths,
             runtime_parts(job.ledger, [job.host], Target.here()),
-            model_for(job.ledger, job.host),
+            weights_for_host(job.ledger, job.host),
             download_environment(proxy_variables(job.ledger, job.host, self.secrets.get)),
             job.bundle,
             job.weights,
@@ -186,10 +186,10 @@ class _Run:
     def execute(self, progress: Progress) -> None:
         due = [change.name for change in self.changes if change.kind in ("program", "weights")]
         if lacking := self.supply.lacking(due, offline=self.job.offline or bool(self.job.bundle)):
-            raise Lacking(lacking)
+            raise MissingArtifacts(lacking)
         self.secrets.keep()
         record = self.record.begin(*self.revision)
-        idle = all(isinstance(step, Owe) for step in self.steps)
+        idle = all(isinstance(step, RecordPendingRestarts) for step in self.steps)
         executor = Executor(self.paths, self.supply, record, progress)
         self.supply.clean_up()
         if idle and self.record.is_of(*self.revision):
@@ -201,11 +201,11 @@ class _Run:
             self.supply.clean_up()
         executor.finish()
 
-    def outcome(self, remarks: list[str]) -> Outcome:
+    def outcome(self, remarks: list[str]) -> PlanResult:
         if self.job.ledger.pii_filter.mode == "off":
             remarks = [*remarks, notes.FILTER_OFF]
         scrub = self.secrets.store.scrubber()
-        changes: list[Change] = [
+        changes: list[PlannedChange] = [
             c.model_copy(update={"diff": list(map(scrub, c.diff))}) for c in self.changes
         ]
-        return Outcome(host=self.job.host, **self.revision._asdict(), changes=changes, notes=remarks)
+        return PlanResult(host=self.job.host, **self.revision._asdict(), changes=changes, notes=remarks)

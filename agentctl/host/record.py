@@ -14,7 +14,7 @@ from agentctl.base.paths import Paths
 KEPT_COMMITS = 20
 
 
-class Record(BaseModel):
+class ApplyRecord(BaseModel):
     commit: str | None = None
     dirty: bool = False
     """The ledger had uncommitted edits."""
@@ -34,7 +34,7 @@ class Record(BaseModel):
             __version__,
         )
 
-    def begin(self, commit: str | None, dirty: bool) -> "Record":
+    def begin(self, commit: str | None, dirty: bool) -> "ApplyRecord":
         earlier = self.earlier
         if self.finished and self.commit and (self.commit, self.dirty) != (commit, dirty):
             earlier = [*(other for other in earlier if other != self.commit), self.commit][-KEPT_COMMITS:]
@@ -43,7 +43,7 @@ class Record(BaseModel):
         if not dirty:
             earlier = [other for other in earlier if other != commit]
         now = datetime.now(UTC).replace(microsecond=0)
-        return Record(commit=commit, dirty=dirty, time=now, finished=False, earlier=earlier)
+        return ApplyRecord(commit=commit, dirty=dirty, time=now, finished=False, earlier=earlier)
 
     @property
     def is_from_newer_release(self) -> bool:
@@ -58,17 +58,17 @@ def _file(paths: Paths) -> Path:
     return paths.state / "applied.json"
 
 
-def read_record(paths: Paths) -> Record:
+def read_record(paths: Paths) -> ApplyRecord:
     """A host that was never applied has a record with no time."""
     try:
-        return Record.model_validate_json(_file(paths).read_bytes())
+        return ApplyRecord.model_validate_json(_file(paths).read_bytes())
     except FileNotFoundError:
-        return Record()
+        return ApplyRecord()
     except ValidationError:
         raise AgentctlError(
             f"{_file(paths)} is damaged", next_step="delete it, then run `agentctl apply`"
         ) from None
 
 
-def write_record(paths: Paths, record: Record) -> None:
+def write_record(paths: Paths, record: ApplyRecord) -> None:
     write_atomic(_file(paths), record.model_dump_json(indent=2).encode() + b"\n", mode=0o644)

@@ -14,12 +14,12 @@ MOST_FILES = 2000
 MOST_BYTES = 32 * 2**20
 
 
-class File(NamedTuple):
+class OverlayFile(NamedTuple):
     data: bytes
     executable: bool = False
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> "OverlayFile":
         return cls(path.read_bytes(), bool(path.stat().st_mode & 0o100))
 
 
@@ -51,13 +51,13 @@ def _listing(ledger_folder: Path, folder: str) -> list[Path]:
     return sorted(files)
 
 
-def folder_files(ledger_folder: Path, folder: str) -> dict[str, File]:
+def folder_files(ledger_folder: Path, folder: str) -> dict[str, OverlayFile]:
     """The files of one folder of the ledger, by their paths inside it."""
     top = ledger_folder / folder
-    return {str(path.relative_to(top)): File.at(path) for path in _listing(ledger_folder, folder)}
+    return {str(path.relative_to(top)): OverlayFile.at(path) for path in _listing(ledger_folder, folder)}
 
 
-def agent_files(ledger_folder: Path, agent: Agent) -> dict[str, File]:
+def agent_files(ledger_folder: Path, agent: Agent) -> dict[str, OverlayFile]:
     """The default folder's files, and over them the agent's own."""
     layers = (folder_files(ledger_folder, folder) for folder in agent.folders)
     return {name: file for layer in layers for name, file in layer.items()}

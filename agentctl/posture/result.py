@@ -10,7 +10,7 @@ from agentctl.posture.tiers import LADDER, Posture, badge
 
 
 @dataclass(frozen=True)
-class Result:
+class PostureReport:
     name: str
     model: str
     provider: Provider

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from agentctl.detect.spans import Detector, Overloaded, Span, TooLarge, Unchecked
-from agentctl.redact.span_cache import Verdicts
+from agentctl.redact.span_cache import SpanCache
 
 CALLS = 3
 """One less than the detector client allows, so that another conversation always finds a free slot."""
@@ -24,8 +24,8 @@ def shifted(spans: Iterable[Span], by: int) -> list[Span]:
     return [s._replace(start=max(s.start + by, 0), end=s.end + by) for s in spans if s.end + by > 0]
 
 
-class Phase:
-    def __init__(self, detector: Detector, verdicts: Verdicts, on_start: Callable[[], None]) -> None:
+class DetectorBatch:
+    def __init__(self, detector: Detector, verdicts: SpanCache, on_start: Callable[[], None]) -> None:
         """`on_start` is called when the first text that is not cached goes to the detector."""
         self._detector = detector
         self._fingerprint = detector.fingerprint
@@ -41,13 +41,13 @@ class Phase:
         return 0 if self._started is None else max(1, round((time.monotonic() - self._started) * 1000))
 
     def cached(self, text: str) -> list[Span] | None:
-        return self._verdicts.get(Verdicts.key(self._fingerprint, text))
+        return self._verdicts.get(SpanCache.key(self._fingerprint, text))
 
     async def check(self, text: str) -> list[Span]:
         if (spans := self.cached(text)) is None:
             async with self._slots:
                 spans = await self._ask(text)
-            self._verdicts.put(Verdicts.key(self._fingerprint, text), spans)
+            self._verdicts.put(SpanCache.key(self._fingerprint, text), spans)
         return spans
 
     async def check_sections(self, text: str) -> list[Span]:

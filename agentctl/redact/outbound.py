@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentctl.detect.spans import Span, TooLarge, Unchecked
-from agentctl.redact.detector_calls import Phase, shifted
+from agentctl.redact.detector_calls import DetectorBatch, shifted
 from agentctl.redact.sentinels import SENTINELS, Reason
 from agentctl.redact.session import Session, digest
 from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Text:
+class RequestText:
     """One string of a request."""
 
     value: str
@@ -40,7 +40,7 @@ class Text:
     """What is sent in its place, once the pass is over."""
 
 
-class History:
+class HistoryKeys:
     """Names each copy of a text by all that comes before it.
 
     A request that repeats the one before gets the same names, and so the same bytes. The same words
@@ -51,14 +51,14 @@ class History:
         """A new `view`, such as another provider or other rules, makes every copy a fresh one."""
         self.head = self._view = hashlib.sha256(view.encode()).hexdigest()[:32]
 
-    def name(self, text: Text) -> None:
+    def name(self, text: RequestText) -> None:
         before = self._view if text.index == INSTRUCTIONS else self.head
         text.copy = hashlib.sha256(f"{before}{text.role}:{text.value}".encode()).hexdigest()[:32]
         if text.index != INSTRUCTIONS:
             self.head = text.copy
 
 
-class Finding(NamedTuple):
+class FoundValue(NamedTuple):
     value: str
     span: Span
 
@@ -66,14 +66,14 @@ class Finding(NamedTuple):
 Found = dict[tuple[str, str], list[Span] | Unchecked]
 """What the detector made of each context and text."""
 
-Review = Callable[[list[Finding]], Awaitable[Collection[str]]]
+Review = Callable[[list[FoundValue]], Awaitable[Collection[str]]]
 """Given what was found in new text, returns the values that may be sent as they are."""
 
 
 @dataclass
-class Pass:
+class RequestRedaction:
     session: Session
-    phase: Phase
+    phase: DetectorBatch
     model: str = ""
     compaction: bool = False
     """The texts are to be summarised, so none may be withheld."""
@@ -83,7 +83,7 @@ class Pass:
     provisional: int | None = None
     """The first message that is withheld with no reply after it."""
 
-    async def run(self, texts: Sequence[Text], unread: Sequence[str] = ()) -> None:
+    async def run(self, texts: Sequence[RequestText], unread: Sequence[str] = ()) -> None:
         """Set each text's `wire`. `unread` goes out as it is, as signed thinking does.
 
         Raises `Unchecked`, with nothing recorded, if a text that cannot be withheld cannot be checked.
@@ -106,7 +106,7 @@ class Pass:
         self.provisional = next((t.index for t in unanswered if t.copy not in self.session.sent), None)
         self.session.touch()
 
-    def _forget_lapsed(self, texts: list[Text]) -> None:
+    def _forget_lapsed(self, texts: list[RequestText]) -> None:
         """Or one outage would withhold a script's fixed prompt for the life of its session."""
         for key in ((text.copy, self.model) for text in texts):
             if (
@@ -115,13 +115,13 @@ class Pass:
             ):
                 del self.session.withheld[key]
 
-    def _settled(self, text: Text) -> bool:
+    def _settled(self, text: RequestText) -> bool:
         return text.copy in self.session.sent or (text.copy, self.model) in self.session.withheld
 
-    def _essential(self, text: Text) -> bool:
+    def _essential(self, text: RequestText) -> bool:
         return self.compaction or text.index == INSTRUCTIONS or text.role == "system"
 
-    async def _check(self, texts: list[Text]) -> Found:
+    async def _check(self, texts: list[RequestText]) -> Found:
         found: Found = {}
         for essential in (True, False):
             wanted = {(t.context, t.value) for t in texts if t.detect and self._essential(t) == essential}
@@ -139,17 +139,19 @@ class Pass:
             return failure
         return outside_tokens(value, shifted(spans, -len(context)))
 
-    async def _review(self, texts: list[Text], found: Found) -> Collection[str]:
+    async def _review(self, texts: list[RequestText], found: Found) -> Collection[str]:
         findings = _findings(texts, found)
         return await self.review(findings) if self.review and findings else ()
 
-    def _learn(self, texts: list[Text], found: Found, clear: Collection[str]) -> None:
+    def _learn(self, texts: list[RequestText], found: Found, clear: Collection[str]) -> None:
         """Before any swap, so that a value found in one new text is hidden in all of them."""
         for value, span in _findings(texts, found):
             if value not in clear:
                 self.session.known.add(value, span.label)
 
-    def _settle(self, text: Text, found: list[Span] | Unchecked, clear: Collection[str], ms: int) -> None:
+    def _settle(
+        self, text: RequestText, found: list[Span] | Unchecked, clear: Collection[str], ms: int
+    ) -> None:
         if isinstance(found, Unchecked):
             self._withhold(text, found, ms)
             return
@@ -166,7 +168,7 @@ class Pass:
             named = [swap._replace(rule=s.rule or s.layer) for swap, s in zip(swaps, chosen, strict=True)]
             session.log(text.role, text.index, value, named, ms)
 
-    def _withhold(self, text: Text, failure: Unchecked, ms: int) -> None:
+    def _withhold(self, text: RequestText, failure: Unchecked, ms: int) -> None:
         reason: Reason = "size" if isinstance(failure, TooLarge) else "overload"
         _log.warning("withheld a text of %d characters: %s", len(text.value), failure)
         self.withheld = True
@@ -175,13 +177,15 @@ class Pass:
             text.role, text.index, SENTINELS[reason], ms=ms, withheld=reason, sha256=digest(text.value)
         )
 
-    def _wire(self, text: Text) -> str:
+    def _wire(self, text: RequestText) -> str:
         extents = self.session.sent.get(text.copy)
         if extents is None:
             return str(self.session.withheld[text.copy, self.model]["sentinel"])
         return wire_text(text.value, swaps_for(text.value, extents, self.session.map))
 
 
-def _findings(texts: list[Text], found: Found) -> list[Finding]:
+def _findings(texts: list[RequestText], found: Found) -> list[FoundValue]:
     checked = ((text.value, found[text.context, text.value]) for text in texts)
-    return [Finding(v[s.start : s.end], s) for v, spans in checked if isinstance(spans, list) for s in spans]
+    return [
+        FoundValue(v[s.start : s.end], s) for v, spans in checked if isinstance(spans, list) for s in spans
+    ]

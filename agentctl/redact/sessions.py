@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from agentctl.base.files import locked, write_atomic
 from agentctl.redact.session import Session
 from agentctl.redact.session_files import KEEP_SECONDS, expire, session_file
-from agentctl.redact.span_cache import Verdicts
+from agentctl.redact.span_cache import SpanCache
 
 KEPT_OPEN = 64
 """Idle sessions beyond this many leave memory, and are read from disk when they return."""
@@ -20,7 +20,7 @@ class Sessions:
         """`secrets` are hidden in every session, whatever the detector makes of them."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder
-        self.verdicts = Verdicts(folder / "verdicts.sqlite")
+        self.verdicts = SpanCache(folder / "verdicts.sqlite")
         self.parent_of: Callable[[str], str | None] = lambda _: None
         """Asked of each session that is opened, for clients that do not announce a fork."""
         self._secrets = list(secrets)

@@ -28,7 +28,7 @@ def _open(path: Path | str) -> sqlite3.Connection:
     return database
 
 
-class Verdicts:
+class SpanCache:
     """Losing a verdict costs only a second scan, so no fault of the cache fails a request."""
 
     def __init__(self, path: Path) -> None:

@@ -28,7 +28,7 @@ class Launch(NamedTuple):
     env: dict[str, str]
 
 
-class Outcome(NamedTuple):
+class TurnResult(NamedTuple):
     reply: str
     error: str | None = None
 
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 class Child(ABC):
     def __init__(self, emit: Callable[[Event], None]) -> None:
         self._emit = emit
-        self._outcome: asyncio.Future[Outcome] | None = None
+        self._outcome: asyncio.Future[TurnResult] | None = None
 
     async def start(
         self, command: Sequence[str], env: Mapping[str, str], folder: str, ready: asyncio.Event
@@ -80,11 +80,11 @@ class Child(ABC):
     def _ending(self) -> str:
         return f"{self._name} ended with status {self._process.returncode}; see `agentctl agent logs`"
 
-    async def turn(self, text: str) -> Outcome:
+    async def turn(self, text: str) -> TurnResult:
         self._outcome = outcome = asyncio.get_running_loop().create_future()
         self._prompt(text)
         await asyncio.wait([outcome, self._reading], return_when="FIRST_COMPLETED")
-        return outcome.result() if outcome.done() else Outcome("", self._ending)
+        return outcome.result() if outcome.done() else TurnResult("", self._ending)
 
     async def stop(self) -> None:
         assert self._process.stdin
@@ -109,7 +109,7 @@ class Child(ABC):
         assert self._process.stdin
         self._process.stdin.write(msgspec.json.encode(record) + b"\n")
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: TurnResult) -> None:
         if self._outcome and not self._outcome.done():
             self._outcome.set_result(outcome)
 

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agentctl.base.terminal import inert
+from agentctl.base.terminal import escape_controls
 from agentctl.bridge.events import Event, Events
 from agentctl.runtimes.pi.screen import Screen
 
@@ -42,8 +42,8 @@ class Person:
         elif self.interactive:
             self._held[session].append(text)
         else:
-            print("agentctl:", *map(inert, text.split("\n")), file=sys.stderr)
+            print("agentctl:", *map(escape_controls, text.split("\n")), file=sys.stderr)
 
     def held(self, session: str) -> list[str]:
         """Notices for the client to show, when it next calls."""
-        return [inert(text) for text in self._held.pop(session, ())]
+        return [escape_controls(text) for text in self._held.pop(session, ())]

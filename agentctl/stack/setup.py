@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Detector
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstreams
 from agentctl.guards.credential_detector import CredentialDetector
-from agentctl.guards.live.session import Audience, Setup
+from agentctl.guards.live.session import Audience, GuardContext
 from agentctl.guards.pi_settings.preferences import Preferences, personalised
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.fields import Tier
@@ -23,14 +23,14 @@ from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.redact.sessions import Sessions
 from agentctl.runtimes.claude.hooks import ClaudeHooks
 from agentctl.runtimes.pi.endpoints import PiEndpoints
-from agentctl.stack.guard_hooks import Guarding
+from agentctl.stack.guard_hooks import GuardHooks
 
 _SWEEP_SECONDS = 6 * 3600
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunContext:
     """Where a run takes place."""
 
     preferences: Preferences
@@ -49,7 +49,7 @@ class Setting:
         return self.preferences.policy
 
 
-class Front(NamedTuple):
+class GatewayStack(NamedTuple):
     """What stands in front of a child. With the guards off, only the gateway."""
 
     gateway: Gateway
@@ -67,12 +67,12 @@ def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> 
 
 async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """The model of a person's run, which needs no service of the host's."""
-    from agentctl.detect.pipeline import model_for, model_parameters
+    from agentctl.detect.pipeline import model_parameters, open_detector
     from agentctl.detector_server.local import local_detector
 
     if settings.mode == "local":
         return await local_detector(paths, settings, model_parameters(settings))
-    return model_for(settings, paths, env)
+    return open_detector(settings, paths, env)
 
 
 async def _sweep(sessions: Sessions) -> None:
@@ -84,7 +84,7 @@ async def _sweep(sessions: Sessions) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
-def _detector(setting: Setting, policy: Policy, model: Detector | None) -> Detector | None:
+def _detector(setting: RunContext, policy: Policy, model: Detector | None) -> Detector | None:
     if policy.pii_filter.mode == "off":
         return CredentialDetector(policy.pii_filter) if policy.guarded else None
     from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
@@ -93,9 +93,13 @@ def _detector(setting: Setting, policy: Policy, model: Detector | None) -> Detec
 
 
 @asynccontextmanager
-async def open_front(
-    setting: Setting, upstreams: Upstreams, hooks: Hooks, audience: Audience, model: Detector | None = None
-) -> AsyncIterator[Front]:
+async def open_stack(
+    setting: RunContext,
+    upstreams: Upstreams,
+    hooks: GatewayHooks,
+    audience: Audience,
+    model: Detector | None = None,
+) -> AsyncIterator[GatewayStack]:
     """`model` stands in for the one that the mode names. A setting that can be read again needs it."""
     keys = [setting.env.get(DETECTOR_KEY), *(upstream.key for upstream in upstreams.named.values())]
     sessions, rules = Sessions(setting.records, filter(None, keys)), setting.policy.pii_filter
@@ -108,7 +112,9 @@ async def open_front(
 
     guarding = None
     if setting.policy.guarded:
-        hooks = guarding = Guarding(Setup(setting.preferences, audience, setting.records, reread), hooks)
+        hooks = guarding = GuardHooks(
+            GuardContext(setting.preferences, audience, setting.records, reread), hooks
+        )
     async with AsyncExitStack() as stack:
         stack.callback(sessions.close)
         stack.callback(asyncio.create_task(_sweep(sessions)).cancel)
@@ -121,13 +127,13 @@ async def open_front(
         await gateway.start()
         stack.push_async_callback(gateway.aclose)
         yield (
-            Front(gateway, PiEndpoints(guarding, gateway), ClaudeHooks(guarding, gateway))
+            GatewayStack(gateway, PiEndpoints(guarding, gateway), ClaudeHooks(guarding, gateway))
             if guarding
-            else Front(gateway)
+            else GatewayStack(gateway)
         )
 
 
-async def warn_if_unreachable(setting: Setting) -> None:
+async def warn_if_unreachable(setting: RunContext) -> None:
     from agentctl.detect.kserve.probe import probe
 
     url = setting.policy.pii_filter.infer_url

@@ -11,8 +11,8 @@ from agentctl.gateway.server import Grant
 from agentctl.gateway.upstream import Upstream
 from agentctl.runtimes.claude import launch as claude_launch
 from agentctl.runtimes.pi import launch as pi_launch
-from agentctl.stack.setup import Front
-from agentctl.wrap.upstreams import Chosen, vendor_of, with_claude_credentials
+from agentctl.stack.setup import GatewayStack
+from agentctl.wrap.upstreams import ChosenProvider, vendor_of, with_claude_credentials
 
 _SHIMS = {
     "pi": """#!/bin/sh
@@ -34,11 +34,17 @@ _UNKNOWN_TO_PI = ("tinfoil", "nearai", "venice", "privateer", "ollama")
 
 
 class Clients:
-    def __init__(self, front: Front, grant: Grant, upstreams: Mapping[str, Upstream], shims: Path) -> None:
+    def __init__(
+        self, front: GatewayStack, grant: Grant, upstreams: Mapping[str, Upstream], shims: Path
+    ) -> None:
         self._front, self._grant, self._upstreams, self._shims = front, grant, upstreams, shims
 
     def prepare(
-        self, command: Sequence[str], chosen: Sequence[Chosen], env: dict[str, str], own: Mapping[str, str]
+        self,
+        command: Sequence[str],
+        chosen: Sequence[ChosenProvider],
+        env: dict[str, str],
+        own: Mapping[str, str],
     ) -> tuple[list[str], dict[str, str]]:
         """The command and its environment. `env` is any child's, and `own` is that of `wrap`."""
         (program, *arguments), name = command, Path(command[0]).name
@@ -68,7 +74,7 @@ class Clients:
         return str(path)
 
     def _ledger_model(
-        self, command: Sequence[str], chosen: Sequence[Chosen]
+        self, command: Sequence[str], chosen: Sequence[ChosenProvider]
     ) -> tuple[Upstream | None, str | None]:
         """For `pi --model PROVIDER/MODEL`, where PROVIDER is the ledger's, or built in here and not in pi."""
         named = next((value for flag, value in pairwise(command) if flag == "--model"), "")

@@ -17,7 +17,7 @@ from pathlib import Path
 from agentctl.base import process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
 from agentctl.runtimes.claude import forks
@@ -25,8 +25,8 @@ from agentctl.runtimes.pi import launch as pi_launch
 from agentctl.runtimes.variables import exempting_loopback
 from agentctl.stack.audience import Person
 from agentctl.stack.setup import (
-    Setting,
-    open_front,
+    RunContext,
+    open_stack,
     own_model,
     own_preferences,
     warn_if_unreachable,
@@ -34,7 +34,7 @@ from agentctl.stack.setup import (
 from agentctl.wrap.clients import Clients
 from agentctl.wrap.upstreams import (
     KEY_VARIABLES,
-    Chosen,
+    ChosenProvider,
     child_variables,
     choose_upstreams,
 )
@@ -43,14 +43,14 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Job:
+class WrapOptions:
     command: Sequence[str]
-    chosen: list[Chosen]
+    chosen: list[ChosenProvider]
     session: str | None
     attachments: Attachments | None
 
 
-def wrap(paths: Paths, job: Job) -> int:
+def wrap(paths: Paths, job: WrapOptions) -> int:
     """The child's exit status, negative if a signal ended it."""
     env = dict(os.environ)
     if not shutil.which(job.command[0]):
@@ -66,18 +66,20 @@ def wrap(paths: Paths, job: Job) -> int:
         for name, upstream in choose_upstreams(job.chosen, env).items()
     }
     process.conceal({DETECTOR_KEY, *KEY_VARIABLES, *(p.key_secret for _, p, _ in job.chosen if p.key_secret)})
-    setting = Setting(
+    setting = RunContext(
         preferences, paths, env, paths.user_records, (str(Path.home()), str(Path.cwd())), reread=read
     )
     return asyncio.run(_run(setting, upstreams, job))
 
 
-async def _run(setting: Setting, upstreams: dict[str, Upstream], job: Job) -> int:
+async def _run(setting: RunContext, upstreams: dict[str, Upstream], job: WrapOptions) -> int:
     served = Upstreams(upstreams.values(), open_env=setting.env)
     if setting.policy.pii_filter.mode != "local":
         await warn_if_unreachable(setting)
     model = await own_model(setting.policy.pii_filter, setting.paths, setting.env)
-    async with open_front(setting, served, Hooks(), Person(_draws_on_terminal(job.command)), model) as front:
+    async with open_stack(
+        setting, served, GatewayHooks(), Person(_draws_on_terminal(job.command)), model
+    ) as front:
         gateway, run = front.gateway, f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         grant = gateway.grant(job.session or run, pinned=job.session is not None)
         pi_launch.Handshakes(gateway)

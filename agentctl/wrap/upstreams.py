@@ -21,7 +21,7 @@ class Vendor(NamedTuple):
     keys: tuple[str, ...]
 
 
-class Chosen(NamedTuple):
+class ChosenProvider(NamedTuple):
     name: str
     provider: Provider
     key: str | None
@@ -62,7 +62,7 @@ def _from_environment(name: str, env: Mapping[str, str]) -> Upstream:
     return Upstream(name, provider, key, env, bearer=bearer, takes_login=True, stands_for=(usual.base_url,))
 
 
-def choose_upstreams(chosen: list[Chosen], env: Mapping[str, str]) -> dict[str, Upstream]:
+def choose_upstreams(chosen: list[ChosenProvider], env: Mapping[str, str]) -> dict[str, Upstream]:
     """By vendor: the ledger's provider, or else the environment's. Then the other built-in providers."""
     if route := next(
         (name for name in _OTHER_ROUTES if env.get(name, "").lower() not in ("", "0", "false")), None

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from agentctl.base.paths import Paths
-from agentctl.cockpit.access import COOKIE_SECONDS, LINK_SECONDS, Access
+from agentctl.cockpit.access import COOKIE_SECONDS, LINK_SECONDS, SignIns
 from agentctl.cockpit.protocol import Refused
 
 
@@ -13,7 +13,7 @@ def access(tmp_path):
     for folder in (paths.state, paths.etc):
         folder.mkdir(parents=True)
     paths.cockpit_settings.write_text('{"operators": {"support": {"agents": []}}}')
-    return Access(paths)
+    return SignIns(paths)
 
 
 def link_token(access, operator=None):

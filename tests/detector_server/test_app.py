@@ -11,7 +11,7 @@ from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Span
 from agentctl.detector_server.app import make_app
 from agentctl.detector_server.engine import Engine
-from agentctl.detector_server.settings import MAX_BODY_BYTES, MAX_TOKENS, Settings
+from agentctl.detector_server.settings import MAX_BODY_BYTES, MAX_TOKENS, ServerSettings
 from tests.support.detector import INFER, request_for
 from tests.support.networks import Neighbours
 
@@ -31,7 +31,7 @@ async def start(network, monkeypatch):
     clients = []
 
     async def started(key=None, **settings):
-        app = make_app(Engine(Runner(network), Settings(**settings)), "privacy-filter", key)
+        app = make_app(Engine(Runner(network), ServerSettings(**settings)), "privacy-filter", key)
         clients.append(TestClient(TestServer(app)))
         await clients[-1].start_server()
         return clients[-1]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.models.tuning import Tuning
 from agentctl.detector_server.protocol import BadRequest, parse
-from agentctl.detector_server.settings import Settings, read_settings
+from agentctl.detector_server.settings import ServerSettings, read_settings
 from tests.support.detector import request_for
 
 JSON = st.recursive(
@@ -100,7 +100,7 @@ def test_every_variable_is_read():
         "DEADLINE_S": 0.5,
     }
     env = {f"PII_LOCAL_{name}": str(value) for name, value in values.items()}
-    assert read_settings(env) == Settings(Tuning(4, 1, 2, 3), 12, 0.5)
+    assert read_settings(env) == ServerSettings(Tuning(4, 1, 2, 3), 12, 0.5)
 
 
 @pytest.mark.parametrize("name", ["PII_LOCAL_SESSIONS", "PII_LOCAL_DEADLINE_S"])

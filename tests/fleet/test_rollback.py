@@ -3,7 +3,7 @@ import pytest
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet.rollback import previous
-from agentctl.host.record import Record, read_record
+from agentctl.host.record import ApplyRecord, read_record
 
 
 def test_rollback_commits_a_revert_and_applies_it(desk):
@@ -48,16 +48,18 @@ def test_the_previous_ledger_is_read_from_all_hosts_together(desk):
     one, two, three = (desk.commit(f"{desk.text}# {n}\n") for n in range(3))
     desk.git("commit", "--allow-empty", "--message", "Change nothing")
     same = desk.git("rev-parse", "HEAD")
-    missed_the_last = Record(commit=two, earlier=[one])
-    assert previous(desk.folder, [missed_the_last, Record(commit=three, finished=False)]) == two
+    missed_the_last = ApplyRecord(commit=two, earlier=[one])
+    assert previous(desk.folder, [missed_the_last, ApplyRecord(commit=three, finished=False)]) == two
     assert (
-        previous(desk.folder, [Record(commit=two, finished=False), Record(commit=three, earlier=[one])])
+        previous(
+            desk.folder, [ApplyRecord(commit=two, finished=False), ApplyRecord(commit=three, earlier=[one])]
+        )
         == one
     )
-    assert previous(desk.folder, [Record(commit=same, earlier=[two, three])]) == two
-    assert previous(desk.folder, [Record(commit=three, dirty=True, earlier=[two, three])]) == three
+    assert previous(desk.folder, [ApplyRecord(commit=same, earlier=[two, three])]) == two
+    assert previous(desk.folder, [ApplyRecord(commit=three, dirty=True, earlier=[two, three])]) == three
     with pytest.raises(AgentctlError, match="this ledger lacks"):
-        previous(desk.folder, [Record(commit="f" * 40, earlier=[one])])
+        previous(desk.folder, [ApplyRecord(commit="f" * 40, earlier=[one])])
 
 
 def applied(desk, *words):

@@ -7,8 +7,8 @@ from agentctl.base.errors import UsageError
 from agentctl.base.paths import Paths
 from agentctl.fleet import snapshot
 from agentctl.fleet.batches import in_batches, select
-from agentctl.fleet.task import Result
-from agentctl.ledger.overlay import File
+from agentctl.fleet.task import HostResult
+from agentctl.ledger.overlay import OverlayFile
 from agentctl.ledger.reading.load import load, parse
 from agentctl.ledger.repo.history import SNAPSHOT, descends_from, revision, snapshot_host
 
@@ -27,11 +27,11 @@ def test_a_batch_runs_at_once_and_a_failure_skips_the_later_ones():
 
     def work(host):
         together.wait()
-        return Result(host=host, error="unhealthy" if host == "c" else None)
+        return HostResult(host=host, error="unhealthy" if host == "c" else None)
 
     results = {result.host: result for result in in_batches(list("abcdef"), 2, work)}
     assert [host for host in "abcdef" if results[host].skipped] == ["e", "f"]
-    assert results["d"] == Result(host="d")
+    assert results["d"] == HostResult(host="d")
 
 
 @pytest.fixture
@@ -68,9 +68,9 @@ def test_a_machine_that_is_no_host_is_told_so(desk, command):
 
 
 def test_a_snapshot_is_replaced_whole_and_a_checkout_is_left_alone(desk, tmp_path):
-    first = {SNAPSHOT: File(b"1"), "old/run": File(b"", executable=True)}
+    first = {SNAPSHOT: OverlayFile(b"1"), "old/run": OverlayFile(b"", executable=True)}
     snapshot.keep(tmp_path / "kept", first)
-    snapshot.keep(tmp_path / "kept", {SNAPSHOT: File(b"2")})
+    snapshot.keep(tmp_path / "kept", {SNAPSHOT: OverlayFile(b"2")})
     assert [(path.name, path.read_text()) for path in (tmp_path / "kept").iterdir()] == [(SNAPSHOT, "2")]
     snapshot.keep(desk.folder, first)
     assert desk.git("status", "--porcelain") == ""

@@ -5,7 +5,7 @@ import pytest
 
 from agentctl.base import envfile
 from agentctl.base.paths import Paths
-from agentctl.fleet.secret_sources import Supplies
+from agentctl.fleet.secret_sources import SecretSources
 from agentctl.fleet.task import Task
 from agentctl.host.secrets import Secret
 from agentctl.ledger.reading.load import load
@@ -21,7 +21,7 @@ def laptop(desk):
 
 
 def sent(laptop, verb, variables):
-    supplies = Supplies(Paths(laptop.root), laptop.host, load(laptop.folder), variables)
+    supplies = SecretSources(Paths(laptop.root), laptop.host, load(laptop.folder), variables)
     return {
         host: dict(task.secrets) for host, task in supplies.tasks(Task(verb=verb), ["desk", "web1"]).items()
     }

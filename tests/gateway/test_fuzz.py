@@ -12,7 +12,7 @@ from agentctl.gateway import sse
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Walk
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session import Session
@@ -30,7 +30,7 @@ def pieces(data, cuts):
 
 
 def events_of(chunks):
-    reader = sse.Reader()
+    reader = sse.EventReader()
     return [event for chunk in chunks for event in reader.feed(chunk)] + reader.close()
 
 
@@ -100,7 +100,7 @@ def test_a_streams_deltas_add_up_to_the_restored_text(tmp_path, api, parts, size
     session.map.identify(value, "private_person")
 
     def restored(reply, keys):
-        restorer = StreamRestorer(CODEC[api], Lanes(Restoration(session), json_reply=False))
+        restorer = StreamRestorer(CODEC[api], ReplyStreams(Restoration(session), json_reply=False))
         chunks = [
             *map(restorer.feed, pieces(b"".join(map(frame, FORMS[api](reply)[1])), cuts)),
             restorer.close(),
@@ -118,7 +118,7 @@ def test_a_streams_deltas_add_up_to_the_restored_text(tmp_path, api, parts, size
 
 
 def deltas_of(session, api, events):
-    restorer = StreamRestorer(CODEC[api], Lanes(Restoration(session), json_reply=False))
+    restorer = StreamRestorer(CODEC[api], ReplyStreams(Restoration(session), json_reply=False))
     return [json.loads(event.data) for event in events_of([*map(restorer.feed, map(frame, events))])]
 
 

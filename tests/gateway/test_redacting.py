@@ -6,7 +6,7 @@ import json
 import pytest
 
 from agentctl.detect.spans import Overloaded, TooLarge
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.redact.tokens import GUIDANCE
 from tests.gateway.sdks import ERRORS, SDKS, Result, status_of
 from tests.support.gateways import E1, EMAIL, MIRA, OREN, P1, P2, S1
@@ -243,7 +243,7 @@ async def test_a_provider_below_the_least_tier_gets_nothing(start, provider, api
 
 @pytest.mark.parametrize("api", ["anthropic-messages"])
 async def test_progress_is_one_burst_for_each_request_that_needs_the_detector(start, api, detector):
-    class Watching(Hooks):
+    class Watching(GatewayHooks):
         def progress(self, session, state):
             states.append(state)
 

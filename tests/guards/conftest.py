@@ -1,7 +1,7 @@
 import pytest
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards.verdicts import Scene
+from agentctl.guards.verdicts import CallContext
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.session import Session
@@ -28,4 +28,4 @@ def scene(scanner, tmp_path_factory):
     for value, label in HIDDEN.items():
         session.map.identify(value, label)
         session.known.add(value, label)
-    return lambda files=(), **guards: Scene(Guards(**guards), scanner, session, dict(files).get)
+    return lambda files=(), **guards: CallContext(Guards(**guards), scanner, session, dict(files).get)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentctl.guards.calls import Call
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.check import check
 from agentctl.guards.exfiltration.shell.syntax import parse
 from agentctl.guards.exfiltration.shell.tree import Unparsable
@@ -81,7 +81,7 @@ WRAPPINGS = [
 
 
 def bash(line):
-    return Call("bash", {"command": line})
+    return ToolCall("bash", {"command": line})
 
 
 @settings(max_examples=1500)
@@ -95,7 +95,7 @@ def test_any_line_gets_a_verdict(scene, line):
     st.dictionaries(st.sampled_from(["command", "path", "content", "edits", "url"]), JSON),
 )
 def test_any_fields_get_a_verdict(scene, tool, fields):
-    assert check(Call(tool, fields), scene()).guard != "failure"
+    assert check(ToolCall(tool, fields), scene()).guard != "failure"
 
 
 @given(st.lists(st.sampled_from(WRAPPINGS), max_size=4))
@@ -154,7 +154,7 @@ def test_a_guard_that_fails_blocks(scene):
         def get(self, name):
             raise RuntimeError("plum-Otter-71")
 
-    verdict = check(Call("bash", Unreadable()), scene())
+    verdict = check(ToolCall("bash", Unreadable()), scene())
     assert verdict.verdict == "block"
     assert "plum" not in verdict.message
 

@@ -10,8 +10,8 @@ import pytest
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.host.applying import retired
-from agentctl.host.reconcile import Job, plan
-from agentctl.host.record import Record, read_record, write_record
+from agentctl.host.reconcile import ReconcileJob, plan
+from agentctl.host.record import ApplyRecord, read_record, write_record
 from agentctl.host.secrets import SecretStore
 from agentctl.host.system import systemd
 from agentctl.ledger.reading.load import parse
@@ -28,7 +28,7 @@ def test_the_commit_is_recorded_with_its_uncommitted_edits(desk):
 
 
 def test_an_unfinished_apply_is_no_place_to_roll_back_to():
-    good = Record().begin("a", False).model_copy(update={"finished": True})
+    good = ApplyRecord().begin("a", False).model_copy(update={"finished": True})
     assert good.begin("b", False).begin("c", False).earlier == ["a"]
 
 
@@ -59,7 +59,7 @@ def test_a_machine_that_is_no_ledger_host_is_told_so(desk):
 def test_a_machine_without_systemd_is_told_so(monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 0)
     monkeypatch.setattr(systemd, "is_running", lambda: False)
-    job = Job(Paths(), "desk", parse("version: 1\nhosts: {desk: {}}\n"))
+    job = ReconcileJob(Paths(), "desk", parse("version: 1\nhosts: {desk: {}}\n"))
     with pytest.raises(AgentctlError, match=r"(?s)systemd is not running.*--root"):
         plan(job)
 

@@ -11,7 +11,7 @@ import pytest
 from agentctl.base.errors import AgentctlError
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.node import node_part, runtime_part
-from agentctl.host.staging.store import Store
+from agentctl.host.staging.store import ArtifactStore
 from agentctl.host.staging.supply import download_environment
 from agentctl.ledger.schema.hosts import Proxy
 from agentctl.ledger.schema.ledger import Versions
@@ -61,7 +61,7 @@ def test_weights(proxy, desk):
 def failed_download(proxy, part, store_folder, settings):
     variables = Proxy(url=proxy.url, password_secret="P").environment({"P": PASSWORD})
     with pytest.raises(AgentctlError, match="cannot download") as raised:
-        Store(None, store_folder, download_environment(variables) | settings).archive(part)
+        ArtifactStore(None, store_folder, download_environment(variables) | settings).archive(part)
     return str(raised.value)
 
 

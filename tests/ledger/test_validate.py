@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from agentctl.cli.provider import edit
-from agentctl.ledger.overlay import File, agent_files
+from agentctl.ledger.overlay import OverlayFile, agent_files
 from agentctl.ledger.reading.load import load
 from agentctl.ledger.schema import fields
 from tests.support.places import CHECKOUT
@@ -56,7 +56,7 @@ def test_an_agents_files_lie_over_the_default_folders(desk):
     desk.commit(FLEET, **{"all/AGENTS.md": "all", "all/a/b": "b", "ada/AGENTS.md": "own"})
     (desk.folder / "all/a/b").chmod(0o755)
     files = agent_files(desk.folder, load(desk.folder).agent("ada"))
-    assert files == {"AGENTS.md": File(b"own"), "a/b": File(b"b", executable=True)}
+    assert files == {"AGENTS.md": OverlayFile(b"own"), "a/b": OverlayFile(b"b", executable=True)}
 
 
 @pytest.mark.parametrize("link", ["ada", "all/linked"])

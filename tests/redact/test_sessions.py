@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from agentctl.base.errors import UsageError
 from agentctl.detect.spans import Overloaded
 from agentctl.redact import outbound, sidelog
-from agentctl.redact.detector_calls import Phase
+from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.known import KnownValues
-from agentctl.redact.outbound import INSTRUCTIONS, History, Pass, Text
+from agentctl.redact.outbound import INSTRUCTIONS, HistoryKeys, RequestRedaction, RequestText
 from agentctl.redact.session_files import KEEP_SECONDS
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.word_index import WordIndex
@@ -22,10 +22,12 @@ from tests.support.gateways import MIRA, OREN, P1, P2, Listed
 
 
 async def sent(sessions, *values, name="s", detector=None, index=0, role="user"):
-    texts, history = [Text(value, role, index) for value in values], History("view")
+    texts, history = [RequestText(value, role, index) for value in values], HistoryKeys("view")
     for text in texts:
         history.name(text)
-    await Pass(sessions.get(name), Phase(detector or Listed(), sessions.verdicts, lambda: None)).run(texts)
+    await RequestRedaction(
+        sessions.get(name), DetectorBatch(detector or Listed(), sessions.verdicts, lambda: None)
+    ).run(texts)
     return [text.wire for text in texts]
 
 

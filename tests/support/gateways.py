@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from agentctl.detect.spans import Span
-from agentctl.gateway.hooks import Hooks
+from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstream, Upstreams
@@ -57,7 +57,7 @@ class Running:
 async def running(
     folder, base_url, api, detector, *, attachments="withhold", hooks=None, min_tier=None, **settings
 ):
-    sessions, hooks = Sessions(folder, [KEY]), hooks or Hooks()
+    sessions, hooks = Sessions(folder, [KEY]), hooks or GatewayHooks()
     upstream = Upstream("p", Provider(base_url=base_url, api=api, **settings), KEY, {})
     redactor = detector and Redactor(detector, sessions.verdicts, attachments, hooks)
     gateway = Gateway(Upstreams([upstream]), sessions, redactor, hooks, min_tier)

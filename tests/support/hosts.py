@@ -18,7 +18,7 @@ import pytest
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.libraries import libraries_part
 from agentctl.host.staging.node import PACKAGES, node_part, runtime_part
-from agentctl.host.staging.store import Store
+from agentctl.host.staging.store import ArtifactStore
 from agentctl.ledger.schema.ledger import Versions
 from tests.support.netns import CLONE_NEWNET
 from tests.support.places import CACHE, CHECKOUT
@@ -36,7 +36,7 @@ def fill_cache():
     versions, target = Versions(), Target.here()
     runtimes = [runtime_part(runtime, versions, target) for runtime in PACKAGES]
     for part in (libraries_part(target), node_part(versions, target), *runtimes):
-        Store(CACHE, CACHE, os.environ).archive(part)
+        ArtifactStore(CACHE, CACHE, os.environ).archive(part)
 
 
 def _script(*words):

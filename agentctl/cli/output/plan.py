@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from agentctl.host.planning.changes import Change, Outcome
+    from agentctl.host.planning.changes import PlannedChange, PlanResult
 
 COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
 SIGNS = {"add": "+", "start": "+", "remove": "-", "stop": "-", "change": "~", "restart": "~"}
 
 
-def change_lines(changes: "Iterable[Change]", *, diffs: bool = True) -> Iterator[str]:
+def change_lines(changes: "Iterable[PlannedChange]", *, diffs: bool = True) -> Iterator[str]:
     for change in changes:
         reason = f": {change.reason}" if change.reason else ""
         kind = "" if change.kind in ("file", "unit") else f"{change.kind} "
@@ -31,7 +31,7 @@ def print_lines(lines: Iterable[str]) -> None:
         typer.secho(printable(line), fg=COLOURS.get(line.removeprefix("    ")[:1]))
 
 
-def summary(outcome: "Outcome", *, applied: bool) -> str:
+def summary(outcome: "PlanResult", *, applied: bool) -> str:
     from agentctl.ledger.repo.history import Revision
 
     count, revision = len(outcome.changes), Revision(outcome.commit, outcome.dirty)
@@ -41,6 +41,6 @@ def summary(outcome: "Outcome", *, applied: bool) -> str:
     return f"{outcome.host}: {count} change{'s' * (count > 1)} {verb} ({revision})"
 
 
-def print_outcome(outcome: "Outcome", *, applied: bool) -> None:
+def print_outcome(outcome: "PlanResult", *, applied: bool) -> None:
     print_lines([*change_lines(outcome.changes, diffs=not applied), summary(outcome, applied=applied)])
     print_lines(outcome.notes)

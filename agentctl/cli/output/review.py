@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from agentctl.cli.output.plan import change_lines, print_lines, printable, summary
 from agentctl.cli.scope import print_failure, tally
-from agentctl.fleet.task import Result
-from agentctl.host.planning.changes import Outcome
+from agentctl.fleet.task import HostResult
+from agentctl.host.planning.changes import PlanResult
 
 MOST_NAMED = 10
 
@@ -26,13 +26,13 @@ def _sign_first(line: str) -> str:
 
 
 class Review(NamedTuple):
-    results: list[Result]
+    results: list[HostResult]
     weakenings: list[str]
     is_fleet: bool
 
-    def _alike(self) -> Iterator[Outcome]:
+    def _alike(self) -> Iterator[PlanResult]:
         """One outcome for all the hosts that share it, so that a large fleet's plan can be read."""
-        groups: dict[str, list[Outcome]] = {}
+        groups: dict[str, list[PlanResult]] = {}
         for outcome in filter(None, (result.outcome for result in self.results)):
             groups.setdefault(outcome.model_dump_json(exclude={"host"}), []).append(outcome)
         for group in groups.values():

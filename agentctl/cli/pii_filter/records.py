@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from agentctl.base.errors import UsageError
-from agentctl.base.terminal import inert
+from agentctl.base.terminal import escape_controls
 from agentctl.cli.context import options
 from agentctl.cli.output.table import AsJson
 
@@ -59,14 +59,14 @@ def _print_records(records: list[dict[str, Any]]) -> None:
     for record in records:
         if shown != (place := (record["agent"], record["session"])):
             started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))
-            print(inert(f"{place[0] or 'wrap'}, session {place[1]}, {started}"))
+            print(escape_controls(f"{place[0] or 'wrap'}, session {place[1]}, {started}"))
             shown = place
         took = f"({record['ms']}ms) " if record["ms"] else ""
-        print(inert(f"  · [{record['role']}] {took}{_excerpt(record['redacted'])}"))
+        print(escape_controls(f"  · [{record['role']}] {took}{_excerpt(record['redacted'])}"))
         for placeholder, real in dict.fromkeys(
             (span["placeholder"], span["real"]) for span in record["spans"]
         ):
-            print(inert(f"      {placeholder} = {real}"))
+            print(escape_controls(f"      {placeholder} = {real}"))
     if not records:
         print("Nothing is logged.")
 
@@ -90,7 +90,7 @@ def stats(ctx: typer.Context, session: Session = None, agent: Agent = None, as_j
             for name, count in (
                 sorted(counter.items()) if title == "by_day" else Counter(counter).most_common()
             ):
-                print(inert(f"{count:>10,}  {name}"))
+                print(escape_controls(f"{count:>10,}  {name}"))
 
 
 def forget(

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.entities.compiled import compile_source
-from agentctl.detect.pipeline import Pipeline, installed_entities, model_for, model_parameters
+from agentctl.detect.pipeline import Pipeline, installed_entities, model_parameters, open_detector
 from agentctl.detect.spans import Detector, Span, Unchecked
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.redact.preview import Preview, preview
@@ -62,7 +62,7 @@ def _drafted(paths: Paths) -> tuple[Policy, bytes | None]:
 
 async def _model(policy: Policy, paths: Paths) -> Detector:
     if policy.pii_filter.mode != "local":
-        return model_for(policy.pii_filter, paths, os.environ)
+        return open_detector(policy.pii_filter, paths, os.environ)
     from agentctl.detector_server.local import local_detector
 
     return await local_detector(paths, policy.pii_filter, parameters=model_parameters(policy.pii_filter))

@@ -14,7 +14,7 @@ from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
     from agentctl.ledger.schema.ledger import Ledger
-    from agentctl.posture.result import Result
+    from agentctl.posture.result import PostureReport
 
 
 def _ledger(chosen: Options) -> "Ledger":
@@ -70,16 +70,16 @@ def verify(
         raise AgentctlError("\n".join(faults))
 
 
-def _check(chosen: Options, ledger: "Ledger", name: str, model: str, agent: str | None) -> "Result":
+def _check(chosen: Options, ledger: "Ledger", name: str, model: str, agent: str | None) -> "PostureReport":
     import asyncio
 
     from agentctl.posture import channel
-    from agentctl.posture.result import Result
+    from agentctl.posture.result import PostureReport
 
     provider = ledger.all_providers[name]
     key = _secret(chosen, provider.key_secret, agent) if provider.key_secret else None
     env = {**os.environ, **_proxy(chosen, ledger)}
-    return Result(name, model, provider, asyncio.run(channel.verify(provider, model, key, env)))
+    return PostureReport(name, model, provider, asyncio.run(channel.verify(provider, model, key, env)))
 
 
 def _targets(ledger: "Ledger", name: str | None, model: str | None) -> dict[tuple[str, str], str | None]:

@@ -13,7 +13,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 
 if TYPE_CHECKING:
-    from agentctl.detect.entities.source import Fault, Source
+    from agentctl.detect.entities.source import EntityFault, EntitySource
 
 State = Literal["not configured", "current", "not compiled", "stale"]
 
@@ -22,13 +22,13 @@ _FAULTS_SHOWN = 50
 
 
 @lru_cache(maxsize=1)  # `apply` checks a file and then compiles it
-def _read(source: bytes) -> "Source":
+def _read(source: bytes) -> "EntitySource":
     from agentctl.detect.entities.source import read_source  # `status` has no time to import a YAML parser
 
     return read_source(source)
 
 
-def check_source(source: bytes) -> "list[Fault]":
+def check_source(source: bytes) -> "list[EntityFault]":
     return _read(source).faults
 
 

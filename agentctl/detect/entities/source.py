@@ -12,15 +12,15 @@ LARGEST_FILE = 64 << 20
 _DEEPEST = 8
 
 
-class Fault(NamedTuple):
+class EntityFault(NamedTuple):
     line: int
     message: str
 
 
-class Source(NamedTuple):
+class EntitySource(NamedTuple):
     patterns: list[str]
     entities: int
-    faults: list[Fault]
+    faults: list[EntityFault]
 
 
 class _Node(NamedTuple):
@@ -28,9 +28,9 @@ class _Node(NamedTuple):
     value: "str | list[_Node] | dict[str, _Node]"
 
 
-def read_source(data: bytes) -> Source:
+def read_source(data: bytes) -> EntitySource:
     if len(data) > LARGEST_FILE:
-        return Source([], 0, [Fault(1, f"the file is larger than {LARGEST_FILE >> 20} MB")])
+        return EntitySource([], 0, [EntityFault(1, f"the file is larger than {LARGEST_FILE >> 20} MB")])
     reader = _Reader()
     # Collecting takes as long as parsing, and the nodes hold no cycle.
     collecting = gc.isenabled()
@@ -41,14 +41,16 @@ def read_source(data: bytes) -> Source:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         # Quoted, so that a tab or a no-break space shows.
         shown = b"".join(data.splitlines()[line - 1 : line]).decode(errors="replace")[:60]
-        reader.faults.append(Fault(line, f"this YAML cannot be read: {error.problem}, in {shown!r}"))
+        reader.faults.append(EntityFault(line, f"this YAML cannot be read: {error.problem}, in {shown!r}"))
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
-        reader.faults.append(Fault(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8"))
+        reader.faults.append(
+            EntityFault(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8")
+        )
     finally:
         if collecting:
             gc.enable()
-    return Source(reader.patterns, reader.entities, sorted(reader.faults))
+    return EntitySource(reader.patterns, reader.entities, sorted(reader.faults))
 
 
 class _Reader:
@@ -57,7 +59,7 @@ class _Reader:
     def __init__(self) -> None:
         self.patterns: list[str] = []
         self.entities = 0
-        self.faults: list[Fault] = []
+        self.faults: list[EntityFault] = []
 
     def read(self, data: bytes) -> None:
         events = iter(yaml.CSafeLoader(data).get_event, None)
@@ -91,10 +93,12 @@ class _Reader:
     def _check_spelling(self, event: Any, line: int) -> None:
         """Valid YAML that would silently list another name than the one that was typed."""
         if event.anchor or event.tag:
-            self.faults.append(Fault(line, "YAML drops a first word that begins with & or !; quote the name"))
+            self.faults.append(
+                EntityFault(line, "YAML drops a first word that begins with & or !; quote the name")
+            )
         elif not event.style and event.end_mark.line > event.start_mark.line:
             advice = "indent each entry alike, and part those in brackets with commas"
-            self.faults.append(Fault(line, f"this name runs on into the next line; {advice}"))
+            self.faults.append(EntityFault(line, f"this name runs on into the next line; {advice}"))
 
     def _mapping(self, children: list[_Node]) -> dict[str, _Node]:
         mapping: dict[str, _Node] = {}
@@ -155,4 +159,4 @@ class _Reader:
                 self._fault(node, f"unknown key {key!r}; the keys here are {' and '.join(keys)}")
 
     def _fault(self, node: _Node, message: str) -> None:
-        self.faults.append(Fault(node.line, message))
+        self.faults.append(EntityFault(node.line, message))

@@ -10,7 +10,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet.review import lost_entities
 from agentctl.fleet.review.weakening import weakenings
-from agentctl.host.planning.changes import Outcome
+from agentctl.host.planning.changes import PlanResult
 from agentctl.host.planning.plan import compare
 from agentctl.host.reconcile import outline
 from agentctl.ledger.reading.load import FILE, load
@@ -19,7 +19,7 @@ from agentctl.ledger.repo import history
 from agentctl.ledger.schema.ledger import VERSION, Ledger
 
 
-class Edition(NamedTuple):
+class LedgerVersion(NamedTuple):
     ledger: Ledger
     folder: Path
 
@@ -29,7 +29,7 @@ class Edition(NamedTuple):
 
 
 @contextmanager
-def edition_at(folder: Path, revision: str) -> Iterator[Edition]:
+def version_at(folder: Path, revision: str) -> Iterator[LedgerVersion]:
     """The ledger as it was. Before its first commit, it was empty."""
     with TemporaryDirectory(prefix="agentctl-") as scratch:
         then = repository.export(folder, repository.resolve(folder, revision), Path(scratch))
@@ -37,39 +37,39 @@ def edition_at(folder: Path, revision: str) -> Iterator[Edition]:
             ledger = load(then) if (then / FILE).exists() else Ledger(version=VERSION)
         except AgentctlError as error:
             raise AgentctlError(f"the ledger of {revision} cannot be read", cause=str(error)) from None
-        yield Edition(ledger, then)
+        yield LedgerVersion(ledger, then)
 
 
-def _lost_entities(old: Edition, new: Edition) -> list[str]:
+def _lost_entities(old: LedgerVersion, new: LedgerVersion) -> list[str]:
     if old.entities in (b"", new.entities):
         return []
     return lost_entities.lost(lost_entities.spellings(old.entities), new.entities)
 
 
-def weaker(old: Edition, new: Edition) -> list[str]:
+def weaker(old: LedgerVersion, new: LedgerVersion) -> list[str]:
     return [*weakenings(old.ledger, new.ledger), *_lost_entities(old, new)]
 
 
-def weaker_than_applied(commits: Iterable[str], new: Edition) -> list[str]:
+def weaker_than_applied(commits: Iterable[str], new: LedgerVersion) -> list[str]:
     """How `new` is weaker than any of the commits that hosts run, as far as this checkout has them."""
     now, found = history.revision(new.folder), []
     for commit in sorted(set(commits)):
         if (commit, False) != now and history.ask_git(new.folder, "cat-file", "-t", commit):
             try:
-                with edition_at(new.folder, commit) as old:
+                with version_at(new.folder, commit) as old:
                     found += weaker(old, new)
             except AgentctlError:
                 found.append(f"unknown, since the ledger of {commit[:10]}, which a host runs, cannot be read")
     return list(dict.fromkeys(found))
 
 
-def outcomes(old: Edition, new: Edition, hosts: Iterable[str]) -> Iterator[Outcome]:
+def outcomes(old: LedgerVersion, new: LedgerVersion, hosts: Iterable[str]) -> Iterator[PlanResult]:
     """What `apply` would do to each of `hosts` if it ran `old`, and which hosts are let go."""
     revision = history.revision(new.folder)._asdict()
     for host in hosts:
         before = outline(*old, host) if host in old.ledger.hosts else None
-        yield Outcome(host=host, **revision, changes=compare(before, outline(*new, host)))
+        yield PlanResult(host=host, **revision, changes=compare(before, outline(*new, host)))
     for host in (host for host in old.ledger.hosts if host not in new.ledger.hosts):
         running = ", ".join(old.ledger.placement[host]) or "none"
         note = f"{host} leaves the ledger, so no `apply` will stop its agents ({running})."
-        yield Outcome(host=host, **revision, notes=[note])
+        yield PlanResult(host=host, **revision, notes=[note])

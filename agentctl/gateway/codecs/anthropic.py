@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from agentctl.gateway.codecs.codec import Codec, dig, with_guidance
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _ERRORS = {
@@ -96,11 +96,11 @@ class Anthropic(Codec):
     def compacts(self, path: str, body: Node) -> bool:
         return bool(body.get("compaction"))
 
-    def restore(self, reply: Node, lanes: Lanes) -> Node:
+    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
         restored: Node = lanes.whole(reply, signed=_from_provider)
         return restored
 
-    def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
+    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
         kind, index = event.get("type"), event.get("index")
         if kind == "content_block_delta":
             return [self._restore_delta(event, lanes)]
@@ -117,7 +117,7 @@ class Anthropic(Codec):
             self.restore(event, lanes),
         ]
 
-    def _restore_delta(self, event: Node, lanes: Lanes) -> Node:
+    def _restore_delta(self, event: Node, lanes: ReplyStreams) -> Node:
         delta = event["delta"]
         if (field := _DELTAS.get(delta["type"])) and isinstance(delta.get(field), str):
             delta[field] = self._feed(event["index"], delta["type"], delta[field], lanes)
@@ -125,7 +125,7 @@ class Anthropic(Codec):
             event["delta"] = lanes.whole(delta)
         return event
 
-    def _feed(self, index: int | None, kind: str, piece: str, lanes: Lanes) -> str:
+    def _feed(self, index: int | None, kind: str, piece: str, lanes: ReplyStreams) -> str:
         def carrier(held: str) -> Node:
             return {
                 "type": "content_block_delta",

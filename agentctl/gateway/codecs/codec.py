@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Grammar, Node
 
 
@@ -51,14 +51,14 @@ class Codec(ABC):
         """Whether the reply's prose will be JSON."""
 
     @abstractmethod
-    def restore(self, reply: Node, lanes: Lanes) -> Node:
+    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
         """A reply that came whole."""
 
     @abstractmethod
-    def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
+    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
         """The events that go in place of one."""
 
-    def close(self, lanes: Lanes) -> list[Node]:
+    def close(self, lanes: ReplyStreams) -> list[Node]:
         """The events that release what is held when a stream ends."""
         return lanes.end()
 

@@ -8,7 +8,7 @@ import msgspec
 
 from agentctl.gateway.codecs.codec import dig, objects, with_guidance
 from agentctl.gateway.codecs.openai import ROLES, SHARED_NAMES, SHARED_NESTED, OpenAI, replace_file
-from agentctl.gateway.reply_streams import Key, Lanes
+from agentctl.gateway.reply_streams import Key, ReplyStreams
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _MEDIA = {"image_url": "image", "input_audio": "audio", "audio_url": "audio", "video_url": "video"}
@@ -89,13 +89,13 @@ class Completions(OpenAI):
     def wants_json(self, body: Node) -> bool:
         return dig(body, "response_format", "type") in ("json_object", "json_schema")
 
-    def restore(self, reply: Node, lanes: Lanes) -> Node:
+    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
         restored: Node = lanes.whole(
             reply, signed=lambda node: _is_reasoning_detail(node) or "logprob" in node
         )
         return restored
 
-    def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
+    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
         if event.get("error"):
             return [*lanes.end(), event]
         finished = []
@@ -110,7 +110,7 @@ class Completions(OpenAI):
             event.pop("usage", None)
         return [event, *finished]
 
-    def _restore_choice(self, event: Node, choice: Node, lanes: Lanes) -> None:
+    def _restore_choice(self, event: Node, choice: Node, lanes: ReplyStreams) -> None:
         delta, index = choice.get("delta"), choice.get("index")
         if not isinstance(delta, dict):
             return

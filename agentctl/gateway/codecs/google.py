@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from agentctl.gateway.codecs.codec import Codec, dig, objects
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
@@ -105,11 +105,11 @@ class Google(Codec):
     def wants_json(self, body: Node) -> bool:
         return bool(_get(_get(body, "generationConfig"), "responseMimeType") == "application/json")
 
-    def restore(self, reply: Node, lanes: Lanes) -> Node:
+    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
         restored: Node = lanes.whole(reply, signed=_is_thought)
         return restored
 
-    def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
+    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
         if event.get("error"):
             return [*self.close(lanes), event]
         candidates = objects(event.get("candidates"))
@@ -117,7 +117,7 @@ class Google(Codec):
         # SDKs replay an empty part, which the API refuses, and take a chunk with no part for a failed reply.
         return [] if candidates and all(all_held) else [event]
 
-    def _restore_candidate(self, candidate: Node, lanes: Lanes) -> bool:
+    def _restore_candidate(self, candidate: Node, lanes: ReplyStreams) -> bool:
         """True if nothing is left of it but text that is held."""
         index, received = candidate.get("index", 0), objects(dig(candidate.pop("content", None), "parts"))
         parts = [restored for part in received for restored in self._restore_part(index, part, lanes)]
@@ -128,7 +128,7 @@ class Google(Codec):
             candidate["content"] = {"role": "model", "parts": parts}
         return bool(received) and not parts and candidate.keys() <= {"index", "safetyRatings"}
 
-    def _restore_part(self, index: int, part: Node, lanes: Lanes) -> list[Node]:
+    def _restore_part(self, index: int, part: Node, lanes: ReplyStreams) -> list[Node]:
         if _is_thought(part):
             return [part]
         if not isinstance(part.get("text"), str):
@@ -140,8 +140,8 @@ class Google(Codec):
         text = lanes.feed((index,), part["text"], carrier, json=lanes.json_reply)
         return [] if part["text"] and not text and len(part) == 1 else [part | {"text": text}]
 
-    def _held_parts(self, index: int, lanes: Lanes) -> list[Node]:
+    def _held_parts(self, index: int, lanes: ReplyStreams) -> list[Node]:
         return [part for candidate in lanes.end(index) for part in candidate["content"]["parts"]]
 
-    def close(self, lanes: Lanes) -> list[Node]:
+    def close(self, lanes: ReplyStreams) -> list[Node]:
         return [{"candidates": [candidate]} for candidate in lanes.end()]

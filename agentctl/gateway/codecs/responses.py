@@ -6,7 +6,7 @@ from collections.abc import Collection
 from agentctl.gateway.codecs.codec import dig, with_guidance
 from agentctl.gateway.codecs.openai import ROLES, SHARED_NAMES, SHARED_NESTED, OpenAI, replace_file
 from agentctl.gateway.refusal import not_understood
-from agentctl.gateway.reply_streams import Lanes
+from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _TEXT = {"type": "input_text"}
@@ -87,7 +87,7 @@ class Responses(OpenAI):
     def compacts(self, path: str, body: Node) -> bool:
         return path.endswith("/compact")
 
-    def restore(self, reply: Node, lanes: Lanes) -> Node:
+    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
         """All but `output` repeats the request, and is no news to the side-log."""
         return {
             key: value
@@ -96,7 +96,7 @@ class Responses(OpenAI):
             for key, value in reply.items()
         }
 
-    def restore_event(self, event: Node, lanes: Lanes) -> list[Node]:
+    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
         kind = str(event.get("type"))
         held = []
         if kind.endswith(".delta") and isinstance(event.get("delta"), str):
@@ -113,14 +113,14 @@ class Responses(OpenAI):
             event = lanes.whole(event, signed=_from_provider)
         return self._renumbered([*held, event], lanes)
 
-    def _restore_delta(self, event: Node, kind: str, lanes: Lanes) -> None:
+    def _restore_delta(self, event: Node, kind: str, lanes: ReplyStreams) -> None:
         if kind.startswith("response.reasoning") or kind == "response.audio.delta":
             return
         lane = (*(event[key] for key in _PLACE if key in event), kind)
         is_json = "arguments" in kind or (lanes.json_reply and "output_text" in kind)
         event["delta"] = lanes.feed(lane, event["delta"], lambda held: event | {"delta": held}, json=is_json)
 
-    def _renumbered(self, events: list[Node], lanes: Lanes) -> list[Node]:
+    def _renumbered(self, events: list[Node], lanes: ReplyStreams) -> list[Node]:
         if isinstance(number := events[-1].get("sequence_number"), int):
             for offset, event in enumerate(events):
                 event["sequence_number"] = number + lanes.added + offset

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from agentctl.guards.calls import USER_SHELL, Call
+from agentctl.guards.calls import USER_SHELL, ToolCall
 from agentctl.guards.exfiltration.addresses import UNKNOWN
 from agentctl.guards.exfiltration.outflow import outflow_of
-from agentctl.guards.exfiltration.routes import Route
-from agentctl.guards.exfiltration.sensitive_data import Cargo, cargo_of
+from agentctl.guards.exfiltration.routes import EgressRoute
+from agentctl.guards.exfiltration.sensitive_data import SensitiveData, sensitive_data_in
 from agentctl.guards.exfiltration.shell.tree import Unparsable
-from agentctl.guards.verdicts import Scene, Verdict
+from agentctl.guards.verdicts import CallContext, Verdict
 
 GUARD = "exfiltration"
 
 
-def judge(call: Call, scene: Scene) -> Verdict:
+def judge(call: ToolCall, scene: CallContext) -> Verdict:
     policy, entries = scene.settings.exfiltration, scene.settings.egress_allow
     exempt = policy == "off" or _names_tool(entries, _tool(call))
     try:
@@ -33,21 +33,21 @@ def judge(call: Call, scene: Scene) -> Verdict:
         return Verdict("allow", "Nothing leaves this machine.")
     barred = {route for route in routes if not exempt and not _is_allowed(route, entries)}
     if not barred:
-        carried = cargo_of(call, outflow, set(routes), scene)
+        carried = sensitive_data_in(call, outflow, set(routes), scene)
         reason = "The gate is off." if policy == "off" else "The ledger's egress_allow covers it."
         return Verdict("allow", reason, routes=_masked(routes, carried), carries=bool(carried.described))
-    cargo = cargo_of(call, outflow, barred, scene)
+    cargo = sensitive_data_in(call, outflow, barred, scene)
     if not cargo.described:
         return Verdict("allow", "It carries no personal data or credential.", routes=routes)
     verdict = _question(call, cargo, _masked([route for route in routes if route in barred], cargo), entries)
     return _stop(scene, replace(verdict, routes=_masked(routes, cargo)))
 
 
-def _stop(scene: Scene, question: Verdict) -> Verdict:
+def _stop(scene: CallContext, question: Verdict) -> Verdict:
     return replace(question, verdict="block") if scene.settings.exfiltration == "block" else question
 
 
-def _tool(call: Call) -> str:
+def _tool(call: ToolCall) -> str:
     return "bash" if call.tool == USER_SHELL else call.tool
 
 
@@ -61,11 +61,11 @@ def _names_host(entries: Iterable[str], host: str) -> bool:
     return any(fnmatchcase(host.lower().rstrip("."), pattern) for pattern in patterns)
 
 
-def _is_allowed(route: Route, entries: Sequence[str]) -> bool:
+def _is_allowed(route: EgressRoute, entries: Sequence[str]) -> bool:
     return _names_tool(entries, route.via) or all(_names_host(entries, host) for host in route.hosts)
 
 
-def _masked(routes: Iterable[Route], cargo: Cargo) -> tuple[Route, ...]:
+def _masked(routes: Iterable[EgressRoute], cargo: SensitiveData) -> tuple[EgressRoute, ...]:
     """Routes as they may be shown and logged. A host that holds a credential is not named."""
     secrets = [finding.value.lower() for finding in cargo.findings if finding.credential]
 
@@ -75,7 +75,9 @@ def _masked(routes: Iterable[Route], cargo: Cargo) -> tuple[Route, ...]:
     return tuple(replace(route, addresses=tuple(map(shown, route.hosts))) for route in routes)
 
 
-def _question(call: Call, cargo: Cargo, routes: Sequence[Route], entries: Sequence[str]) -> Verdict:
+def _question(
+    call: ToolCall, cargo: SensitiveData, routes: Sequence[EgressRoute], entries: Sequence[str]
+) -> Verdict:
     places, needed = [], []
     for route in routes:
         hosts = [host for host in route.hosts if not _names_host(entries, host)]

@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from agentctl.guards.calls import USER_SHELL, Call, fields_of
+from agentctl.guards.calls import USER_SHELL, ToolCall, fields_of
 from agentctl.guards.exfiltration import code
 from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
-from agentctl.guards.exfiltration.routes import Load, Route
+from agentctl.guards.exfiltration.routes import EgressRoute, Payload
 from agentctl.guards.exfiltration.shell.loads import load_of, text_of
-from agentctl.guards.exfiltration.shell.trace import Step, trace
+from agentctl.guards.exfiltration.shell.trace import TracedCommand, trace
 from agentctl.guards.exfiltration.shell.tree import Unparsable
-from agentctl.guards.verdicts import Scene
+from agentctl.guards.verdicts import CallContext
 
 _REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
 _SHELL_TOOL = re.compile(r"(?i)sh$|shell|exec|run|terminal")
@@ -24,19 +24,19 @@ _PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
 @dataclass(frozen=True)
 class Outflow:
     line: str = ""
-    steps: Sequence[Step] = ()
+    steps: Sequence[TracedCommand] = ()
     """The shell line of the call, if it has one, and what that runs."""
-    direct: Route | None = None
+    direct: EgressRoute | None = None
     """The route of the tool itself."""
-    arguments: Load = field(default_factory=Load)
+    arguments: Payload = field(default_factory=Payload)
 
     @property
-    def routes(self) -> tuple[Route, ...]:
+    def routes(self) -> tuple[EgressRoute, ...]:
         in_line = [route for step in self.steps for route in step.routes]
         return tuple(dict.fromkeys([*in_line, *filter(None, [self.direct])]))
 
-    def load(self, routes: Collection[Route]) -> Load:
-        load = load_of(self.steps, routes) if self.steps else Load()
+    def load(self, routes: Collection[EgressRoute]) -> Payload:
+        load = load_of(self.steps, routes) if self.steps else Payload()
         if self.direct in routes:
             load.add(self.arguments)
         return load
@@ -46,15 +46,15 @@ class Outflow:
         return self.line.count(value) > sum(text_of(step.command).count(value) for step in self.steps)
 
 
-def outflow_of(call: Call, scene: Scene) -> Outflow:
+def outflow_of(call: ToolCall, scene: CallContext) -> Outflow:
     """Raises `Unparsable`."""
     if call.local:
         return Outflow()
     line = call.text("command")
     if call.tool == "powershell":
         away = code.destinations(line)
-        load = Load([line], code.paths(line), code.paths(line), code.variables(line))
-        return Outflow(direct=Route(call.tool, away) if away else None, arguments=load)
+        load = Payload([line], code.paths(line), code.paths(line), code.variables(line))
+        return Outflow(direct=EgressRoute(call.tool, away) if away else None, arguments=load)
     if call.tool in ("bash", USER_SHELL) or (call.tool == "Monitor" and line):
         if not isinstance(call.input.get("command"), str):
             raise Unparsable("the call's `command` is not text")
@@ -67,7 +67,7 @@ def outflow_of(call: Call, scene: Scene) -> Outflow:
         return Outflow("", (), *_direct(call))
 
 
-def _steps(line: str, scene: Scene) -> list[Step]:
+def _steps(line: str, scene: CallContext) -> list[TracedCommand]:
     def script(path: str) -> str | None:
         """A project's scripts use its credentials all day. Only one given a restored value counts."""
         given = scene.touched is None or basename(path) in scene.touched
@@ -77,7 +77,7 @@ def _steps(line: str, scene: Scene) -> list[Step]:
     return trace(line, script)
 
 
-def _direct(call: Call) -> tuple[Route | None, Load]:
+def _direct(call: ToolCall) -> tuple[EgressRoute | None, Payload]:
     fields = list(fields_of(call.input))
     aimed = [
         value for name, value in fields if _ADDRESS_FIELD.fullmatch(name) and not value.startswith("file:")
@@ -87,5 +87,5 @@ def _direct(call: Call) -> tuple[Route | None, Load]:
         # A URL in its text says nothing of where such a tool sends that text.
         away = (UNKNOWN,)
     paths = [value for name, value in fields if _PATH_FIELD.search(name)]
-    load = Load([f"{name}: {value}" for name, value in fields], paths)
-    return Route(call.tool, away) if away else None, load
+    load = Payload([f"{name}: {value}" for name, value in fields], paths)
+    return EgressRoute(call.tool, away) if away else None, load

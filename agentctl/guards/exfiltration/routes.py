@@ -18,7 +18,7 @@ class Reach(IntEnum):
 
 
 @dataclass
-class Load:
+class Payload:
     """What may travel."""
 
     texts: list[str] = field(default_factory=list)
@@ -30,13 +30,13 @@ class Load:
     dumps: list[str] = field(default_factory=list)
     """Sources that are credentials whatever they hold, in words: `the environment`."""
 
-    def add(self, other: "Load") -> None:
+    def add(self, other: "Payload") -> None:
         for name, items in vars(other).items():
             getattr(self, name).extend(items)
 
 
 @dataclass(frozen=True)
-class Route:
+class EgressRoute:
     via: str
     """The program or tool."""
     addresses: tuple[str, ...]

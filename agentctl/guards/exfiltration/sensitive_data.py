@@ -7,18 +7,18 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from agentctl.guards.calls import Call, fields_of
+from agentctl.guards.calls import ToolCall, fields_of
 from agentctl.guards.exfiltration import credential_stores
 from agentctl.guards.exfiltration.outflow import Outflow
-from agentctl.guards.exfiltration.routes import Route
+from agentctl.guards.exfiltration.routes import EgressRoute
 from agentctl.guards.findings import Finding, distinct, of_spans, summary
-from agentctl.guards.verdicts import Scene
+from agentctl.guards.verdicts import CallContext
 
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
 _MAX_UPLOADS = 64
 
 
-class Cargo(NamedTuple):
+class SensitiveData(NamedTuple):
     findings: list[Finding]
     sources: list[str]
     """Credentials known by where they come from, in words."""
@@ -33,7 +33,9 @@ class Cargo(NamedTuple):
         return ", ".join(filter(None, [*self.sources, summary(self.findings)]))
 
 
-def cargo_of(call: Call, outflow: Outflow, routes: Collection[Route], scene: Scene) -> Cargo:
+def sensitive_data_in(
+    call: ToolCall, outflow: Outflow, routes: Collection[EgressRoute], scene: CallContext
+) -> SensitiveData:
     load = outflow.load(routes)
     text = "\n".join(_readings("\n".join(load.texts)))
     # A short value glued into a word is found only in the very string into which it was restored.
@@ -53,7 +55,7 @@ def cargo_of(call: Call, outflow: Outflow, routes: Collection[Route], scene: Sce
         ),
         *load.dumps,
     ]
-    return Cargo(distinct(findings), list(dict.fromkeys(sources))[:5])
+    return SensitiveData(distinct(findings), list(dict.fromkeys(sources))[:5])
 
 
 def _readings(text: str) -> Iterator[str]:
@@ -66,11 +68,11 @@ def _readings(text: str) -> Iterator[str]:
             yield base64.b64decode(run + "==").decode()
 
 
-def _hidden(text: str, scene: Scene) -> list[Finding]:
+def _hidden(text: str, scene: CallContext) -> list[Finding]:
     return [Finding(value.real, value.label, restored=True) for value in scene.hidden.values_in(text)]
 
 
-def _by_rule(text: str, routes: Collection[Route], scene: Scene) -> list[Finding]:
+def _by_rule(text: str, routes: Collection[EgressRoute], scene: CallContext) -> list[Finding]:
     """An address that the provider already knows, such as `git@host` or an IP, is not what is sent to it."""
     starts = [start for route in routes for a in route.addresses for start in (a, a.partition("://")[2])]
     found = distinct(of_spans(text, scene.scanner.scan(text).spans))

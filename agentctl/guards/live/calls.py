@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from agentctl.guards import surface
-from agentctl.guards.calls import Call, fields_of
+from agentctl.guards.calls import ToolCall, fields_of
 from agentctl.guards.check import check, read_under
 from agentctl.guards.exfiltration import gate
-from agentctl.guards.live.session import Watch
-from agentctl.guards.verdicts import Scene, Verdict
+from agentctl.guards.live.session import GuardSession
+from agentctl.guards.verdicts import CallContext, Verdict
 
 BLOCK, ONCE, SESSION = "Block", "Allow once", "Allow for session"
 RUN, SHOW, ALL_TOOLS = "Run it", "Show me the file", "Allow project tools for this session"
@@ -18,11 +18,18 @@ _SHOWN_LINES = 25
 _OUTCOMES = {"allow": "allowed", "ask": "asked", "block": "blocked"}
 
 
-async def settle(
-    watch: Watch, call: Call, cwd: Path, tool: surface.Tool | None = None, *, runtime_asks: bool = False
+async def decide(
+    watch: GuardSession,
+    call: ToolCall,
+    cwd: Path,
+    tool: surface.Tool | None = None,
+    *,
+    runtime_asks: bool = False,
 ) -> Verdict:
     """Allow or block. With `runtime_asks` a question is handed back, for the runtime's own dialog."""
-    scene = Scene(watch.settings, watch.setup.scanner, watch.session, partial(read_under, cwd), watch.touched)
+    scene = CallContext(
+        watch.settings, watch.setup.scanner, watch.session, partial(read_under, cwd), watch.touched
+    )
     verdict, by = check(surface.as_supplied(call, tool), scene), "policy"
     if verdict.verdict != "block" and tool and not await _may_run(watch, tool, cwd):
         return Verdict("block", f"The user declined to run `{tool.name}`.", surface.GUARD)
@@ -34,14 +41,14 @@ async def settle(
     return verdict
 
 
-def _touched(watch: Watch, call: Call) -> list[str]:
+def _touched(watch: GuardSession, call: ToolCall) -> list[str]:
     """The names of files into which this call could put a restored value, and some other words."""
     if call.inert or not any(watch.session.values_in(text) for _, text in fields_of(call.input)):
         return []
     return re.findall(r"[^\s/'\"<>;|&()]+", f"{call.text('path')} {call.text('command')}")
 
 
-async def _may_leave(watch: Watch, call: Call, verdict: Verdict) -> tuple[bool, str]:
+async def _may_leave(watch: GuardSession, call: ToolCall, verdict: Verdict) -> tuple[bool, str]:
     async with watch.asking:
         if watch.answers.egress:
             return True, "earlier answer"
@@ -50,7 +57,7 @@ async def _may_leave(watch: Watch, call: Call, verdict: Verdict) -> tuple[bool, 
     return (verdict.unattended == "allow", "nobody to ask") if answer is None else (answer != BLOCK, "answer")
 
 
-def _report(watch: Watch, call: Call, verdict: Verdict, by: str) -> None:
+def _report(watch: GuardSession, call: ToolCall, verdict: Verdict, by: str) -> None:
     hosts = list(dict.fromkeys(host for route in verdict.routes for host in route.hosts))
     outcome = _OUTCOMES[verdict.verdict]
     if verdict.guard or (hosts and watch.settings.tool_surface != "off"):
@@ -62,7 +69,7 @@ def _report(watch: Watch, call: Call, verdict: Verdict, by: str) -> None:
         watch.tell(f"{call.tool} was {outcome}. {verdict.message}")
 
 
-async def _may_run(watch: Watch, tool: surface.Tool, cwd: Path) -> bool:
+async def _may_run(watch: GuardSession, tool: surface.Tool, cwd: Path) -> bool:
     """A refusal is not remembered, so the model's next try is asked about again."""
     if not tool.foreign or watch.settings.tool_surface != "warn":
         return True

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from agentctl.guards.findings import Finding, breakdown, distinct, of_spans, summary
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 
 GUARD = "personal_data"
 REDACT, SEND, SHOW = "Redact", "Send as it is", "Show what was detected"
@@ -12,7 +12,7 @@ ALWAYS_REDACT, ALWAYS_SEND = "Redact, and remember for the session", "Send, and 
 _CHOICES = (REDACT, SEND, ALWAYS_REDACT, ALWAYS_SEND)
 
 
-async def cleared(watch: Watch, provider: str, found: Sequence[Finding]) -> set[str]:
+async def cleared(watch: GuardSession, provider: str, found: Sequence[Finding]) -> set[str]:
     """The values to leave in clear."""
     findings, policy = distinct(found), watch.settings.personal_data
     if policy == "redact" or watch.answers.always_redact:
@@ -26,7 +26,7 @@ async def cleared(watch: Watch, provider: str, found: Sequence[Finding]) -> set[
     return {finding.value for finding in findings if watch.answers.sent[provider, finding.value]}
 
 
-def _apply_standing_answer(watch: Watch, provider: str, findings: Sequence[Finding]) -> None:
+def _apply_standing_answer(watch: GuardSession, provider: str, findings: Sequence[Finding]) -> None:
     """A standing "send" does not cover a credential that nobody has seen."""
     send = watch.answers.send_all.get(provider)
     for finding in findings:
@@ -34,7 +34,7 @@ def _apply_standing_answer(watch: Watch, provider: str, findings: Sequence[Findi
             watch.answers.sent.setdefault((provider, finding.value), send)
 
 
-async def _ask(watch: Watch, provider: str, new: Sequence[Finding]) -> None:
+async def _ask(watch: GuardSession, provider: str, new: Sequence[Finding]) -> None:
     answers = watch.answers
     since = ", new since your last answer" if any(asked == provider for asked, _ in answers.sent) else ""
     alarm = "A CREDENTIAL is about to leave. " if new[0].credential else ""

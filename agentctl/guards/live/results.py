@@ -4,9 +4,9 @@ import asyncio
 import logging
 from typing import Any, NamedTuple
 
-from agentctl.guards.calls import Call
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.findings import summary
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.guards.results import masking as results
 from agentctl.redact.identity import SECRET
 from agentctl.redact.session import digest
@@ -25,7 +25,7 @@ class Replacement(NamedTuple):
     withheld: bool = False
 
 
-async def screen(watch: Watch, call: Call, result: Any) -> Replacement | None:
+async def screen(watch: GuardSession, call: ToolCall, result: Any) -> Replacement | None:
     """What to store in place of `result`, in the same shape. None leaves it as it is."""
     if watch.settings.tool_results == "off" or not watch.masking:
         return None
@@ -50,7 +50,7 @@ async def screen(watch: Watch, call: Call, result: Any) -> Replacement | None:
     return Replacement(masked.result)
 
 
-async def note_unmaskable(watch: Watch, call: Call, result: Any) -> None:
+async def note_unmaskable(watch: GuardSession, call: ToolCall, result: Any) -> None:
     """For a result that the runtime stores whatever we say."""
     if watch.settings.tool_results == "off" or not watch.masking:
         return
@@ -62,7 +62,7 @@ async def note_unmaskable(watch: Watch, call: Call, result: Any) -> None:
         watch.tell(f"{reason} The provider does not see it.")
 
 
-async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
+async def _keeps(watch: GuardSession, reason: str) -> tuple[bool, str]:
     if watch.settings.tool_results == "redact":
         return False, "policy"
     async with watch.asking:
@@ -76,14 +76,14 @@ async def _keeps(watch: Watch, reason: str) -> tuple[bool, str]:
     return answer in (KEEP, ALWAYS_KEEP), "answer" if answer else "nobody to ask"
 
 
-def _learn(watch: Watch, masked: results.Masked) -> None:
+def _learn(watch: GuardSession, masked: results.Masked) -> None:
     """The gateway must know a credential when it turns up without its name, though it never saw it."""
     watch.credentials |= masked.recognised
     for value in masked.recognised:
         watch.session.known.add(value, SECRET)
 
 
-def _remember(watch: Watch, masked: results.Masked, source: str) -> None:
+def _remember(watch: GuardSession, masked: results.Masked, source: str) -> None:
     session = watch.session
     _learn(watch, masked)
     # The other copies in a result are mostly the longest one again, or a part of it.

@@ -26,7 +26,7 @@ class Audience(Protocol):
 
 
 @dataclass
-class Setup:
+class GuardContext:
     """What the sessions of one run share."""
 
     preferences: Preferences
@@ -62,8 +62,8 @@ class Answers:
 
 
 @dataclass
-class Watch:
-    setup: Setup
+class GuardSession:
+    setup: GuardContext
     session: Session
     answers: Answers = field(default_factory=Answers)
     choice: bool | None = None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agentctl.guards import downgrade
 from agentctl.guards.findings import Finding, of_spans
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.schema.fields import Tier
 
@@ -13,7 +13,9 @@ STAY, SWITCH, REDACT = "Stay on the previous model", "Switch anyway", "Switch, r
 _UNCHANGED = Verdict("allow", "The history becomes no more exposed.")
 
 
-async def settle(watch: Watch, tier: Tier, model: str, history: bytes, *, redacted: bool = False) -> Verdict:
+async def decide(
+    watch: GuardSession, tier: Tier, model: str, history: bytes, *, redacted: bool = False
+) -> Verdict:
     """Allow or block. With `redacted` and nobody to ask, a credential is hidden, so the switch stands."""
     verdict = _UNCHANGED
     if watch.tier and watch.settings.downgrade != "off" and downgrade.is_downgrade(watch.tier, tier):
@@ -27,13 +29,13 @@ async def settle(watch: Watch, tier: Tier, model: str, history: bytes, *, redact
     return verdict
 
 
-async def _held(watch: Watch, history: str) -> list[Finding]:
+async def _held(watch: GuardSession, history: str) -> list[Finding]:
     by_rule = await asyncio.to_thread(watch.setup.scanner.scan, history)
     hidden = watch.session.values_in(history)
     return [*of_spans(history, by_rule.spans), *(Finding(value.real, value.label) for value in hidden)]
 
 
-async def _outcome(watch: Watch, verdict: Verdict) -> Verdict:
+async def _outcome(watch: GuardSession, verdict: Verdict) -> Verdict:
     allowed, by = False, "policy"
     if verdict.verdict == "ask":
         # With no filter mode, personal data cannot be redacted.

@@ -21,7 +21,7 @@ _BINARY_FIELDS = ("data", "base64", "blob")
 _STRUCTURAL_FIELDS = ("type", "mimeType", "media_type")
 
 
-class Change(NamedTuple):
+class MaskedText(NamedTuple):
     text: str
     spans: list[Span]
     """One for each line of each credential."""
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 
 class Masked(NamedTuple):
     result: Any
-    changes: list[Change]
+    changes: list[MaskedText]
     recognised: dict[str, str]
     """The credentials that are worth seeking in later results, each with the rule that found it."""
     findings: list[Finding]
@@ -49,7 +49,7 @@ def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Mappin
         again = [span._replace(rule=rules.get(text[span.start : span.end], "")) for span in known.find(text)]
         merged = merge(text, [*spans, *again])
         if lines := by_line(text, merged):
-            changes.append(Change(text, lines))
+            changes.append(MaskedText(text, lines))
             findings += of_spans(text, merged)
     marked = {change.text: with_marker(*change) for change in changes}
     return Masked(

@@ -12,9 +12,9 @@ from agentctl.base.paths import Paths
 from agentctl.host import layout
 from agentctl.host.applying import retired, workplaces
 from agentctl.host.planning import steps
-from agentctl.host.record import Record, write_record
+from agentctl.host.record import ApplyRecord, write_record
 from agentctl.host.resources import Access, File
-from agentctl.host.staging.supply import Supply
+from agentctl.host.staging.supply import ArtifactSource
 from agentctl.host.system import accounts, systemd
 
 Progress = Callable[[str], None]
@@ -23,8 +23,8 @@ Progress = Callable[[str], None]
 @dataclass
 class Executor:
     paths: Paths
-    supply: Supply
-    record: Record
+    supply: ArtifactSource
+    record: ApplyRecord
     """The record of this run, which reaches the disk with the `Owe` step."""
     progress: Progress
 
@@ -35,7 +35,7 @@ class Executor:
                 self.supply.stage(part)
             case steps.Unstage(part):
                 shutil.rmtree(layout.staged(self.paths) / part, ignore_errors=True)
-            case steps.Owe(restarts):
+            case steps.RecordPendingRestarts(restarts):
                 self._save(owed=restarts)
             case steps.InstallWeights():
                 self.progress("installing the weights")

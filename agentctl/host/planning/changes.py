@@ -20,7 +20,7 @@ _ASSIGNED_BY_HAND = re.compile(r'^([- ]\s*(?:Environment|SetCredential)\s*=)(?!"
 Action = Literal["add", "change", "remove", "start", "restart", "stop"]
 
 
-class Change(BaseModel):
+class PlannedChange(BaseModel):
     action: Action
     kind: Literal["file", "folder", "link", "user", "unit", "program", "weights"]
     name: str
@@ -28,13 +28,13 @@ class Change(BaseModel):
     diff: list[str] = []
 
 
-class Outcome(BaseModel):
+class PlanResult(BaseModel):
     """What `plan` would do on one host, or what `apply` did."""
 
     host: str
     commit: str | None = None
     dirty: bool = False
-    changes: list[Change] = []
+    changes: list[PlannedChange] = []
     notes: list[str] = []
 
 

@@ -10,7 +10,7 @@ from agentctl.base.paths import Paths
 from agentctl.host import layout
 from agentctl.host.applying import workplaces
 from agentctl.host.applying.retired import retired_agents
-from agentctl.host.record import Record
+from agentctl.host.record import ApplyRecord
 from agentctl.host.resources import Access, Desired, File, Observed
 from agentctl.host.staging.bootstrap import staged_parts
 from agentctl.host.system import accounts, systemd
@@ -64,7 +64,7 @@ def _agents(paths: Paths, want: Desired, have: Observed) -> None:
             have.workplaces[path] = user
 
 
-def observe(paths: Paths, want: Desired, record: Record) -> Observed:
+def observe(paths: Paths, want: Desired, record: ApplyRecord) -> Observed:
     have = Observed(links=layout.enabled_links(paths), owed=record.owed, interrupted=not record.finished)
     wanted = want.folders | {path: file.access for path, file in want.files.items()}
     for path in {*wanted, *_owned(paths), *_emptied_drop_in_folders(paths, want)}:

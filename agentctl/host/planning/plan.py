@@ -8,7 +8,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect.weights import State
 from agentctl.host import layout
 from agentctl.host.planning import steps
-from agentctl.host.planning.changes import Action, Change, file_diff
+from agentctl.host.planning.changes import Action, PlannedChange, file_diff
 from agentctl.host.planning.restarts import Edits
 from agentctl.host.planning.steps import Step
 from agentctl.host.resources import Access, Desired, Observed
@@ -19,11 +19,11 @@ def plan(want: Desired, have: Observed, paths: Paths) -> list[Step]:
     return list(_Planner(want, have, paths).in_order())
 
 
-def changes_of(planned: Iterable[Step]) -> list[Change]:
+def changes_of(planned: Iterable[Step]) -> list[PlannedChange]:
     return [change for step in planned for change in step.changes]
 
 
-def compare(old: Desired | None, new: Desired) -> list[Change]:
+def compare(old: Desired | None, new: Desired) -> list[PlannedChange]:
     """What `apply` would do to a host that runs `old` with no drift, or to a new one."""
     old = old or Desired()
     have = Observed(
@@ -61,7 +61,7 @@ class _Planner:
         writes = list(self._writes())
         # A download that fails thus leaves the host, and its record, as they were.
         yield from self._supplies(damaged=False)
-        yield steps.Owe(due)
+        yield steps.RecordPendingRestarts(due)
         yield from self._supplies(damaged=True)
         yield from self._stop([unit for unit in gone if layout.agent_of(unit)])
         yield from self._users()
@@ -100,17 +100,17 @@ class _Planner:
         for part in self.want.parts:
             if not self.have.parts.get(part) and (part in self.have.parts) == damaged:
                 yield steps.Stage(
-                    part, changes=[Change(action=action, kind="program", name=part, reason=fault)]
+                    part, changes=[PlannedChange(action=action, kind="program", name=part, reason=fault)]
                 )
         if self.want.model and self.have.weights.status == fault:
-            change = Change(
+            change = PlannedChange(
                 action=action, kind="weights", name=self.want.model, reason=self.have.weights.reason
             )
             yield steps.InstallWeights(changes=[change])
 
     def _users(self) -> Iterator[Step]:
-        def told(action: Action, agent: str, reason: str = "") -> Change:
-            return Change(action=action, kind="user", name=layout.agent_user(agent), reason=reason)
+        def told(action: Action, agent: str, reason: str = "") -> PlannedChange:
+            return PlannedChange(action=action, kind="user", name=layout.agent_user(agent), reason=reason)
 
         for agent in sorted(self.have.agents - self.want.agents):
             reason = f"its home is kept at {self.paths.agent_home(agent)}"
@@ -126,11 +126,11 @@ class _Planner:
             if (old := self.have.folders.get(path)) != access:
                 # That a new file needs a new folder is no news.
                 reason = _access_drift(old, access)
-                change = Change(action=_verb(old), kind="folder", name=str(path), reason=reason)
+                change = PlannedChange(action=_verb(old), kind="folder", name=str(path), reason=reason)
                 yield steps.MakeFolder(path, access, changes=[change] if old else [])
         for path, user in sorted(self.want.workplaces.items()):
             if path not in self.have.workplaces:
-                change = Change(action="add", kind="folder", name=str(path), reason=f"for {user}")
+                change = PlannedChange(action="add", kind="folder", name=str(path), reason=f"for {user}")
                 yield steps.MakeWorkplace(path, user, changes=[change])
 
     def _writes(self) -> Iterator[steps.Write | steps.Link]:
@@ -141,11 +141,13 @@ class _Planner:
                     _access_drift(old.access if old else None, file.access),
                     file_diff(path, old, file),
                 )
-                change = Change(action=_verb(old), kind="file", name=str(path), reason=reason, diff=diff)
+                change = PlannedChange(
+                    action=_verb(old), kind="file", name=str(path), reason=reason, diff=diff
+                )
                 yield steps.Write(path, file, changes=[change])
         for path, target in self.want.links.items():
             if self.have.links.get(path) != target:
-                change = Change(action=_verb(path in self.have.links), kind="link", name=str(path))
+                change = PlannedChange(action=_verb(path in self.have.links), kind="link", name=str(path))
                 yield steps.Link(path, target, changes=[change])
 
     def _stray(self) -> list[Path]:
@@ -156,19 +158,21 @@ class _Planner:
 
     def _remove(self, path: Path) -> Step:
         if path in self.have.links:
-            return steps.Remove(path, changes=[Change(action="remove", kind="link", name=str(path))])
+            return steps.Remove(path, changes=[PlannedChange(action="remove", kind="link", name=str(path))])
         old = self.have.files.get(path)
-        change = Change(action="remove", kind="file", name=str(path), diff=file_diff(path, old, None))
+        change = PlannedChange(action="remove", kind="file", name=str(path), diff=file_diff(path, old, None))
         return steps.Remove(path, changes=[change] if old else [])
 
     def _restart(self, due: dict[str, str]) -> Iterator[Step]:
-        def told(unit: str) -> Change:
+        def told(unit: str) -> PlannedChange:
             action: Action = "restart" if self.have.units.get(unit) == "active" else "start"
-            return Change(action=action, kind="unit", name=unit, reason=due[unit])
+            return PlannedChange(action=action, kind="unit", name=unit, reason=due[unit])
 
         if due:
             yield steps.Restart(list(due), changes=[told(unit) for unit in due])
 
     def _stop(self, units: list[str]) -> Iterator[Step]:
         if units:
-            yield steps.Stop(units, changes=[Change(action="stop", kind="unit", name=unit) for unit in units])
+            yield steps.Stop(
+                units, changes=[PlannedChange(action="stop", kind="unit", name=unit) for unit in units]
+            )

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentctl.host.planning.changes import Change
+from agentctl.host.planning.changes import PlannedChange
 from agentctl.host.resources import Access, File
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    changes: list[Change] = field(default_factory=list)
+    changes: list[PlannedChange] = field(default_factory=list)
     """What a reader is told. Mere bookkeeping has none."""
 
 
@@ -24,7 +24,7 @@ class Unstage(Step):
 
 
 @dataclass(frozen=True)
-class Owe(Step):
+class RecordPendingRestarts(Step):
     """Record the restarts that are due. After the writes, no diff would show them."""
 
     restarts: dict[str, str]

@@ -37,7 +37,7 @@ QUEUE_PER_AGENT = 4
 class Inputs:
     """What a render needs beside `agents.yaml`. The defaults suit a review, with no host or secret."""
 
-    agent_files: Mapping[str, Mapping[str, overlay.File]] = field(default_factory=dict)
+    agent_files: Mapping[str, Mapping[str, overlay.OverlayFile]] = field(default_factory=dict)
     automaton: bytes | None = None
     secret: Lookup = field(default=lambda name, agent: None)
     paths: Paths = field(default_factory=Paths)
@@ -46,7 +46,7 @@ class Inputs:
     """The staged programs. The first is agentctl."""
 
 
-def model_for(ledger: Ledger, host: str) -> weights.Model | None:
+def weights_for_host(ledger: Ledger, host: str) -> weights.Model | None:
     """The model whose weights the host gets. One with no agent may still run `scan` and `wrap`."""
     mode = ledger.pii_filter.mode
     idle_in_a_fleet = len(ledger.hosts) > 1 and not ledger.placement[host]
@@ -100,7 +100,7 @@ class _Renderer:
         if want.parts:
             want.folders[layout.staged(paths)] = PUBLIC_FOLDER
             want.links[layout.current_link(paths)] = Path(want.parts[0])
-        model = model_for(ledger, host)
+        model = weights_for_host(ledger, host)
         want.model = model.build if model else None
 
     def add_detector(self, agents: int) -> None:

@@ -17,7 +17,7 @@ from agentctl.base.network import proxy_for
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
-from agentctl.detect.pipeline import model_for
+from agentctl.detect.pipeline import open_detector
 from agentctl.detect.spans import Unchecked
 from agentctl.host import layout, reconcile
 from agentctl.host.applying import workplaces
@@ -35,26 +35,26 @@ SAMPLE = "Hello, my name is Mira Tolland and my email address is mira@tolland-po
 APPLY = "run `agentctl apply`"
 
 
-class Finding(BaseModel):
+class Diagnosis(BaseModel):
     level: Literal["ok", "warning", "fault"]
     check: str
     detail: str
     fix: str = ""
 
 
-def _ok(check: str, detail: str) -> Finding:
-    return Finding(level="ok", check=check, detail=detail)
+def _ok(check: str, detail: str) -> Diagnosis:
+    return Diagnosis(level="ok", check=check, detail=detail)
 
 
-def _warning(check: str, detail: str, fix: str) -> Finding:
-    return Finding(level="warning", check=check, detail=detail, fix=fix)
+def _warning(check: str, detail: str, fix: str) -> Diagnosis:
+    return Diagnosis(level="warning", check=check, detail=detail, fix=fix)
 
 
-def _fault(check: str, detail: str, fix: str) -> Finding:
-    return Finding(level="fault", check=check, detail=detail, fix=fix)
+def _fault(check: str, detail: str, fix: str) -> Diagnosis:
+    return Diagnosis(level="fault", check=check, detail=detail, fix=fix)
 
 
-def examine(job: reconcile.Job, answers: Callable[[str], bool]) -> Iterator[Finding]:
+def examine(job: reconcile.ReconcileJob, answers: Callable[[str], bool]) -> Iterator[Diagnosis]:
     """`answers` tells whether an agent's bridge does."""
     paths = job.paths
     settings, agents = load_policy(paths).pii_filter, layout.applied_agents(paths)
@@ -72,34 +72,34 @@ def examine(job: reconcile.Job, answers: Callable[[str], bool]) -> Iterator[Find
     yield from (_agent(paths, name, answers(name)) for name in agents)
 
 
-def _agent(paths: Paths, name: str, answers: bool) -> Finding:
+def _agent(paths: Paths, name: str, answers: bool) -> Diagnosis:
     if answers:
         return _ok("agent", f"{name} answers")
     fix = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"
     return _fault("agent", f"{name} does not answer", fix)
 
 
-def _drift(job: reconcile.Job) -> Finding:
+def _drift(job: reconcile.ReconcileJob) -> Diagnosis:
     if reconcile.plan(job).changes:
         return _fault("ledger", "the host differs from it", f"see `agentctl plan`, then {APPLY}")
     return _ok("ledger", "the host matches it")
 
 
-def _secrets(job: reconcile.Job) -> Finding:
+def _secrets(job: reconcile.ReconcileJob) -> Diagnosis:
     if missing := Secrets(SecretStore(job.paths), {}).missing(job.ledger, job.host):
         error = missing_secrets(missing, job.host)
         return _fault("keys", error.cause, error.next_step)
     return _ok("keys", "every secret that an agent needs is set")
 
 
-def _weights(paths: Paths, model: weights.Model) -> Finding:
+def _weights(paths: Paths, model: weights.Model) -> Diagnosis:
     state = weights.check(model, model.folder(paths), deep=True)
     if state.ready:
         return _ok("weights", "they match their SHA-256")
     return _fault("weights", state.reason, f"delete {model.folder(paths)}, then {APPLY}")
 
 
-def _filter(paths: Paths, settings: PiiFilter) -> Iterator[Finding]:
+def _filter(paths: Paths, settings: PiiFilter) -> Iterator[Diagnosis]:
     if model := layout.MODELS.get(settings.mode):
         yield _weights(paths, model)
     yield _round_trip(paths, settings)
@@ -110,7 +110,7 @@ def _filter(paths: Paths, settings: PiiFilter) -> Iterator[Finding]:
             yield from _service()
 
 
-def _service() -> Iterator[Finding]:
+def _service() -> Iterator[Diagnosis]:
     unit = systemd.properties(layout.DETECTOR, "MainPID", "CPUQuotaPerSecUSec", "MemoryCurrent", "MemoryMax")
     if unit["MainPID"] != "0":
         # The process's own variables, since a drop-in may have brought others.
@@ -119,7 +119,7 @@ def _service() -> Iterator[Finding]:
         yield judge_memory(unit["MemoryCurrent"], unit["MemoryMax"])
 
 
-def judge_quota(quota: str, env: Mapping[str, str]) -> Finding:
+def judge_quota(quota: str, env: Mapping[str, str]) -> Diagnosis:
     """`quota` is CPU time for each second, as systemd prints it: `4s`, `1.500000s`, `500ms`."""
     sessions = int(env.get("PII_LOCAL_SESSIONS", Tuning().sessions))
     threads = sessions * int(env.get("PII_LOCAL_THREADS", Tuning().threads))
@@ -132,7 +132,7 @@ def judge_quota(quota: str, env: Mapping[str, str]) -> Finding:
     return (_fault if 0 < cores < threads else _warning)("quota", detail, fix)
 
 
-def judge_memory(current: str, cap: str) -> Finding:
+def judge_memory(current: str, cap: str) -> Diagnosis:
     if not (current.isdigit() and cap.isdigit()):
         fix = "enable the kernel's memory controller, and leave MemoryMax set"
         return _warning("memory", "the detector's memory is not counted or not capped", fix)
@@ -144,9 +144,9 @@ def judge_memory(current: str, cap: str) -> Finding:
     )
 
 
-def _round_trip(paths: Paths, settings: PiiFilter) -> Finding:
+def _round_trip(paths: Paths, settings: PiiFilter) -> Diagnosis:
     async def detect() -> bool:
-        model = model_for(settings, paths, agent_environment(paths))
+        model = open_detector(settings, paths, agent_environment(paths))
         async with aclosing(model), asyncio.timeout(PATIENCE_S):
             return bool(await model.detect(SAMPLE))
 
@@ -172,7 +172,7 @@ def _mend(paths: Paths, settings: PiiFilter) -> str:
     return APPLY
 
 
-def _providers(paths: Paths, agents: list[str]) -> Iterator[Finding]:
+def _providers(paths: Paths, agents: list[str]) -> Iterator[Diagnosis]:
     """Each is called as one of its agents would call it, but with no key and no text."""
     users = {load_agent(paths, name).provider: name for name in agents}
     for name, provider in load_policy(paths).providers.items():

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.host import layout
-from agentctl.host.record import Record, read_record
+from agentctl.host.record import ApplyRecord, read_record
 from agentctl.host.reporting.filter_status import FilterStatus, read_filter_status, readable_ledger
 from agentctl.host.system import systemd
 from agentctl.ledger.applied import load_agent
@@ -60,7 +60,7 @@ def _pending_agents(paths: Paths, ledger: Ledger, host: str) -> Iterator[AgentSt
             yield AgentStatus(name=agent.name, state="not applied", **facts)
 
 
-def _notes(paths: Paths, host: str, ledger: Ledger | None, record: Record) -> Iterator[str]:
+def _notes(paths: Paths, host: str, ledger: Ledger | None, record: ApplyRecord) -> Iterator[str]:
     if ledger is None:
         yield f"This user finds no sound ledger at {paths.ledger}: see `agentctl validate`."
     elif host not in ledger.hosts:

@@ -12,13 +12,13 @@ from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.host.needed_secrets import Secrets
-from agentctl.host.rendering.render import model_for
+from agentctl.host.rendering.render import weights_for_host
 from agentctl.host.rendering.variables import proxy_variables
 from agentctl.host.secrets import SecretStore
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.package import agentctl_parts
-from agentctl.host.staging.store import Store, pack
+from agentctl.host.staging.store import ArtifactStore, pack
 from agentctl.host.staging.supply import download_environment, runtime_parts
 from agentctl.ledger.schema.ledger import Ledger
 
@@ -56,9 +56,9 @@ def write_bundle(
     """Write all that `hosts` need, or `only` the named parts and weights. Returns their names."""
     paths = replace(paths, cache=paths.cache or paths.user_records)
     parts = [*agentctl_parts(target), *runtime_parts(ledger, hosts, target)]
-    model = next(filter(None, (model_for(ledger, host) for host in hosts)), None)
+    model = next(filter(None, (weights_for_host(ledger, host) for host in hosts)), None)
     with TemporaryDirectory(prefix=".agentctl-", dir=file.parent) as scratch:
-        store, archives = Store(paths.cache, Path(scratch), env), {}
+        store, archives = ArtifactStore(paths.cache, Path(scratch), env), {}
         for part in parts:
             if only is None or part.name in only:
                 progress(f"packing {part.name}")

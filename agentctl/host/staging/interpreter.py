@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentctl.host.staging.bootstrap import STAGED, Target
 from agentctl.host.staging.libraries import short_digest
-from agentctl.host.staging.store import Part, Store
+from agentctl.host.staging.store import Artifact, ArtifactStore
 
 HIDDEN_FROM_UNITS = ("/root", "/home", "/run", "/tmp", "/var/tmp", "/opt/agentctl")
 
@@ -20,7 +20,7 @@ def _is_shared(program: Path) -> bool:
     return all(status.st_uid == 0 and status.st_mode & 0o007 == 0o005 for status in statuses)
 
 
-def shared_python() -> tuple[Target, list[Part]]:
+def shared_python() -> tuple[Target, list[Artifact]]:
     """This machine as a target, and a copy of the interpreter if the system has none of its version."""
     here = Target.here()
     for candidate in (Path(here.executable), Path(f"/usr/bin/python{here.python}")):
@@ -28,10 +28,10 @@ def shared_python() -> tuple[Target, list[Part]]:
             return here._replace(executable=str(candidate)), []
     name = f"python-{here.python}-{short_digest(sys.version)}"
     staged = here._replace(executable=str(STAGED / name / f"bin/python{here.python}"))
-    return staged, [Part(name, here.machine, _copy)]
+    return staged, [Artifact(name, here.machine, _copy)]
 
 
-def _copy(folder: Path, _: Store) -> None:
+def _copy(folder: Path, _: ArtifactStore) -> None:
     here, library = Target.here(), Path(sys.base_prefix, "lib")
     stdlib = Path(sysconfig.get_path("stdlib"))
     unused = shutil.ignore_patterns("site-packages", "test", "config-*", "*.opt-?.pyc")

@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from agentctl.base.errors import AgentctlError
 from agentctl.host.staging.bootstrap import Target, compile_python
-from agentctl.host.staging.store import Part, Store
+from agentctl.host.staging.store import Artifact, ArtifactStore
 
 _LEFT_OUT = {"..", "__pycache__", "test", "tests"}
 
@@ -65,7 +65,7 @@ def installed() -> dict[str, str]:
     return {name: _headers(name, "Version")[0] for name, _ in sorted(seen)}
 
 
-def libraries_part(target: Target) -> Part:
+def libraries_part(target: Target) -> Artifact:
     """A copy of what is installed here, where that runs on `target`. Otherwise, a download."""
     here = Target.here()
     same = (target.python, target.machine) == (here.python, here.machine)
@@ -74,7 +74,7 @@ def libraries_part(target: Target) -> Part:
     else:
         kind, build = target, partial(_download, target)
     digest = short_digest(installed(), kind.python, kind.machine, kind.glibc)
-    return Part(f"libraries-{digest}", target.machine, build)
+    return Artifact(f"libraries-{digest}", target.machine, build)
 
 
 def copy_distribution(name: str, folder: Path, *, only: str = "") -> None:
@@ -84,7 +84,7 @@ def copy_distribution(name: str, folder: Path, *, only: str = "") -> None:
             shutil.copy2(file.locate(), folder / file)
 
 
-def _copy(folder: Path, store: Store) -> None:
+def _copy(folder: Path, store: ArtifactStore) -> None:
     if not all(_distribution(name).files for name in installed()):  # A system's own packages list none.
         return _download(Target.here(), folder, store)
     for name in installed():
@@ -92,7 +92,7 @@ def _copy(folder: Path, store: Store) -> None:
     return compile_python(folder)
 
 
-def _download(target: Target, folder: Path, store: Store) -> None:
+def _download(target: Target, folder: Path, store: ArtifactStore) -> None:
     python = {"python_version": target.python, "python_full_version": f"{target.python}.0"}
     needed = _requirements("agentctl", **python)
     for requirement in needed:

@@ -10,7 +10,7 @@ import agentctl
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.interpreter import shared_python
 from agentctl.host.staging.libraries import copy_distribution, libraries_part, short_digest
-from agentctl.host.staging.store import Part, Store
+from agentctl.host.staging.store import Artifact, ArtifactStore
 
 PACKAGE = Path(agentctl.__file__).parent
 NAMES = "parts.txt"
@@ -31,7 +31,7 @@ def _sources() -> dict[str, bytes]:
     return dict(sorted(found.items()))
 
 
-def agentctl_parts(target: Target | None = None) -> list[Part]:
+def agentctl_parts(target: Target | None = None) -> list[Artifact]:
     """agentctl, then the parts that it needs to run; by default, on this machine."""
     target, interpreter = (target, []) if target else shared_python()
     needed = [libraries_part(target), *interpreter]
@@ -39,7 +39,7 @@ def agentctl_parts(target: Target | None = None) -> list[Part]:
     digest = short_digest(hashes, needed[0].name, target.executable)
     name = f"agentctl-{agentctl.__version__}-{digest}"
     build = partial(_build, target, [name, *(part.name for part in needed)])
-    return [Part(name, target.machine, build), *needed]
+    return [Artifact(name, target.machine, build), *needed]
 
 
 def running_parts() -> list[str]:
@@ -48,7 +48,7 @@ def running_parts() -> list[str]:
     return names.read_text().split() if names.exists() else []
 
 
-def _build(target: Target, names: list[str], folder: Path, _: Store) -> None:
+def _build(target: Target, names: list[str], folder: Path, _: ArtifactStore) -> None:
     venv = folder / "venv"
     packages = venv / f"lib/python{target.python}/site-packages"
     files = {packages / "agentctl" / name: data for name, data in _sources().items()}

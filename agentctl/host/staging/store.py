@@ -17,7 +17,7 @@ DOWNLOAD_FIX = "check the network and `agentctl host proxy`, or use `agentctl ap
 
 
 @dataclass(frozen=True)
-class Part:
+class Artifact:
     name: str
     """Its folder on a host. Different contents have different names."""
     machine: str
@@ -44,14 +44,14 @@ def pack(folder: Path, archive: Path, *, follow_links: bool = False) -> None:
 
 
 @dataclass(frozen=True)
-class Store:
+class ArtifactStore:
     cache: Path | None
     """Searched first, and filled if it can be written to."""
     fallback: Path
     env: Mapping[str, str]
     """For downloads, with the proxy's variables."""
 
-    def archive(self, part: Part) -> Path:
+    def archive(self, part: Artifact) -> Path:
         relative = Path("runtimes", part.machine, f"{part.name}.tar")
         if self.cache and (self.cache / relative).exists():
             return self.cache / relative
@@ -63,7 +63,7 @@ class Store:
                 self._build(part, archive)
         return archive
 
-    def _build(self, part: Part, archive: Path) -> None:
+    def _build(self, part: Artifact, archive: Path) -> None:
         workshop = archive.with_name(f".{part.name}.build")
         shutil.rmtree(workshop, ignore_errors=True)
         workshop.mkdir()

@@ -16,11 +16,11 @@ from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Bundle, BundleError, Target
 from agentctl.host.staging.node import node_part, runtime_part
 from agentctl.host.staging.package import agentctl_parts, running_parts
-from agentctl.host.staging.store import Part, Store
+from agentctl.host.staging.store import Artifact, ArtifactStore
 from agentctl.ledger.schema.ledger import Ledger
 
 
-class Lacking(AgentctlError):
+class MissingArtifacts(AgentctlError):
     """A host that may download nothing lacks these parts or weights. Nothing has changed."""
 
     def __init__(self, names: list[str]) -> None:
@@ -31,7 +31,7 @@ class Lacking(AgentctlError):
         self.names = names
 
 
-def runtime_parts(ledger: Ledger, hosts: list[str], target: Target) -> list[Part]:
+def runtime_parts(ledger: Ledger, hosts: list[str], target: Target) -> list[Artifact]:
     """Node, and the runtimes that the agents of `hosts` use."""
     runtimes = sorted({agent.runtime for host in hosts for agent in ledger.agents_on(host)})
     parts = [runtime_part(runtime, ledger.versions, target) for runtime in runtimes]
@@ -44,16 +44,16 @@ def download_environment(proxy: Mapping[str, str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Supply:
+class ArtifactSource:
     paths: Paths
-    runtimes: list[Part]
+    runtimes: list[Artifact]
     model: weights.Model | None
     env: Mapping[str, str]
     bundle_file: Path | None = None
     weights_folder: Path | None = None
 
     @cached_property
-    def _buildable(self) -> dict[str, Part]:
+    def _buildable(self) -> dict[str, Artifact]:
         # A staged agentctl cannot vouch for its own files, so it never builds itself.
         own = [] if running_parts() else agentctl_parts()
         return {part.name: part for part in (*own, *self.runtimes)}
@@ -86,7 +86,7 @@ class Supply:
             if self._bundle and name in self._bundle:
                 archive = self._bundle.open(name)
             else:
-                store = Store(self.paths.cache, self._scratch, self.env)
+                store = ArtifactStore(self.paths.cache, self._scratch, self.env)
                 archive = store.archive(self._buildable[name]).open("rb")
             with archive:
                 bootstrap.install(archive, layout.staged(self.paths), name)

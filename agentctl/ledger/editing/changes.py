@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.editing.edit import Change
+from agentctl.ledger.editing.edit import LedgerChange
 from agentctl.ledger.editing.splice import Patch
 from agentctl.ledger.schema.hosts import Proxy
 from agentctl.ledger.schema.ledger import Ledger
@@ -11,16 +11,16 @@ from agentctl.ledger.schema.ledger import Ledger
 NO_MODE: Patch = {"base_url": None, "local": None, "local_js": None, "model": None}
 
 
-def _add(kind: str, name: str, taken: Collection[str], entry: Patch) -> Change:
+def _add(kind: str, name: str, taken: Collection[str], entry: Patch) -> LedgerChange:
     if name in taken:
         raise AgentctlError(
             f"the ledger already has the {kind} {name!r}; nothing has changed",
             next_step="choose another name, or change its lines in agents.yaml",
         )
-    return Change(f"Add {kind} {name}", {f"{kind}s": {name: entry}})
+    return LedgerChange(f"Add {kind} {name}", {f"{kind}s": {name: entry}})
 
 
-def add_host(ledger: Ledger, name: str, ssh: str | None) -> Change:
+def add_host(ledger: Ledger, name: str, ssh: str | None) -> LedgerChange:
     change = _add("host", name, ledger.hosts, {"ssh": ssh})
     if not ledger.defaults.host and any(agent.host is None for agent in ledger.agents.values()):
         # Those agents are on the only host, and must stay there now that there are two.
@@ -28,20 +28,20 @@ def add_host(ledger: Ledger, name: str, ssh: str | None) -> Change:
     return change
 
 
-def remove_host(ledger: Ledger, name: str) -> Change:
+def remove_host(ledger: Ledger, name: str) -> LedgerChange:
     if agents := ledger.agents_on(name):
         raise AgentctlError(
             f"host {name!r} still has agents: {', '.join(agent.name for agent in agents)}",
             next_step="move or remove them, apply that, then remove the host",
         )
-    return Change(f"Remove host {name}", {"hosts": {name: None}})
+    return LedgerChange(f"Remove host {name}", {"hosts": {name: None}})
 
 
-def add_provider(ledger: Ledger, name: str, entry: Patch) -> Change:
+def add_provider(ledger: Ledger, name: str, entry: Patch) -> LedgerChange:
     return _add("provider", name, ledger.providers, entry)
 
 
-def add_agent(ledger: Ledger, name: str, entry: Patch, this_machine: str) -> Change:
+def add_agent(ledger: Ledger, name: str, entry: Patch, this_machine: str) -> LedgerChange:
     """With no host named, here or in the defaults, the agent goes to this machine or the only host."""
     if not entry.get("host") and not ledger.defaults.host:
         choices = [this_machine] if this_machine in ledger.hosts else list(ledger.hosts)
@@ -54,14 +54,14 @@ def add_agent(ledger: Ledger, name: str, entry: Patch, this_machine: str) -> Cha
     return _add("agent", name, ledger.agents, entry)
 
 
-def move_agent(ledger: Ledger, name: str, host: str) -> Change:
+def move_agent(ledger: Ledger, name: str, host: str) -> LedgerChange:
     old = ledger.agent(name).host
     patch = {} if host == old else {"agents": {name: {"host": host}}}
-    return Change(f"Move agent {name} from {old} to {host}", patch)
+    return LedgerChange(f"Move agent {name} from {old} to {host}", patch)
 
 
-def remove_agent(ledger: Ledger, name: str) -> Change:
-    change = Change(f"Remove agent {ledger.agent(name).name}", {"agents": {name: None}})
+def remove_agent(ledger: Ledger, name: str) -> LedgerChange:
+    change = LedgerChange(f"Remove agent {ledger.agent(name).name}", {"agents": {name: None}})
     operators = {
         person: {"agents": [other for other in operator.agents if other != name]}
         for person, operator in ledger.cockpit.operators.items()
@@ -72,7 +72,7 @@ def remove_agent(ledger: Ledger, name: str) -> Change:
     return change
 
 
-def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> Change:
+def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> LedgerChange:
     """An empty `mode` keeps the one that is set."""
     if not mode and ledger.pii_filter.mode == "off":
         raise AgentctlError(
@@ -80,24 +80,24 @@ def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> Change:
         )
     entry = (NO_MODE | mode if mode else {}) | ({"attachments": attachments} if attachments else {})
     words = (key if value is True else f"{key} {value}" for key, value in entry.items() if value)
-    return Change(f"Set the PII filter: {', '.join(words)}", {"pii_filter": entry})
+    return LedgerChange(f"Set the PII filter: {', '.join(words)}", {"pii_filter": entry})
 
 
-def clear_filter(ledger: Ledger) -> Change:
+def clear_filter(ledger: Ledger) -> LedgerChange:
     # `attachments` goes too, so that a later `set` starts from the safe default.
-    return Change("Clear the PII filter", {"pii_filter": NO_MODE | {"attachments": None}})
+    return LedgerChange("Clear the PII filter", {"pii_filter": NO_MODE | {"attachments": None}})
 
 
-def _proxy_change(message: str, host: str | None, entry: Patch) -> Change:
+def _proxy_change(message: str, host: str | None, entry: Patch) -> LedgerChange:
     patch = {"host_proxy": entry}
-    return Change(f"{message} of {host or 'the fleet'}", {"hosts": {host: patch}} if host else patch)
+    return LedgerChange(f"{message} of {host or 'the fleet'}", {"hosts": {host: patch}} if host else patch)
 
 
 def _own_proxy(ledger: Ledger, host: str | None) -> Proxy:
     return ledger.host(host).host_proxy if host else ledger.host_proxy
 
 
-def set_proxy(ledger: Ledger, host: str | None, url: str | None, password_secret: str | None) -> Change:
+def set_proxy(ledger: Ledger, host: str | None, url: str | None, password_secret: str | None) -> LedgerChange:
     """`host` is None for the fleet's proxy, and `url` is None to clear it."""
     if not _own_proxy(ledger, host).url and not url and ledger.host_proxy.url:
         raise AgentctlError(f"{host} has no proxy but the fleet's", next_step="clear that one with --all")
@@ -105,12 +105,12 @@ def set_proxy(ledger: Ledger, host: str | None, url: str | None, password_secret
     return _proxy_change("Set the proxy" if url else "Clear the proxy", host, entry)
 
 
-def add_exemptions(ledger: Ledger, host: str | None, entries: list[str]) -> Change:
+def add_exemptions(ledger: Ledger, host: str | None, entries: list[str]) -> LedgerChange:
     kept = list(dict.fromkeys([*_own_proxy(ledger, host).no_proxy, *entries]))
     return _proxy_change(f"Exempt {', '.join(entries)} from the proxy", host, {"no_proxy": kept})
 
 
-def remove_exemptions(ledger: Ledger, host: str | None, entries: list[str]) -> Change:
+def remove_exemptions(ledger: Ledger, host: str | None, entries: list[str]) -> LedgerChange:
     listed = _own_proxy(ledger, host).no_proxy
     if absent := [entry for entry in entries if entry not in listed]:
         raise AgentctlError(

@@ -10,7 +10,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.files import write_atomic
 from agentctl.ledger.editing.splice import Patch, merged, patched
 from agentctl.ledger.reading.faults import Fault, LedgerError
-from agentctl.ledger.reading.load import FILE, Source, examine, read_text
+from agentctl.ledger.reading.load import FILE, ParsedLedger, examine, read_text
 from agentctl.ledger.repo import commits
 from agentctl.ledger.schema.ledger import VERSION, Ledger
 
@@ -24,13 +24,13 @@ agents: {{}}
 """
 
 
-class Change(NamedTuple):
+class LedgerChange(NamedTuple):
     message: str
     """The subject of its commit."""
     patch: Patch
 
 
-class Outcome(NamedTuple):
+class EditResult(NamedTuple):
     before: Ledger
     after: Ledger
     message: str | None
@@ -43,7 +43,7 @@ def _refused(faults: list[Fault]) -> LedgerError:
     return LedgerError(unplaced, "the ledger would be wrong after this change; nothing has changed")
 
 
-def _rewritten(text: str, source: Source, change: Change) -> tuple[str, Ledger]:
+def _rewritten(text: str, source: ParsedLedger, change: LedgerChange) -> tuple[str, Ledger]:
     new_text = patched(text, source.root, change.patch)
     try:
         new = examine(new_text)
@@ -64,16 +64,18 @@ def _write(file: Path, text: str) -> None:
     write_atomic(file, text.encode(), mode=stat.S_IMODE(was.st_mode), owner=owner)
 
 
-def edit(folder: Path, decide: Callable[[Ledger], Change], check: Callable[[Ledger], list[Fault]]) -> Outcome:
+def edit(
+    folder: Path, decide: Callable[[Ledger], LedgerChange], check: Callable[[Ledger], list[Fault]]
+) -> EditResult:
     """`decide` sees the ledger while no other edit runs. `check` finds further faults in the result."""
     read_text(folder)  # A missing ledger is told so, before there is anything to lock.
-    with commits.turn(folder):
+    with commits.edit_lock(folder):
         text = read_text(folder)
         source = examine(text)
         change = decide(source.ledger)
         new_text, after = _rewritten(text, source, change)
         if after == source.ledger:
-            return Outcome(after, after, None)
+            return EditResult(after, after, None)
         if faults := check(after):
             raise _refused(faults)
         commits.require_checkout(folder)
@@ -85,14 +87,14 @@ def edit(folder: Path, decide: Callable[[Ledger], Change], check: Callable[[Ledg
         except BaseException:
             _write(file, text)
             raise
-    return Outcome(source.ledger, after, change.message)
+    return EditResult(source.ledger, after, change.message)
 
 
 def init(folder: Path, host: str | None) -> None:
-    first = Change("Start the ledger", {"hosts": {host: {}}} if host else {})
+    first = LedgerChange("Start the ledger", {"hosts": {host: {}}} if host else {})
     text, _ = _rewritten(FIRST_TEXT, examine(FIRST_TEXT), first)
     folder.mkdir(parents=True, exist_ok=True)
-    with commits.turn(folder):
+    with commits.edit_lock(folder):
         if (folder / FILE).exists():
             raise AgentctlError(f"there is already a ledger at {folder / FILE}; nothing has changed")
         commits.create(folder)

@@ -23,7 +23,7 @@ NAMED_SECTIONS = ("hosts", "providers", "agents")
 
 
 @dataclass(frozen=True)
-class Source:
+class ParsedLedger:
     """A ledger, and where each of its values is written."""
 
     ledger: Ledger
@@ -74,7 +74,7 @@ def _values(root: Node) -> dict[str, Any]:
 
 
 @_collector_paused()
-def examine(text: str) -> Source:
+def examine(text: str) -> ParsedLedger:
     root, faults = document.read(text)
     values = _values(root)
     faults += _located(root, references.check(values))
@@ -84,7 +84,7 @@ def examine(text: str) -> Source:
         faults += _located(root, (explain(Ledger, details) for details in error.errors()))
     if faults:
         raise LedgerError(faults)
-    return Source(ledger, root)
+    return ParsedLedger(ledger, root)
 
 
 def read_text(folder: Path) -> str:

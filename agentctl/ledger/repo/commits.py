@@ -44,7 +44,7 @@ def _refuse_snapshot(folder: Path) -> None:
 
 
 @contextmanager
-def turn(folder: Path) -> Iterator[None]:
+def edit_lock(folder: Path) -> Iterator[None]:
     """Make changes take turns. The folder itself is locked, so no lock file lies in the work tree."""
     _refuse_snapshot(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)

@@ -40,7 +40,7 @@ class Limits(Section):
     """systemd's `TasksMax`: processes and threads."""
 
 
-class Settings(Section):
+class AgentSettings(Section):
     """One agent as it is written, or the fleet's defaults."""
 
     runtime: Runtime | None = None
@@ -93,7 +93,7 @@ def _joined(*lists: tuple[str | None, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item for items in lists for item in items if item))
 
 
-def resolve(name: str, own: Settings, defaults: Settings, host: str) -> Agent:
+def resolve(name: str, own: AgentSettings, defaults: AgentSettings, host: str) -> Agent:
     """The agent's own values replace the defaults; its lists and maps add to them."""
     runtime = own.runtime or defaults.runtime
     provider = own.provider or defaults.provider

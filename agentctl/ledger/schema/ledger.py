@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PositiveInt
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.schema.agents import Agent, Settings, resolve
+from agentctl.ledger.schema.agents import Agent, AgentSettings, resolve
 from agentctl.ledger.schema.cockpit import Cockpit
 from agentctl.ledger.schema.fields import AgentName, Name, Section, Shape, refusal
 from agentctl.ledger.schema.guards import Guards
@@ -48,9 +48,9 @@ class Ledger(Section):
     """The proxy of every host that names none of its own."""
     providers: dict[Name, Provider] = {}
     """Model providers, by name. An entry with a built-in name changes only the keys that it gives."""
-    defaults: Settings = Settings()
+    defaults: AgentSettings = AgentSettings()
     """What every agent has unless it says otherwise."""
-    agents: dict[AgentName, Settings] = {}
+    agents: dict[AgentName, AgentSettings] = {}
     """The agents, by name."""
     versions: Versions = Versions()
     """The releases that `apply` installs."""

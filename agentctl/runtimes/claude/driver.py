@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
-from agentctl.runtimes.child import Child, Outcome
+from agentctl.runtimes.child import Child, TurnResult
 from agentctl.runtimes.storage import claude_session_id, claude_transcript, text_of
 
 
@@ -76,4 +76,6 @@ class Claude(Child):
         if "origin" in result and self._turn not in result.get("user_message_uuids", ()):
             return
         text = result.get("result") or "; ".join(result.get("errors", ()))
-        self._finish(Outcome("", text or result.get("subtype")) if result.get("is_error") else Outcome(text))
+        self._finish(
+            TurnResult("", text or result.get("subtype")) if result.get("is_error") else TurnResult(text)
+        )

@@ -8,14 +8,14 @@ import msgspec
 
 from agentctl.gateway import server
 from agentctl.guards import surface
-from agentctl.guards.calls import Call, normalised
+from agentctl.guards.calls import ToolCall, normalised
 from agentctl.guards.check import read_under
 from agentctl.guards.live import calls, results
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.guards.results.masking import GUIDELINE, map_texts
 from agentctl.redact.session_files import session_for_client
 from agentctl.stack.audience import Person
-from agentctl.stack.guard_hooks import Guarding
+from agentctl.stack.guard_hooks import GuardHooks
 
 _ENDPOINT = "claude-hook"
 _TOKEN_VARIABLE = "AGENTCTL_HOOK_TOKEN"
@@ -26,7 +26,7 @@ _NAMING_FIELDS = ("filePath", "mode", "status")
 
 
 class ClaudeHooks:
-    def __init__(self, guarding: Guarding, gateway: server.Gateway) -> None:
+    def __init__(self, guarding: GuardHooks, gateway: server.Gateway) -> None:
         self._guarding, self._gateway = guarding, gateway
         audience = guarding.setup.audience
         self._person = audience if isinstance(audience, Person) else None
@@ -51,7 +51,7 @@ class ClaudeHooks:
     def env(grant: server.Grant) -> dict[str, str]:
         return {_TOKEN_VARIABLE: grant.token, **_WITHOUT_HOOKS}
 
-    async def _hook(self, request: server.Call) -> dict[str, Any]:
+    async def _hook(self, request: server.EndpointCall) -> dict[str, Any]:
         event, session = request.body, request.session
         if not request.grant.pinned:
             session = self._gateway.sessions.get(session_for_client(event["session_id"]))
@@ -68,19 +68,21 @@ class ClaudeHooks:
             reply["systemMessage"] = "\n".join(notices)
         return reply
 
-    async def _before(self, watch: Watch, call: Call, name: str, cwd: Path) -> dict[str, str] | None:
+    async def _before(
+        self, watch: GuardSession, call: ToolCall, name: str, cwd: Path
+    ) -> dict[str, str] | None:
         """It never says "allow", which would pass over Claude Code's own permissions."""
         if name not in watch.tools:
             watch.list_tools(_tools(watch.request, name, cwd))
         asks = bool(self._person and self._person.interactive)
-        verdict = await calls.settle(watch, call, cwd, watch.tools.get(name), runtime_asks=asks)
+        verdict = await calls.decide(watch, call, cwd, watch.tools.get(name), runtime_asks=asks)
         if verdict.verdict == "allow":
             return None
         decision, reason = ("ask", verdict.reason) if verdict.verdict == "ask" else ("deny", verdict.message)
         return {"permissionDecision": decision, "permissionDecisionReason": f"agentctl: {reason}"}
 
 
-async def _after(watch: Watch, call: Call, response: Any) -> dict[str, Any] | None:
+async def _after(watch: GuardSession, call: ToolCall, response: Any) -> dict[str, Any] | None:
     replacement = await results.screen(watch, call, response)
     if replacement is None:
         return None

@@ -11,7 +11,7 @@ from agentctl.base.errors import UsageError
 from agentctl.base.jsonfile import parse_settings, read_settings
 from agentctl.gateway.server import Grant
 from agentctl.runtimes.child import Launch
-from agentctl.stack.setup import Front
+from agentctl.stack.setup import GatewayStack
 
 MANAGED = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
 PLATFORMS = tuple(
@@ -28,7 +28,9 @@ ENV = {
 _WITHOUT_HOOKS = ("--bare", "--safe-mode")
 
 
-def launch(front: Front, grant: Grant, folder: str, base_url: str, given: Sequence[str] = ()) -> Launch:
+def launch(
+    front: GatewayStack, grant: Grant, folder: str, base_url: str, given: Sequence[str] = ()
+) -> Launch:
     """`given` are a person's own arguments, which follow ours. The caller adds the run's token."""
     route = {"ANTHROPIC_BASE_URL": base_url, **dict.fromkeys(PLATFORMS, "0")}
     theirs, rest = _split_settings(given)

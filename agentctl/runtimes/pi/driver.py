@@ -7,7 +7,7 @@ from pathlib import Path
 from agentctl.bridge.events import Event
 from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
-from agentctl.runtimes.child import Child, Outcome
+from agentctl.runtimes.child import Child, TurnResult
 from agentctl.runtimes.storage import PI_TRANSCRIPTS, text_of
 
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
@@ -31,7 +31,7 @@ class Pi(Child):
     def __init__(self, emit: Callable[[Event], None], ask: Ask) -> None:
         super().__init__(emit)
         self._ask = ask
-        self._last = Outcome("")
+        self._last = TurnResult("")
         self._notices: list[str] = []
         self._dialogs: set[asyncio.Task[None]] = set()
 
@@ -42,7 +42,7 @@ class Pi(Child):
         """The extension speaks first, through the gateway."""
 
     def _prompt(self, text: str) -> None:
-        self._last, self._notices = Outcome(""), []
+        self._last, self._notices = TurnResult(""), []
         word, _, rest = text.partition(" ")
         if word == "/compact":  # pi's own commands exist only in its terminal
             self._write({"type": "compact", **({"customInstructions": rest} if rest else {})})
@@ -52,12 +52,12 @@ class Pi(Child):
     def _receive(self, record: Record) -> None:
         match record:
             case {"type": "response", "command": "prompt" | "compact", "success": False}:
-                self._finish(Outcome("", record.get("error")))
+                self._finish(TurnResult("", record.get("error")))
             case {"type": "response", "command": "compact"} | {
                 "type": "response",
                 "data": {"disposition": "handled"},
             }:
-                self._finish(Outcome("\n".join(self._notices)))
+                self._finish(TurnResult("\n".join(self._notices)))
             case {"type": "agent_settled"}:
                 self._finish(self._last)
             case {"type": "message_update", "assistantMessageEvent": {"type": "text_delta", "delta": text}}:
@@ -78,7 +78,7 @@ class Pi(Child):
 
     def _message_ended(self, message: Record) -> None:
         text, stop = text_of(message.get("content")), message.get("stopReason")
-        self._last = Outcome(
+        self._last = TurnResult(
             text, message.get("errorMessage") or stop if stop in ("error", "aborted") else None
         )
         if text:

@@ -14,26 +14,26 @@ from typing import Any
 from agentctl.gateway import server
 from agentctl.gateway.refusal import Refusal
 from agentctl.guards import surface
-from agentctl.guards.calls import USER_SHELL, Call
+from agentctl.guards.calls import USER_SHELL, ToolCall
 from agentctl.guards.live import calls, results, switches
 from agentctl.guards.results.masking import GUIDELINE, WITHHELD
 from agentctl.posture.claims import vendor_of
 from agentctl.runtimes.pi.pages import badge, commands
-from agentctl.runtimes.pi.pages.request import Visit, is_usable
+from agentctl.runtimes.pi.pages.request import PiRequest, is_usable
 from agentctl.runtimes.pi.screen import Mode, Screen
 from agentctl.stack.audience import Person
-from agentctl.stack.guard_hooks import Guarding
+from agentctl.stack.guard_hooks import GuardHooks
 
 
 class PiEndpoints:
-    def __init__(self, guarding: Guarding, gateway: server.Gateway) -> None:
+    def __init__(self, guarding: GuardHooks, gateway: server.Gateway) -> None:
         self._guarding, self._gateway = guarding, gateway
         audience = guarding.setup.audience
         self._person = audience if isinstance(audience, Person) else None
         self._screens: dict[str, Screen] = self._person.screens if self._person else {}
         self._keys: dict[server.Grant, str | None] = {}
         self._painting: set[asyncio.Task[None]] = set()
-        endpoints: dict[str, Callable[[server.Call, Visit], Awaitable[Any]]] = {
+        endpoints: dict[str, Callable[[server.EndpointCall, PiRequest], Awaitable[Any]]] = {
             "start": self._start,
             "stop": self._stop,
             "branch": self._branch,
@@ -72,16 +72,18 @@ class PiEndpoints:
         self._keys.pop(grant, None)
         self._close(grant.session)
 
-    def _holds_key(self, request: server.Call) -> bool:
+    def _holds_key(self, request: server.EndpointCall) -> bool:
         key = self._keys.get(request.grant)
         return key is not None and secrets.compare_digest(key.encode(), str(request.body.get("key")).encode())
 
     async def _serve(
-        self, handler: Callable[[server.Call, Visit], Awaitable[Any]], request: server.Call
+        self,
+        handler: Callable[[server.EndpointCall, PiRequest], Awaitable[Any]],
+        request: server.EndpointCall,
     ) -> Any:
         name = request.session.name
         screen = self._screens.get(name) if self._holds_key(request) else None
-        visit = Visit(
+        visit = PiRequest(
             self._guarding.watch(request.session),
             screen or Screen("none"),
             self._gateway.upstreams,
@@ -95,7 +97,7 @@ class PiEndpoints:
         if screen := self._screens.pop(session, None):
             screen.close()
 
-    async def _start(self, request: server.Call, visit: Visit) -> bool:
+    async def _start(self, request: server.EndpointCall, visit: PiRequest) -> bool:
         """Whether to poll. An agent's bridge starts each pi itself, and prompts it only after this."""
         body, watch = request.body, visit.watch
         unclaimed = self._keys.get(request.grant, "") is None
@@ -119,48 +121,48 @@ class PiEndpoints:
         task.add_done_callback(self._painting.discard)
         return mode != "none"
 
-    async def _stop(self, request: server.Call, visit: Visit) -> None:
+    async def _stop(self, request: server.EndpointCall, visit: PiRequest) -> None:
         if self._holds_key(request):
             self._close(request.session.name)
 
-    async def _branch(self, request: server.Call, visit: Visit) -> None:
+    async def _branch(self, request: server.EndpointCall, visit: PiRequest) -> None:
         if self._holds_key(request):
             choice = request.body.get("choice")
             visit.watch.choice = choice if isinstance(choice, bool) else None
             badge.paint_masking(visit.watch, visit.screen)
 
-    async def _next(self, request: server.Call, visit: Visit) -> Any:
+    async def _next(self, request: server.EndpointCall, visit: PiRequest) -> Any:
         self._require_key(request)
         return None if visit.screen.mode == "none" else await visit.screen.next()
 
-    async def _reply(self, request: server.Call, visit: Visit) -> None:
+    async def _reply(self, request: server.EndpointCall, visit: PiRequest) -> None:
         self._require_key(request)
         visit.screen.reply(request.body["number"], request.body.get("value"))
 
-    def _require_key(self, request: server.Call) -> None:
+    def _require_key(self, request: server.EndpointCall) -> None:
         if not self._holds_key(request):
             raise Refusal(403, "only pi's own interface can see or answer a question")
 
-    def _list_tools(self, request: server.Call, visit: Visit) -> list[surface.Tool]:
+    def _list_tools(self, request: server.EndpointCall, visit: PiRequest) -> list[surface.Tool]:
         tools = [surface.pi_tool(info, request.body["cwd"]) for info in request.body["tools"]]
         if self._holds_key(request):
             visit.watch.list_tools(tools)
         return tools
 
-    async def _tool_call(self, request: server.Call, visit: Visit) -> str | None:
+    async def _tool_call(self, request: server.EndpointCall, visit: PiRequest) -> str | None:
         """Why the call is blocked, if it is."""
         body, tool = request.body, next(iter(self._list_tools(request, visit)), None)
-        return await _refusal(visit, Call(body["tool"], body["input"]), tool)
+        return await _refusal(visit, ToolCall(body["tool"], body["input"]), tool)
 
-    async def _user_bash(self, request: server.Call, visit: Visit) -> str | None:
-        return await _refusal(visit, Call(USER_SHELL, {"command": request.body["command"]}), None)
+    async def _user_bash(self, request: server.EndpointCall, visit: PiRequest) -> str | None:
+        return await _refusal(visit, ToolCall(USER_SHELL, {"command": request.body["command"]}), None)
 
-    async def _tool_result(self, request: server.Call, visit: Visit) -> Any:
+    async def _tool_result(self, request: server.EndpointCall, visit: PiRequest) -> Any:
         body = request.body
-        replacement = await results.screen(visit.watch, Call(body["tool"], body["input"]), body["result"])
+        replacement = await results.screen(visit.watch, ToolCall(body["tool"], body["input"]), body["result"])
         return replacement and replacement._asdict()
 
-    async def _model_select(self, request: server.Call, visit: Visit) -> bool:
+    async def _model_select(self, request: server.EndpointCall, visit: PiRequest) -> bool:
         """Whether the switch stands."""
         body, watch = request.body, visit.watch
         if not self._holds_key(request):
@@ -169,14 +171,14 @@ class PiEndpoints:
             watch.tier = (await visit.verified(body["previous"])).posture.tier
         result = await badge.verified_in_view(visit)
         model = f"{body['model']['provider']}/{body['model']['id']}"
-        verdict = await switches.settle(watch, result.posture.tier, model, body["history"].encode())
+        verdict = await switches.decide(watch, result.posture.tier, model, body["history"].encode())
         return verdict.verdict == "allow"
 
-    async def _command(self, request: server.Call, visit: Visit) -> None:
+    async def _command(self, request: server.EndpointCall, visit: PiRequest) -> None:
         self._list_tools(request, visit)
         await commands.offered(visit.watch.settings)[request.body["name"]].run(visit)
 
 
-async def _refusal(visit: Visit, call: Call, tool: surface.Tool | None) -> str | None:
-    verdict = await calls.settle(visit.watch, call, Path(visit.body["cwd"]), tool)
+async def _refusal(visit: PiRequest, call: ToolCall, tool: surface.Tool | None) -> str | None:
+    verdict = await calls.decide(visit.watch, call, Path(visit.body["cwd"]), tool)
     return None if verdict.verdict == "allow" else f"agentctl: {verdict.message}"

@@ -6,16 +6,18 @@ from collections import defaultdict
 from pathlib import Path
 
 from agentctl.gateway.codecs import CODECS
-from agentctl.gateway.server import Call, Gateway, Grant
+from agentctl.gateway.server import EndpointCall, Gateway, Grant
 from agentctl.gateway.upstream import Upstream
 from agentctl.redact.session_files import session_for_client
 from agentctl.runtimes.child import Launch
-from agentctl.stack.setup import Front
+from agentctl.stack.setup import GatewayStack
 
 EXTENSION = Path(__file__).parent / "extension/index.ts"
 
 
-def launch(front: Front, grant: Grant, upstream: Upstream | None = None, model: str | None = None) -> Launch:
+def launch(
+    front: GatewayStack, grant: Grant, upstream: Upstream | None = None, model: str | None = None
+) -> Launch:
     """With `upstream` and `model`, pi is told of that model."""
     gateway = front.gateway
     known = gateway.upstreams.named.values()
@@ -42,7 +44,7 @@ class Handshakes:
         self._sessions = gateway.sessions
         gateway.endpoints["hello"] = self._hello
 
-    async def _hello(self, call: Call) -> dict[str, str]:
+    async def _hello(self, call: EndpointCall) -> dict[str, str]:
         if (parent := call.body.get("parent_file")) and not call.grant.pinned:
             # pi names a session's file TIME_ID.jsonl.
             self._sessions.fork(session_for_client(Path(parent).stem.partition("_")[2]), call.session.name)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
-from agentctl.base.terminal import inert
+from agentctl.base.terminal import escape_controls
 
 Mode = Literal["tui", "rpc", "none"]
 
@@ -97,4 +97,6 @@ def _harmless(value: Any) -> Any:
         return {name: _harmless(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_harmless(item) for item in value]
-    return "\n".join(map(inert, value.expandtabs(4).split("\n"))) if isinstance(value, str) else value
+    return (
+        "\n".join(map(escape_controls, value.expandtabs(4).split("\n"))) if isinstance(value, str) else value
+    )

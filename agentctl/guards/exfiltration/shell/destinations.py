@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
-from agentctl.guards.exfiltration.routes import Reach, Route
+from agentctl.guards.exfiltration.routes import EgressRoute, Reach
 from agentctl.guards.exfiltration.shell import programs
 from agentctl.guards.exfiltration.shell.options import Argument, operands, split
 from agentctl.guards.exfiltration.shell.syntax import Command
@@ -34,24 +34,24 @@ def arguments_of(command: Command) -> list[Argument]:
     return split(command.args, client.with_value if client else programs.PRIVATE)
 
 
-def own_route(command: Command) -> Route | None:
+def own_route(command: Command) -> EgressRoute | None:
     """The route of a program that is known to use the network, if this use of it leaves the machine."""
     name = name_of(command)
     addresses, reach = _aim(name, command)
-    return Route(name, away, reach) if (away := remote(addresses)) else None
+    return EgressRoute(name, away, reach) if (away := remote(addresses)) else None
 
 
-def stray_route(command: Command) -> Route | None:
+def stray_route(command: Command) -> EgressRoute | None:
     """The route of any other program: it is given a URL, or nobody can tell which program it is."""
     if not command.words:
         return None
     if re.search(rf"[$*?{{{OPAQUE}]", command.program) or OPAQUE in command.words[0]:
-        return Route("", (UNKNOWN,), Reach.LINE)
+        return EgressRoute("", (UNKNOWN,), Reach.LINE)
     away = remote(_urls(split(command.args, ())))
-    return Route(name_of(command), away) if away else None
+    return EgressRoute(name_of(command), away) if away else None
 
 
-def side_routes(command: Command) -> Iterator[Route]:
+def side_routes(command: Command) -> Iterator[EgressRoute]:
     """Routes that no program's name gives away: bash's own sockets, and variables that steer clients."""
     targets = (*command.reads, *command.writes)
     addresses = [found[1] for target in targets if (found := _SOCKET_FILE.match(target))]
@@ -59,7 +59,7 @@ def side_routes(command: Command) -> Iterator[Route]:
         settings = (word for word in command.args if not word.lower().startswith("no_proxy"))
         addresses += [found[1] for word in settings if (found := _STEERING.fullmatch(word))]
     if away := remote(addresses):
-        yield Route("", away, Reach.LINE)
+        yield EgressRoute("", away, Reach.LINE)
 
 
 def stays_local(command: Command) -> bool:

@@ -7,12 +7,12 @@ from collections.abc import Collection, Sequence
 
 from agentctl.guards.exfiltration import code, credential_stores
 from agentctl.guards.exfiltration.addresses import URL
-from agentctl.guards.exfiltration.routes import Load, Reach, Route
+from agentctl.guards.exfiltration.routes import EgressRoute, Payload, Reach
 from agentctl.guards.exfiltration.shell import programs
 from agentctl.guards.exfiltration.shell.destinations import arguments_of, name_of, only_names
 from agentctl.guards.exfiltration.shell.options import Argument, split
 from agentctl.guards.exfiltration.shell.syntax import Command
-from agentctl.guards.exfiltration.shell.trace import Step
+from agentctl.guards.exfiltration.shell.trace import TracedCommand
 from agentctl.guards.exfiltration.shell.words import OPAQUE, VARIABLE
 
 _AROUND_PATH = re.compile(r"[@<=;]|^(?i:file|open|localhost):(?://)?")
@@ -25,13 +25,13 @@ _LITERAL = programs.LOCAL | {"git", "gh"}
 _MAX_FOLDER = 4096
 
 
-def load_of(steps: Sequence[Step], routes: Collection[Route]) -> Load:
+def load_of(steps: Sequence[TracedCommand], routes: Collection[EgressRoute]) -> Payload:
     """The load of `routes`, which are some of those in `steps`."""
     senders = [step for step in steps if any(route in routes for route in step.routes)]
     fed = any(step.command.fed for step in senders)
     reach = Reach.LINE if fed else max(route.reach for route in routes)
     relayed = any(_relays(step.command) for step in steps)
-    load, folder = Load(), ""
+    load, folder = Payload(), ""
     for step in steps:
         command = step.command
         if not fed and _configures_client(command):
@@ -77,14 +77,14 @@ def text_of(command: Command) -> str:
     return " ".join([*command.words, *command.reads, *command.writes, command.stdin])
 
 
-def _given(step: Step) -> Load:
+def _given(step: TracedCommand) -> Payload:
     command = step.command
     kept = Counter(value for option, value in arguments_of(command) if option in _private(command))
     given = Counter(command.words)
     sent = [word for word in command.words if given[word] > kept[word]]
     sockets = [target for target in (*command.reads, *command.writes) if target.startswith("/dev/")]
     text = " ".join([*sent, *sockets, command.stdin])
-    load = Load(texts=[text], variables=VARIABLE.findall(text))
+    load = Payload(texts=[text], variables=VARIABLE.findall(text))
     if step.code:
         load.texts.append(step.code)
         load.variables += code.variables(step.code)
@@ -99,7 +99,7 @@ def _private(command: Command) -> frozenset[str]:
     return client.private if client else programs.PRIVATE
 
 
-def _files_read(step: Step, *, relayed: bool, onward: bool) -> list[str]:
+def _files_read(step: TracedCommand, *, relayed: bool, onward: bool) -> list[str]:
     """`relayed`: the line passes output on. `onward`: another of its commands sends."""
     command = step.command
     # ssh-keygen prints only public keys. The others may print a name for the next command to read.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from agentctl.guards.exfiltration.shell.tree import Tree, Unparsable, build, parse_bytes
-from agentctl.guards.exfiltration.shell.words import OPAQUE, SUBSTITUTES, SUBSTITUTIONS, Reader
+from agentctl.guards.exfiltration.shell.words import OPAQUE, SUBSTITUTES, SUBSTITUTIONS, WordReader
 
 MAX_COMMANDS = 5000
 MAX_DEPTH = 16
@@ -71,7 +71,7 @@ def parse(line: str, *, outer: frozenset[str] = frozenset(), depth: int = 0) -> 
 
 class _Walk:
     def __init__(self, tree: Tree, outer: frozenset[str], depth: int) -> None:
-        self._tree, self._read, self._depth = tree, Reader(tree.data, outer), depth
+        self._tree, self._read, self._depth = tree, WordReader(tree.data, outer), depth
 
     def commands(self) -> Iterator[Command]:
         yield from self._under(self._tree.root)

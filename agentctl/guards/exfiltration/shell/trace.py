@@ -7,7 +7,7 @@ from posixpath import normpath
 
 from agentctl.guards.exfiltration import code
 from agentctl.guards.exfiltration.addresses import UNKNOWN
-from agentctl.guards.exfiltration.routes import Reach, Route
+from agentctl.guards.exfiltration.routes import EgressRoute, Reach
 from agentctl.guards.exfiltration.shell import programs
 from agentctl.guards.exfiltration.shell.destinations import (
     is_known,
@@ -23,18 +23,18 @@ from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _CODE_OPTION = re.compile(r"(?:-[a-zA-Z]{0,3}[ce]|-[Erp]|--eval|--print|-Command)\b|eval$")
-_ANYWHERE = Route("", (UNKNOWN,), Reach.LINE)
+_ANYWHERE = EgressRoute("", (UNKNOWN,), Reach.LINE)
 
 
 @dataclass(frozen=True)
-class Step:
+class TracedCommand:
     command: Command
-    routes: tuple[Route, ...] = ()
+    routes: tuple[EgressRoute, ...] = ()
     code: str = ""
     """The source that it runs, if it is an interpreter."""
 
 
-def trace(line: str, script: Callable[[str], str | None]) -> list[Step]:
+def trace(line: str, script: Callable[[str], str | None]) -> list[TracedCommand]:
     """`script` gives the text of a script file that is worth following. Raises `Unparsable`."""
     tracer = _Tracer(script)
     tracer.line(line, Command(()), 0)
@@ -43,7 +43,7 @@ def trace(line: str, script: Callable[[str], str | None]) -> list[Step]:
 
 class _Tracer:
     def __init__(self, script: Callable[[str], str | None]) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[TracedCommand] = []
         self._stored = script
         self._written: dict[str, str] = {}
         self._names: frozenset[str] = frozenset()
@@ -75,8 +75,8 @@ class _Tracer:
         else:
             self._other(command, depth)
 
-    def _add(self, command: Command, route: Route | None = None, source: str = "") -> None:
-        self.steps.append(Step(command, (*side_routes(command), *filter(None, [route])), source))
+    def _add(self, command: Command, route: EgressRoute | None = None, source: str = "") -> None:
+        self.steps.append(TracedCommand(command, (*side_routes(command), *filter(None, [route])), source))
 
     def _note_written(self, command: Command) -> None:
         if command.program in ("cat", "echo", "printf"):
@@ -121,7 +121,7 @@ class _Tracer:
         else:
             return self._add(command, replace(_ANYWHERE, via=name))
         away = code.destinations(source)
-        self._add(command, Route(name, away, Reach.LINE) if away else stray_route(command), source)
+        self._add(command, EgressRoute(name, away, Reach.LINE) if away else stray_route(command), source)
         return None
 
     def _loopback_client(self, command: Command, depth: int) -> None:

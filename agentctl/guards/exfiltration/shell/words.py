@@ -21,7 +21,7 @@ _ANSI_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|([0-7]{1,
 _MAX_VALUE = 4096
 
 
-class Reader:
+class WordReader:
     """Reads the words of one line, with the variables that the line certainly sets."""
 
     def __init__(self, data: bytes, outer: frozenset[str]) -> None:

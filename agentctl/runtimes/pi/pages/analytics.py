@@ -4,24 +4,24 @@ import time
 from collections import Counter
 
 from agentctl.guards.findings import counted
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.guards.results.comparison import Comparison, of_record
 from agentctl.redact import session_files, sidelog
 from agentctl.redact.journal import Record
-from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.pages.request import PiRequest
 from agentctl.runtimes.pi.screen import Page, Screen
 
 _LISTED = 1000
 _SOURCES = {"user": "user message", "toolResult": "tool result", "system": "system prompt"}
 
 
-def records_of(watch: Watch, *, everywhere: bool) -> list[Record]:
+def records_of(watch: GuardSession, *, everywhere: bool) -> list[Record]:
     """Newest first. A reply's record tells of restoring, not of masking."""
     records = sidelog.read(watch.setup.records, None if everywhere else watch.session.name, limit=_LISTED)
     return [record for record in reversed(records) if record["spans"] and record["role"] != "assistant"]
 
 
-async def show(visit: Visit) -> None:
+async def show(visit: PiRequest) -> None:
     watch, screen = visit.watch, visit.screen
     if screen.mode != "tui":
         records = records_of(watch, everywhere=False)
@@ -70,7 +70,7 @@ async def _open(screen: Screen, title: str, comparison: Comparison) -> None:
         views.reverse()
 
 
-async def _delete(watch: Watch, screen: Screen, everywhere: bool) -> None:
+async def _delete(watch: GuardSession, screen: Screen, everywhere: bool) -> None:
     title = f"Delete the records of {'all sessions' if everywhere else 'this session'}?"
     if await screen.page(Page(title, hint="Enter deletes · Esc keeps them", cursor=None)):
         for session in (

@@ -6,17 +6,17 @@ from agentctl.base.errors import AgentctlError
 from agentctl.guards import log
 from agentctl.guards.findings import counted
 from agentctl.guards.live.results import GUARD
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.guards.pi_settings.settings_file import SettingsFile
 from agentctl.runtimes.pi.pages import analytics, badge
-from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.pages.request import PiRequest
 from agentctl.runtimes.pi.screen import Page
 
 _CLOSE = "Close"
 _LOCKED = "The ledger keeps masking on. An operator can set guards.allow_loosening."
 
 
-async def show(visit: Visit) -> None:
+async def show(visit: PiRequest) -> None:
     watch, screen = visit.watch, visit.screen
     if screen.mode != "tui":
         await screen.notify("\n".join(_state(watch)))
@@ -30,7 +30,7 @@ async def show(visit: Visit) -> None:
         badge.paint_masking(watch, screen)
 
 
-async def _choose(visit: Visit, row: int, problem: list[str]) -> int | None:
+async def _choose(visit: PiRequest, row: int, problem: list[str]) -> int | None:
     watch = visit.watch
     rows = [
         f"This session    {_on(watch.masking)}",
@@ -50,7 +50,7 @@ def _on(state: bool) -> str:
     return "on" if state else "off"
 
 
-def _state(watch: Watch) -> list[str]:
+def _state(watch: GuardSession) -> list[str]:
     preferences, records = watch.setup.preferences, watch.setup.records
     outcomes = Counter(r["outcome"] for r in log.read(records, watch.session.name) if r["guard"] == GUARD)
     why = "this session follows the global default" if watch.choice is None else "this session's own choice"
@@ -65,7 +65,7 @@ def _state(watch: Watch) -> list[str]:
     ]
 
 
-async def _switch_session(visit: Visit) -> None:
+async def _switch_session(visit: PiRequest) -> None:
     watch = visit.watch
     if not watch.setup.preferences.may_loosen:
         raise AgentctlError(_LOCKED)
@@ -74,7 +74,7 @@ async def _switch_session(visit: Visit) -> None:
     await visit.screen.do("remember", enabled=watch.choice)
 
 
-async def _switch_default(visit: Visit) -> None:
+async def _switch_default(visit: PiRequest) -> None:
     setup = visit.watch.setup
     if setup.preferences.files is None:
         raise AgentctlError("An agent's default is the ledger's.")

@@ -2,21 +2,21 @@
 
 from agentctl.guards import log
 from agentctl.guards.findings import counted
-from agentctl.guards.surface import Observed, headline, observed, report
+from agentctl.guards.surface import ObservedEgress, headline, observed, report
 from agentctl.posture.claims import capability
 from agentctl.posture.tiers import capability_badge, rank
 from agentctl.runtimes.pi.pages.badge import verified_in_view
-from agentctl.runtimes.pi.pages.request import Model, Visit
+from agentctl.runtimes.pi.pages.request import Model, PiRequest
 from agentctl.runtimes.pi.screen import Page
 
 _PICK = "Pick a model, strongest privacy first (◆ is verified when you select it)"
 
 
-def _egress(visit: Visit) -> list[Observed]:
+def _egress(visit: PiRequest) -> list[ObservedEgress]:
     return observed(log.read(visit.watch.setup.records, visit.watch.session.name))
 
 
-async def verify(visit: Visit) -> None:
+async def verify(visit: PiRequest) -> None:
     if not visit.body.get("model"):
         return await visit.screen.notify("No model is selected.", "warning")
     result = await verified_in_view(visit)
@@ -30,11 +30,11 @@ async def verify(visit: Visit) -> None:
     return await visit.screen.notify("\n".join(lines))
 
 
-async def surface(visit: Visit) -> None:
+async def surface(visit: PiRequest) -> None:
     await visit.screen.notify("\n".join(report(list(visit.watch.tools.values()), _egress(visit))))
 
 
-async def pick(visit: Visit) -> None:
+async def pick(visit: PiRequest) -> None:
     screen, current = visit.screen, visit.body.get("model")
     tiers = [
         (capability(visit.provider(model), model["id"]), model)

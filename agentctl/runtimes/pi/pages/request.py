@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentctl.gateway.upstream import Upstream, Upstreams
-from agentctl.guards.live.session import Watch
+from agentctl.guards.live.session import GuardSession
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
-from agentctl.posture.result import Result
+from agentctl.posture.result import PostureReport
 from agentctl.runtimes.pi.screen import Screen
 
 Model = Mapping[str, str]
@@ -21,8 +21,8 @@ def is_usable(upstream: Upstream) -> bool:
 
 
 @dataclass
-class Visit:
-    watch: Watch
+class PiRequest:
+    watch: GuardSession
     screen: Screen
     upstreams: Upstreams
     body: Mapping[str, Any]
@@ -38,11 +38,11 @@ class Visit:
         served = self.upstreams.under(model["baseUrl"])
         return model["provider"] in self.body["logins"] or not served or is_usable(served[0])
 
-    async def verified(self, model: Model) -> Result:
+    async def verified(self, model: Model) -> PostureReport:
         provider, served = self.provider(model), self.upstreams.under(model["baseUrl"])
         channel = served[0].channel if served else Channel(provider, None, os.environ)
         try:
-            return Result(model["provider"], model["id"], provider, await channel.posture(model["id"]))
+            return PostureReport(model["provider"], model["id"], provider, await channel.posture(model["id"]))
         finally:
             if not served:
                 await channel.aclose()

@@ -10,11 +10,11 @@ from agentctl.detect.spans import Unchecked
 from agentctl.guards.pi_settings.settings_file import SettingsFile
 from agentctl.guards.results.comparison import of_spans
 from agentctl.runtimes.pi.pages import forms
-from agentctl.runtimes.pi.pages.request import Visit
+from agentctl.runtimes.pi.pages.request import PiRequest
 from agentctl.runtimes.pi.screen import Page
 
 
-async def edit(visit: Visit) -> None:
+async def edit(visit: PiRequest) -> None:
     screen, files = visit.screen, visit.watch.setup.preferences.files
     if files is None:
         await screen.notify("An agent's rules are under `pii_filter` in the ledger, agents.yaml.")
@@ -26,7 +26,7 @@ async def edit(visit: Visit) -> None:
 
 
 class _Editor:
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: PiRequest) -> None:
         self._screen, self._setup = visit.screen, visit.watch.setup
         self._trusted, self._project = bool(visit.body.get("trusted")), False
         self._problem: list[str] = []
