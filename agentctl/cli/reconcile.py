@@ -87,9 +87,9 @@ def plan(
         raise UsageError("--from reaches no host, so it takes no --rotate")
     else:
         review = _review_of_revisions(options(ctx).paths, since, limit)
-    (revisions.print_json if as_json else revisions.print_markdown if markdown else revisions.print_text)()
-    exit_if_incomplete(revisions.results)
-    if check and any(result.outcome and result.outcome.changes for result in revisions.results):
+    (review.print_json if as_json else review.print_markdown if markdown else review.print_text)()
+    exit_if_incomplete(review.results)
+    if check and any(result.outcome and result.outcome.changes for result in review.results):
         raise typer.Exit(DIFFERS)
 
 

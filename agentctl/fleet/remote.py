@@ -1,4 +1,4 @@
-"""What runs on a host at the far end of SSH: a `RemoteRequest` on stdin, an `RemoteEvent` on each line of stdout."""
+"""Runs at the far end of SSH: a `RemoteRequest` on stdin, a `RemoteEvent` on each line of stdout."""
 
 import os
 import sys

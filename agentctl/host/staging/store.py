@@ -21,7 +21,7 @@ class Artifact:
     name: str
     """Its folder on a host. Different contents have different names."""
     machine: str
-    build: Callable[[Path, "Store"], None]
+    build: Callable[[Path, "ArtifactStore"], None]
     """Makes the given folder."""
 
 
