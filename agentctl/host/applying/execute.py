@@ -14,6 +14,7 @@ from agentctl.host.applying import retired, workplaces
 from agentctl.host.planning import steps
 from agentctl.host.record import ApplyRecord, write_record
 from agentctl.host.resources import Access, File
+from agentctl.host.sign_ins import SignInStore
 from agentctl.host.staging.supply import ArtifactSource
 from agentctl.host.system import accounts, systemd
 
@@ -44,6 +45,8 @@ class Executor:
                 retired.retire(self.paths, agent)
             case steps.SetAside(agent):
                 retired.set_aside(self.paths, agent)
+            case steps.RevokeSignIns(operators):
+                SignInStore(self.paths.cockpit_sign_ins).revoke(operators.__contains__)
             case steps.MakeFolder(path, access):
                 self._make_folder(path, access)
             case steps.MakeWorkplace(path, _) if self.paths.rooted:

@@ -11,6 +11,7 @@ from agentctl.host.planning import steps
 from agentctl.host.planning.changes import Action, PlannedChange, file_diff
 from agentctl.host.planning.restarts import Edits
 from agentctl.host.planning.steps import Step
+from agentctl.host.rendering.cockpit import operators_in
 from agentctl.host.resources import Access, Desired, Observed
 
 
@@ -65,6 +66,7 @@ class _Planner:
         yield from self._supplies(damaged=True)
         yield from self._stop([unit for unit in gone if layout.agent_of(unit)])
         yield from self._users()
+        yield from self._sign_ins()
         yield from (self._remove(path) for path in stray if not path.is_relative_to(self.paths.units))
         yield from self._folders()
         yield from writes
@@ -120,6 +122,14 @@ class _Planner:
             yield steps.SetAside(agent, changes=[told("change", agent, reason)])
         if new := sorted(self.want.agents - self.have.agents):
             yield steps.AddUsers(new, changes=[told("add", agent) for agent in new])
+
+    def _sign_ins(self) -> Iterator[Step]:
+        old, new = (
+            operators_in(files.get(self.paths.cockpit_settings))
+            for files in (self.have.files, self.want.files)
+        )
+        if removed := old - new:
+            yield steps.RevokeSignIns(removed)
 
     def _folders(self) -> Iterator[Step]:
         for path, access in sorted(self.want.folders.items()):

@@ -48,6 +48,13 @@ class SetAside(Step):
 
 
 @dataclass(frozen=True)
+class RevokeSignIns(Step):
+    """End the cockpit sign-ins of removed operators, which would otherwise come back with the name."""
+
+    operators: frozenset[str]
+
+
+@dataclass(frozen=True)
 class AddUsers(Step):
     agents: list[str]
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from agentctl.base.paths import Paths
 from agentctl.host import layout
 from agentctl.host.resources import PRIVATE_FILE, Desired, File, Service
@@ -21,3 +23,11 @@ def add_cockpit(want: Desired, settings: Cockpit, host: str, paths: Paths, pytho
         want.files[file] = File(fill(unit, paths=paths, python=python, host=host, port=settings.port))
         want.links[layout.wants_link(paths, unit)] = file
         want.services[unit] = Service((file,))
+
+
+def operators_in(settings: File | None) -> frozenset[str]:
+    """The operators that a rendered settings file names. A damaged one signs nobody in."""
+    try:
+        return frozenset(Cockpit.model_validate_json(settings.data).operators if settings else ())
+    except ValidationError:
+        return frozenset()
