@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
+DOUBTFUL = "doubtful"
+"""The `rule` of a name that a model only just took for one."""
+
 
 class Span(NamedTuple):
     """`text[start:end]` is sensitive. Offsets are code points."""
@@ -13,6 +16,11 @@ class Span(NamedTuple):
     layer: str = "model"
     """`model`, `rule`, `credential`, `entity` or `known`."""
     rule: str = ""
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Hidden where it stands, but no reason to hide other mentions of the same word."""
+        return self.rule == DOUBTFUL
 
 
 class Unchecked(Exception):
