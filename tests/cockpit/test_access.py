@@ -71,6 +71,6 @@ def test_no_token_is_stored(access):
 def test_a_link_serves_only_the_local_user_who_opened_it_first(access):
     link = link_token(access)
     access.sign_in(link, 1000)
-    with pytest.raises(Refused, match="another local user"):
+    with pytest.raises(Refused, match="Another local user"):
         access.sign_in(link, 1001)
     assert access.viewer(access.sign_in(link, 1000), 1000).operator is None
