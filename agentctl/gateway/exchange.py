@@ -75,10 +75,13 @@ class Exchange:
             )
         await self.hooks.admit(self.session, upstream.name, posture, request)
         lanes = None
-        if self.redactor and self.hooks.filters(self.session) and not exempt(upstream.provider, posture):
+        filtered = self.hooks.filters(self.session) and not exempt(upstream.provider, posture)
+        # Stored tool results hold placeholders, even in a request that is not filtered.
+        if (self.redactor and filtered) or self.session.map.stored:
             lanes = ReplyStreams(
                 Restoration(self.session, len(request.messages)), request.codec.wants_json(request.body)
             )
+        if self.redactor and filtered:
             body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
         else:
             body = request.with_messages(request.messages)

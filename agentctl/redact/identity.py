@@ -25,6 +25,8 @@ class IdentityMap:
         """Tokens that stood in incoming text before they were issued. They stand for themselves."""
         self.invented: set[str] = set()
         """Those of them that a model wrote first. They stand for nothing."""
+        self.stored: set[str] = set()
+        """Issued tokens that were put into a tool's result. In any later text they stand for their value."""
         self.identities: dict[str, Identity] = {}
         """By real value."""
         self.unsaved: list[Record] = []
@@ -33,6 +35,8 @@ class IdentityMap:
     def load(self, record: Record) -> None:
         if "real" in record:
             self._add(Identity(record["placeholder"], record["label"], record["real"]))
+        elif record.get("stored"):
+            self.stored.add(record["placeholder"])
         else:
             self.reserved.add(record["placeholder"])
             self.invented.update([record["placeholder"]] if record.get("invented") else ())
@@ -44,6 +48,11 @@ class IdentityMap:
             if not self._is_taken(token):
                 self.unsaved.append({"placeholder": token, **({"invented": True} if invented else {})})
                 self.load(self.unsaved[-1])
+
+    def note_stored(self, token: str) -> None:
+        if token not in self.stored:
+            self.unsaved.append({"placeholder": token, "stored": True})
+            self.stored.add(token)
 
     def _is_taken(self, token: str) -> bool:
         return token in self.values or token in self.reserved

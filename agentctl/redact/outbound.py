@@ -137,7 +137,7 @@ class RequestRedaction:
             spans = await (self.phase.check_sections if essential else self.phase.check)(context + value)
         except Unchecked as failure:
             return failure
-        return outside_tokens(value, shifted(spans, -len(context)))
+        return outside_tokens(value, shifted(spans, -len(context)), self.session.map.stored)
 
     async def _review(self, texts: list[RequestText], found: Found) -> Collection[str]:
         findings = _findings(texts, found)
