@@ -20,7 +20,7 @@ class Preview(NamedTuple):
 def preview(text: str, findings: Findings) -> Preview:
     identities, known = IdentityMap(), KnownValues()
     identities.reserve(text)
-    found = outside_tokens(text, findings.spans)
+    found = outside_tokens(text, findings.spans, ())
     for span in found:
         known.add(text[span.start : span.end], span.label)
     extents = {span[:2] for span in found}
