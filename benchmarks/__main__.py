@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from benchmarks.report import show
+from benchmarks.report import available, show
 
 SUBJECTS = (
     "detector",
@@ -19,4 +19,10 @@ SUBJECTS = (
 
 if unknown := set(sys.argv[1:]) - set(SUBJECTS):
     sys.exit(f"no benchmark {', '.join(unknown)}; choose from {', '.join(SUBJECTS)}")
-show(row for name in sys.argv[1:] or SUBJECTS for row in importlib.import_module(f"benchmarks.{name}").run())
+
+
+def _rows(name):
+    yield from importlib.import_module(f"benchmarks.{name}").run()
+
+
+show(row for name in sys.argv[1:] or SUBJECTS for row in available(_rows(name)))

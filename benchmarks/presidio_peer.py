@@ -13,12 +13,12 @@ MODEL = "en_core_web_lg"
 
 def presidio_environment():
     """The peer's Python, and spaCy's model: a folder that SPACY_MODEL names, or else spaCy's own download."""
-    from benchmarks.report import peer_python
+    from benchmarks.report import peer_python, set_up
 
     python = peer_python("presidio", "presidio-analyzer", "presidio-anonymizer", "aiohttp")
     model = os.environ.get("SPACY_MODEL", MODEL)
     if model == MODEL and subprocess.run([python, "-c", f"import {MODEL}"], capture_output=True).returncode:
-        subprocess.run([python, "-m", "spacy", "download", MODEL], check=True)
+        set_up(f"spaCy's {MODEL}", [python, "-m", "spacy", "download", MODEL])
     return python, model
 
 

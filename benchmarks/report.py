@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,27 @@ class Row(NamedTuple):
     unit: str
     peer: float | None = None
     peer_name: str = ""
+
+
+class Unavailable(Exception):
+    """A peer, or a package that a benchmark reads, could not be installed."""
+
+
+def set_up(what: str, command: Sequence[object], cwd: str | None = None) -> None:
+    """Run one step of an installation."""
+    try:
+        subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, cwd=cwd)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = (getattr(error, "stderr", "").strip() or str(error)).splitlines()[-1]
+        raise Unavailable(f"{what} cannot be installed: {cause}") from None
+
+
+def available(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows up to the first that needs what cannot be installed. That is said on stderr."""
+    try:
+        yield from rows
+    except Unavailable as error:
+        print(f"Skipped, since {error}", file=sys.stderr, flush=True)
 
 
 def median_ms(action: Callable[[], object], repeats: int) -> float:
@@ -32,8 +53,8 @@ def peer_python(name: str, *requirements: str) -> Path:
     """The Python of a peer's own environment, which is made on first use."""
     python, done = PEERS / name / "bin/python", PEERS / name / "installed"
     if not done.exists() or done.read_text() != " ".join(requirements):
-        subprocess.run([sys.executable, "-m", "venv", PEERS / name], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        set_up(name, [sys.executable, "-m", "venv", PEERS / name])
+        set_up(name, [python, "-m", "pip", "install", "--quiet", *requirements])
         done.write_text(" ".join(requirements))
     return python
 
@@ -45,7 +66,7 @@ def _figure(value: float) -> str:
 def show(rows: Iterable[Row]) -> None:
     """Print a Markdown table, each row as soon as it is measured."""
     print("| what | agentctl | beside | its figure | its figure ÷ ours |\n|---|---|---|---|---|")
-    for row in rows:
+    for row in available(rows):
         peer = "" if row.peer is None else f"{_figure(row.peer)} {row.unit}"
         ratio = f"{_figure(row.peer / row.ours)}×" if row.peer and row.ours > 0 else ""
         print(
