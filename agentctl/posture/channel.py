@@ -1,4 +1,4 @@
-"""The one way to a provider: its posture, and requests that are held to that posture."""
+"""Sends requests to a provider, and checks each connection against the provider's privacy tier."""
 
 import asyncio
 import importlib
@@ -42,6 +42,8 @@ def _now() -> float:
 
 
 class Channel:
+    """The connections to one provider, with the current proof of its privacy tier."""
+
     def __init__(
         self, provider: Provider, key: str | None, env: Mapping[str, str], trust: Trust | None = None
     ) -> None:
@@ -97,10 +99,13 @@ class Channel:
     async def request(
         self, method: str, url: str | URL, *, headers: Mapping[str, str], data: bytes | None, posture: Posture
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Send on a connection that bears `posture` out, or raise `ChannelChanged`."""
+        """Send, if the connection has the attested key or the loopback address that `posture` claims.
+
+        Raises `ChannelChanged` if it has not.
+        """
         check = inspecting(partial(self._hold_to, posture))
         async with self._session.request(
-            method, url, headers=headers, data=data, allow_redirects=False, middlewares=check
+            method, url, headers=headers, data=data, allow_redirects=False, **check
         ) as response:
             yield response
 

@@ -26,6 +26,10 @@ _CLOUD_MODEL = re.compile(r"[:-]cloud(:latest)?\s*$", re.IGNORECASE)
 
 _ON_DEVICE = Posture("local", "the endpoint is on this machine's loopback")
 _UNPROVED = Posture("tee-unverified", "the enclave counts as verified only once its attestation is checked")
+_PINNED = Posture(
+    "zdr-enforced",
+    "every request is pinned to zero-retention endpoints; some still keep prompts that they flag as abuse",
+)
 _CLAIMS: dict[Vendor | None, Posture] = {
     "tinfoil": _UNPROVED,
     "nearai": _UNPROVED,
@@ -60,7 +64,7 @@ def static_posture(provider: Provider, model: str = "") -> Posture:
     if vendor == "openrouter" and provider.enforce_zdr:
         if "online" in model.lower().split(":")[1:]:
             return Posture("zdr-policy", f"{model} searches the web, which zero retention does not cover")
-        return Posture("zdr-enforced", "every request is pinned to endpoints that retain nothing")
+        return _PINNED
     return claim
 
 

@@ -11,6 +11,8 @@ from agentctl.posture.tiers import LADDER, Posture, badge
 
 @dataclass(frozen=True)
 class PostureReport:
+    """One provider's verified posture, as commands and the Python API report it."""
+
     name: str
     model: str
     provider: Provider

@@ -7,6 +7,8 @@ from agentctl.ledger.schema.fields import Tier
 
 
 class Grade(NamedTuple):
+    """How a tier is shown, and how much it exposes."""
+
     mark: str
     label: str
     evidence: str

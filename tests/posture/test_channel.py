@@ -9,6 +9,7 @@ from aiohttp.test_utils import RawTestServer
 
 from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.posture import channel as channels
+from agentctl.posture import connection
 from agentctl.posture.channel import PROOF_SECONDS, RECHECK_SECONDS, ChannelChanged, verify
 from agentctl.posture.claims import exempt
 from agentctl.posture.tiers import Posture
@@ -45,6 +46,14 @@ async def test_a_request_travels_on_the_attested_connection(internet, channel):
     assert channel.peek("a") is posture and exempt(channel.provider, posture)
     assert await send(channel, posture) == (200, b"hello")
     assert internet.seen(CHAT)[0].protocol is internet.seen(TINFOIL_REPORT)[0].protocol
+
+
+async def test_nothing_is_sent_if_the_check_of_the_key_did_not_run(internet, channel, monkeypatch):
+    posture = await channel.posture("a")
+    monkeypatch.delattr(connection._InspectedRequest, "send")  # as if aiohttp had renamed it
+    with pytest.raises(connection.NotInspected):
+        await send(channel, posture)
+    assert not internet.seen(CHAT)
 
 
 async def test_one_proof_serves_every_caller_until_it_lapses(internet, channel, wait):

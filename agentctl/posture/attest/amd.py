@@ -29,6 +29,8 @@ warnings.filterwarnings("ignore", "Parsed a serial number which wasn't positive"
 
 
 class Chain(NamedTuple):
+    """AMD's certificates for one chip."""
+
     vcek: x509.Certificate
     ask: x509.Certificate
     ark: x509.Certificate

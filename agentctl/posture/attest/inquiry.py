@@ -17,12 +17,16 @@ MAX_BYTES = 16 << 20
 
 
 class Reply(NamedTuple):
+    """A fetched document."""
+
     body: bytes
     headers: Mapping[str, str]
 
 
 @dataclass
 class Inquiry:
+    """One attempt at a proof, with the checks that have passed so far."""
+
     session: aiohttp.ClientSession
     """The session of the provider's requests, so that they can reuse the attested connection."""
     env: Mapping[str, str]
@@ -37,7 +41,7 @@ class Inquiry:
             self.tls_key = tls_key_of(transport)
 
         reply = await _exchange(
-            self.session, "GET", url, headers=headers, allow_redirects=False, middlewares=inspecting(note_key)
+            self.session, "GET", url, headers=headers, allow_redirects=False, **inspecting(note_key)
         )
         self.report = msgspec.json.decode(reply.body, type=dict[str, Any])
         return self.report

@@ -22,6 +22,8 @@ _PRODUCTS = {"1901": "Milan", "1911": "Genoa", "19a0": "Genoa", "1a02": "Turin",
 
 
 class Floor(NamedTuple):
+    """The lowest firmware levels that count as up to date for one CPU."""
+
     cpu: str
     """Family, model and stepping."""
     since: date
@@ -43,6 +45,8 @@ FLOORS = (
 
 @dataclass(frozen=True)
 class Report:
+    """The fields of an SEV-SNP attestation report."""
+
     raw: bytes
 
     def __post_init__(self) -> None:

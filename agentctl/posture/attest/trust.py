@@ -13,6 +13,8 @@ AMD_ROOTS = {
 
 @dataclass(frozen=True)
 class Trust:
+    """The root certificates and the clock that proofs are checked against."""
+
     amd_roots: Mapping[str, str] = field(default_factory=AMD_ROOTS.copy)
     """For each product line, SHA-256 of its root certificate's DER."""
     intel_root: bytes | None = None

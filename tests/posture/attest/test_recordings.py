@@ -122,6 +122,18 @@ def test_a_tdx_quote_fails_once_its_collateral_expires(tdx):
         verify(quote, days=45)
 
 
+def test_a_cached_sigstore_root_with_another_authority_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    signed = json.dumps(load("tinfoil/bundle.json")["sigstoreBundle"]).encode()
+    release.signed_statement(signed, tinfoil.ROUTER, TAG)
+    (cached,) = tmp_path.rglob("trusted_root.json")
+    root = json.loads(cached.read_text())
+    root["certificateAuthorities"] += root["timestampAuthorities"]
+    cached.write_text(json.dumps(root))
+    with pytest.raises(Unproved, match="unknown authority"):
+        release.signed_statement(signed, tinfoil.ROUTER, TAG)
+
+
 def test_sigstore_accepts_the_release_only_as_it_was_signed():
     bundle = load("tinfoil/bundle.json")["sigstoreBundle"]
     signed = json.dumps(bundle).encode()
