@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from agentctl.base.errors import AgentctlError
 from agentctl.ledger.editing.edit import LedgerChange
-from agentctl.ledger.editing.splice import Patch
+from agentctl.ledger.editing.patch import Patch
 from agentctl.ledger.schema.hosts import Proxy
 from agentctl.ledger.schema.ledger import Ledger
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import write_atomic
-from agentctl.ledger.editing.splice import Patch, merged, patched
+from agentctl.ledger.editing.patch import Patch, merged, patched
 from agentctl.ledger.reading.faults import Fault, LedgerError
 from agentctl.ledger.reading.load import FILE, ParsedLedger, examine, read_text
 from agentctl.ledger.repo import commits

@@ -1,7 +1,7 @@
 """YAML text as plain values, with the place of each in the text.
 
-libyaml's events are ten times as fast as a round-trip loader, and their marks let an edit splice
-the text. Every scalar stays text, so `no`, `4.10` and `007` mean what the schema says they mean.
+libyaml's events are ten times as fast as a round-trip loader, and their marks show an edit where
+to work. Every scalar stays text, so `no`, `4.10` and `007` mean what the schema says they mean.
 """
 
 from collections.abc import Iterator
@@ -27,6 +27,8 @@ NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 @dataclass(slots=True)
 class Node:
+    """One YAML value, and where it is written."""
+
     value: Any
     """Text, None, or a list or dict of plain values."""
     line: int

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.ledger.editing.splice import merged, patched
+from agentctl.ledger.editing.patch import merged, patched
 from agentctl.ledger.reading.document import read
 
 CASES = {
@@ -27,7 +27,45 @@ CASES = {
     ),
     "brackets": ("a: {b: x, c: x, d: x}\n", {"a": {"b": None, "d": None, "e": "x"}}, "a: {c: x, e: x}\n"),
     "a block list": ("a:\n- b # why\n- c\n", {"a": ["b", "d"]}, "a:\n- b # why\n- d\n"),
-    "a list in brackets": ("a: [b,  c]\n", {"a": ["b", "c", "d"]}, "a: [b,  c, d]\n"),
+    "a list in brackets": ("a: [b,  c]\n", {"a": ["b", "c", "d"]}, "a: [b, c, d]\n"),
+    "a value's quotes": ("a: 'x'\n", {"a": "y"}, "a: 'y'\n"),
+    "spellings in brackets": (
+        "x: &x {}\na: {<<: *x, b: True, c: 007}\n",
+        {"a": {"d": ["e"]}},
+        "x: &x {}\na: {<<: *x, b: True, c: 007, d: [e]}\n",
+    ),
+    "a heading goes with its entry": (
+        "a:\n  b: x\n\n  # of c\n  # and more\n  c:\n    e: x\n\n  # of d\n  d: x\n",
+        {"a": {"c": None}},
+        "a:\n  b: x\n\n  # of d\n  d: x\n",
+    ),
+    "the file's heading stays": ("a: x\nb: x\n", {"a": None}, "b: x\n"),
+    "out of a list of lines": (
+        "a: [\n  a,  # why a\n  # of b\n  b,  # why b\n  c,  # why c\n]\n",
+        {"a": ["a", "c"]},
+        "a: [\n  a,  # why a\n  c,  # why c\n]\n",
+    ),
+    "the end of a list of lines": (
+        "a: [\n  a,  # why a\n  b  # why b\n]\n",
+        {"a": ["a"]},
+        "a: [\n  a,  # why a\n]\n",
+    ),
+    "the end of a hanging list": (
+        "a: [a,  # why a\n    b]  # why b\n",
+        {"a": ["a"]},
+        "a: [a,  # why a\n    ]\n",
+    ),
+    "into a list of lines": (
+        "a: [\n  a,  # why a\n]\n",
+        {"a": ["a", "b"]},
+        "a: [\n  a,  # why a\n  b,\n]\n",
+    ),
+    "into a hanging list": (
+        "a: [a,\n    b]  # why b\n",
+        {"a": ["a", "b", "c"]},
+        "a: [a,\n    b,  # why b\n    c]\n",
+    ),
+    "a file of comments": ("", {"a": {"b": ["x"]}}, "a:\n  b: [x]\n"),
     "an alias": ("a: &a {b: x}\nc: *a\n", {"c": {"b": "z"}}, "a: &a {b: x}\nc: {<<: *a, b: z}\n"),
 }
 
@@ -41,8 +79,9 @@ def test_only_the_changes_own_text_changes(before, patch, after, mark, newline):
 
 KEYS = st.sampled_from("abcd")
 TEXTS = st.text(max_size=6) | st.sampled_from(["x", "null", "1", "a: b", "http://a:1/b", "-", "a,b"])
-TREES = st.recursive(TEXTS, lambda inner: st.dictionaries(KEYS, inner, max_size=3), max_leaves=8)
-PATCHES = st.recursive(TEXTS | st.none(), lambda inner: st.dictionaries(KEYS, inner), max_leaves=5)
+LISTS = st.lists(st.sampled_from("wxyz"), unique=True).map(sorted)
+TREES = st.recursive(TEXTS | LISTS, lambda inner: st.dictionaries(KEYS, inner, max_size=3), max_leaves=8)
+PATCHES = st.recursive(TEXTS | LISTS | st.none(), lambda inner: st.dictionaries(KEYS, inner), max_leaves=5)
 
 
 @given(
