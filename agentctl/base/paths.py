@@ -86,6 +86,19 @@ class Paths:
         return self.under("/run/agentctl-cockpit/relay/relay.sock")
 
     @property
+    def audit(self) -> Path:
+        return self.state / "audit"
+
+    @property
+    def audit_socket(self) -> Path:
+        return self.under("/run/agentctl-audit.sock")
+
+    @property
+    def user_audit(self) -> Path:
+        """The audit of the calling user's `wrap` runs, on a machine with no audit writer."""
+        return self.under(Path.home()) / ".local/state/agentctl/audit"
+
+    @property
     def agent_specs(self) -> Path:
         return self.etc / "agents"
 

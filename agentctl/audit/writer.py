@@ -1,0 +1,86 @@
+"""The host's audit writer. It runs as root, only ever appends, and names each sender itself.
+
+A sender writes one record on a line, or `spent`, and gets one `Answer` on a line.
+"""
+
+import asyncio
+import socket
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import msgspec
+
+from agentctl.audit.events import Apply, Completion, Erasure
+from agentctl.audit.reader import AuditReader
+from agentctl.audit.recorder import ASK_SPENT, Answer
+from agentctl.audit.senders import Sender
+from agentctl.audit.store import Store, decode, hour_of
+from agentctl.audit.usage import spent_by_agent
+from agentctl.base.sockets import Peer, peer_of
+
+MAX_RECORD = 64 * 1024
+MAX_BYTES_AN_HOUR = 32 * 1024 * 1024
+"""For each sender: about 50,000 requests. One that floods the audit stops only itself."""
+MAX_CONNECTIONS = 64
+"""For each Unix user."""
+
+
+class AuditWriter:
+    """Takes records on a Unix socket that every user may open, for a store that only root may."""
+
+    def __init__(self, store: Store, identify: Callable[[Peer], Awaitable[Sender]]) -> None:
+        self._store, self._identify = store, identify
+        self._connections: Counter[int] = Counter()
+        self._identifying: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._hour = ""
+        self._written: Counter[Sender] = Counter()
+
+    async def start(self, listener: socket.socket) -> asyncio.Server:
+        return await asyncio.start_unix_server(self._connected, sock=listener, limit=MAX_RECORD, backlog=1024)
+
+    async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        peer = peer_of(writer.get_extra_info("socket"))
+        self._connections[peer.uid] += 1
+        try:
+            if self._connections[peer.uid] <= MAX_CONNECTIONS:
+                with suppress(OSError, ValueError, asyncio.CancelledError):
+                    await self._serve(peer, reader, writer)
+        finally:
+            self._connections[peer.uid] -= 1
+            writer.close()
+
+    async def _serve(self, peer: Peer, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        async with self._identifying[peer.uid]:  # it can start a process
+            sender = await self._identify(peer)
+        while (line := await reader.readline()).endswith(b"\n"):
+            try:
+                answer = await self._spent(sender) if line == ASK_SPENT else self._append(sender, line)
+            except OSError as error:
+                answer = Answer(error=f"{self._store.folder}: {error.strerror}")
+            except ValueError:
+                answer = Answer(error="its writer does not understand this event")
+            writer.write(msgspec.json.encode(answer) + b"\n")
+            await writer.drain()
+            await asyncio.sleep(0)  # neither call above waits while a busy sender keeps the buffer full
+
+    async def _spent(self, sender: Sender) -> Answer:
+        if sender.agent is None:
+            return Answer()
+        spent = await asyncio.to_thread(spent_by_agent, AuditReader([self._store]))
+        return Answer(spent=spent[sender.agent])
+
+    def _append(self, sender: Sender, line: bytes) -> Answer:
+        if (hour := hour_of(datetime.now(UTC))) != self._hour:
+            self._hour, self._written = hour, Counter()
+        record = decode(line)
+        if isinstance(record, Apply | Erasure):
+            return Answer(error=f"only root records an {record.kind}")
+        # What was let out still gets its completion.
+        allowed = MAX_BYTES_AN_HOUR * (2 if isinstance(record, Completion) else 1)
+        if self._written[sender] >= allowed:
+            return Answer(error=f"this sender has written its {MAX_BYTES_AN_HOUR >> 20} MiB for this hour")
+        event_id = self._store.append(record, *sender)
+        self._written[sender] += len(msgspec.json.encode(record))
+        return Answer(id=event_id)
