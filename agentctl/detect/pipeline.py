@@ -15,7 +15,7 @@ from agentctl.detect.revision import revision
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode, PiiFilter
 
 _INLINE = 4096
 """Characters that the rules scan in less time than a thread takes to wake."""
@@ -118,7 +118,7 @@ def open_pipeline(
 
 def open_detector(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """Imported here, so that each mode loads only its own libraries."""
-    if settings.mode == "local-js":
+    if settings.mode is Mode.LOCAL_JS:
         from agentctl.detect.rampart import RampartDetector
 
         return RampartDetector(paths.local_js_weights, parameters=model_parameters(settings))

@@ -8,6 +8,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
 from agentctl.ledger.schema.fields import Runtime
 from agentctl.ledger.schema.ledger import Versions
+from agentctl.ledger.schema.pii_filter import Mode
 
 DETECTOR = "agentctl-pii-filter.service"
 DETECTOR_SOCKET = "agentctl-pii-filter.socket"
@@ -16,7 +17,7 @@ SLICE = "host-services.slice"
 DROP_IN = "10-agentctl.conf"
 """It sorts before the `override.conf` of `systemctl edit`, so the operator's settings win."""
 
-MODELS = {"local": PRIVACY_FILTER, "local-js": RAMPART}
+MODELS = {Mode.LOCAL: PRIVACY_FILTER, Mode.LOCAL_JS: RAMPART}
 
 LANES = 4
 """How many agents start at once."""

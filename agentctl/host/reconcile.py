@@ -36,6 +36,7 @@ from agentctl.host.system import systemd
 from agentctl.ledger import overlay
 from agentctl.ledger.repo import history
 from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import Mode
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _unwritable(job: ReconcileJob) -> list[str]:
 def _notes_after(job: ReconcileJob) -> Iterator[str]:
     paths, settings = job.paths, job.ledger.pii_filter
     yield from _unwritable(job)
-    if settings.mode == "external" and (state := detector_state(paths, settings)) != "ready":
+    if settings.mode is Mode.EXTERNAL and (state := detector_state(paths, settings)) != "ready":
         yield f"The detector is {state}. Until it answers, agents send nothing unchecked."
     if job.host in job.ledger.cockpit.hosts:
         yield "Sign in to the cockpit with `sudo agentctl cockpit link`."
@@ -202,7 +203,7 @@ class _Run:
         executor.finish()
 
     def outcome(self, remarks: list[str]) -> PlanResult:
-        if self.job.ledger.pii_filter.mode == "off":
+        if not self.job.ledger.pii_filter.enabled:
             remarks = [*remarks, notes.FILTER_OFF]
         scrub = self.secrets.store.scrubber()
         changes: list[PlannedChange] = [

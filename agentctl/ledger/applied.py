@@ -24,7 +24,7 @@ class Policy(Section):
 
     @property
     def guarded(self) -> bool:
-        return self.pii_filter.mode != "off" if self.guards.enabled is None else self.guards.enabled
+        return self.pii_filter.enabled if self.guards.enabled is None else self.guards.enabled
 
 
 class AgentSpec(Section):

@@ -22,9 +22,9 @@ class Coverage(NamedTuple):
 def of_policy(policy: Policy) -> Coverage:
     """For a provider that is not exempt."""
     personal_data = policy.guards.personal_data if policy.guarded else "redact"
-    if policy.pii_filter.mode == "off" and not policy.guarded:
+    if not policy.pii_filter.enabled and not policy.guarded:
         return Coverage("nothing", "Filter off", "The filter is off: providers see everything.", _TURN_ON)
-    if policy.pii_filter.mode == "off":
+    if not policy.pii_filter.enabled:
         cause = "The filter is off: providers see personal data, and only credentials are hidden."
         return Coverage("credentials", "Filter off: only credentials hidden", cause, _TURN_ON)
     step = "Take `guards.personal_data` out of the ledger, then run `agentctl apply`."

@@ -27,7 +27,7 @@ from agentctl.ledger import overlay
 from agentctl.ledger.applied import AgentSpec, Policy
 from agentctl.ledger.schema.agents import Agent
 from agentctl.ledger.schema.ledger import Ledger
-from agentctl.ledger.schema.pii_filter import DEFAULT_MODEL, LOCAL_PORT
+from agentctl.ledger.schema.pii_filter import DEFAULT_MODEL, LOCAL_PORT, Mode
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 QUEUE_PER_AGENT = 4
@@ -50,14 +50,14 @@ def weights_for_host(ledger: Ledger, host: str) -> weights.Model | None:
     """The model whose weights the host gets. One with no agent may still run `scan` and `wrap`."""
     mode = ledger.pii_filter.mode
     idle_in_a_fleet = len(ledger.hosts) > 1 and not ledger.placement[host]
-    return None if mode == "local" and idle_in_a_fleet else layout.MODELS.get(mode)
+    return None if mode is Mode.LOCAL and idle_in_a_fleet else layout.MODELS.get(mode)
 
 
 def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
     agents = ledger.agents_on(host)
     renderer = _Renderer(ledger, inputs)
     renderer.add_shared(host, agents)
-    if agents and ledger.pii_filter.mode == "local":
+    if agents and ledger.pii_filter.mode is Mode.LOCAL:
         renderer.add_detector(len(agents))
     for index, agent in enumerate(agents):
         renderer.add_agent(agent, agents[index - layout.LANES] if index >= layout.LANES else None)
@@ -172,11 +172,11 @@ class _Renderer:
             fill("agent.conf", writable=writable, limits=agent.limits, after=earlier)
         )
         service = Service(
-            files=(template, drop_in, *([] if mode == "off" else [paths.automaton])),
+            files=(template, drop_in, *([] if mode is Mode.OFF else [paths.automaton])),
             env_files=(paths.shared_env, paths.agent_env(agent.name)),
             folder=paths.agent_spec(agent.name).parent,
             provider=agent.provider,
-            weights=mode == "local-js",
+            weights=mode is Mode.LOCAL_JS,
         )
         self._enable(unit, template, service)
 

@@ -7,7 +7,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.host.secrets import why_unfit
 from agentctl.ledger.schema.agents import Agent
 from agentctl.ledger.schema.ledger import Ledger
-from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode
 
 Lookup = Callable[[str, str | None], str | None]
 """A secret's value by name, for one agent or for all; None if it is not set."""
@@ -31,7 +31,7 @@ def proxy_variables(ledger: Ledger, host: str, lookup: Lookup, agent: str | None
 
 
 def _detector_key(ledger: Ledger, lookup: Lookup, agent: str | None) -> dict[str, str]:
-    key = lookup(DETECTOR_KEY, agent) if ledger.pii_filter.mode == "external" else None
+    key = lookup(DETECTOR_KEY, agent) if ledger.pii_filter.mode is Mode.EXTERNAL else None
     return {DETECTOR_KEY: key} if key else {}
 
 

@@ -27,7 +27,7 @@ from agentctl.host.reporting.filter_status import agent_environment, detector_st
 from agentctl.host.secrets import SecretStore
 from agentctl.host.system import systemd
 from agentctl.ledger.applied import load_agent, load_policy
-from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode, PiiFilter
 
 NEAR_THE_CAP = 0.95
 PATIENCE_S = 20
@@ -62,11 +62,11 @@ def examine(job: reconcile.ReconcileJob, answers: Callable[[str], bool]) -> Iter
     yield _secrets(job)
     for detail, fix in workplaces.unwritable_folders(paths, job.ledger, job.host):
         yield _fault("folders", detail, fix)
-    if settings.mode == "off":
+    if not settings.enabled:
         yield _warning(
             "filter", "it is off: providers see real values", "run `agentctl pii-filter set --local`"
         )
-    elif agents or settings.mode != "local":  # With no agent, a host has no detector service.
+    elif agents or settings.mode is not Mode.LOCAL:  # With no agent, a host has no detector service.
         yield from _filter(paths, settings)
     yield from _providers(paths, list(agents))
     yield from (_agent(paths, name, answers(name)) for name in agents)
@@ -103,7 +103,7 @@ def _filter(paths: Paths, settings: PiiFilter) -> Iterator[Diagnosis]:
     if model := layout.MODELS.get(settings.mode):
         yield _weights(paths, model)
     yield _round_trip(paths, settings)
-    if settings.mode == "local":
+    if settings.mode is Mode.LOCAL:
         if lack := notes.too_few_cores():
             yield _warning("cores", lack, "add cores, or use --local-js or an external detector")
         if not paths.rooted:
@@ -155,7 +155,7 @@ def _round_trip(paths: Paths, settings: PiiFilter) -> Diagnosis:
         found = asyncio.run(detect())
     except (Unchecked, AgentctlError, TimeoutError) as error:
         cause = str(error) or f"no answer in {PATIENCE_S} s"
-        reason = detector_state(paths, settings) if settings.mode == "external" else "ready"
+        reason = detector_state(paths, settings) if settings.mode is Mode.EXTERNAL else "ready"
         return _fault("round trip", cause if reason == "ready" else reason, _mend(paths, settings))
     if not found:
         return _fault(
@@ -165,9 +165,9 @@ def _round_trip(paths: Paths, settings: PiiFilter) -> Diagnosis:
 
 
 def _mend(paths: Paths, settings: PiiFilter) -> str:
-    if settings.mode == "external":
+    if settings.mode is Mode.EXTERNAL:
         return f"check the URL, `agentctl secret set {DETECTOR_KEY}` and `agentctl host proxy no-proxy add`"
-    if settings.mode == "local":
+    if settings.mode is Mode.LOCAL:
         return "run `agentctl detector serve`" if paths.rooted else f"see `journalctl -u {layout.DETECTOR}`"
     return APPLY
 

@@ -61,7 +61,7 @@ def agent_environment(paths: Paths, agent: str | None = None) -> dict[str, str]:
 def detector_state(paths: Paths, settings: PiiFilter) -> str:
     """As an agent would find it: through its proxy, with its key."""
     try:
-        env = agent_environment(paths) if settings.mode == "external" else {}
+        env = agent_environment(paths) if settings.mode is Mode.EXTERNAL else {}
     except PermissionError:
         return NEEDS_ROOT
     fault = probe(str(settings.infer_url), key=env.get(DETECTOR_KEY), env=env)
@@ -102,7 +102,7 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
     applied = policy.pii_filter
     wanted = ledger.pii_filter if ledger else applied
     # With the filter still off, the parts of the mode that is coming are what there is to report.
-    shown = wanted if applied.mode == "off" else applied
+    shown = wanted if not applied.enabled else applied
     status = FilterStatus(
         mode=applied.mode,
         ledger_mode=wanted.mode if ledger else None,
@@ -113,14 +113,14 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
     )
     if model := layout.MODELS.get(shown.mode):
         status.weights = _weights_state(paths, model)
-    if shown.mode == "external":
+    if shown.mode is Mode.EXTERNAL:
         status.key = _key_state(paths)
-    if shown.mode == "local":
+    if shown.mode is Mode.LOCAL:
         status.service = _service_state(paths)
         status.notes += filter(None, [notes.too_few_cores()])
     # A call would start a stopped service, and a report must change nothing.
-    if applied.mode == "external" or (
-        applied.mode == "local" and (paths.rooted or status.service == "active")
+    if applied.mode is Mode.EXTERNAL or (
+        applied.mode is Mode.LOCAL and (paths.rooted or status.service == "active")
     ):
         status.detector = detector_state(paths, applied)
     units = layout.applied_agents(paths).values()
@@ -128,6 +128,6 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         status.notes.append(on_disk.NOTE)
     if wanted != applied:
         status.notes.append("The ledger's filter settings are not applied yet: run `agentctl apply`.")
-    elif applied.mode == "off":
+    elif not applied.enabled:
         status.notes.append(notes.FILTER_OFF)
     return status

@@ -74,7 +74,7 @@ def remove_agent(ledger: Ledger, name: str) -> LedgerChange:
 
 def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> LedgerChange:
     """An empty `mode` keeps the one that is set."""
-    if not mode and ledger.pii_filter.mode == "off":
+    if not mode and not ledger.pii_filter.enabled:
         raise AgentctlError(
             "the filter is off", next_step="also give a detector's URL, --local or --local-js"
         )

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -11,12 +12,23 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from agentctl.base import re2_patterns
 from agentctl.ledger.schema.fields import Name, Section, Shape, Url, refusal
 
-Mode = Literal["off", "external", "local", "local-js"]
 Attachments = Literal["withhold", "pass"]
 
 DEFAULT_MODEL = "privacy-filter"
 LOCAL_PORT = 8737
 DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
+
+
+class Mode(StrEnum):
+    """Which model checks text, and where it runs."""
+
+    OFF = "off"
+    EXTERNAL = "external"
+    """The operator's own KServe v2 service."""
+    LOCAL = "local"
+    """A service on each host."""
+    LOCAL_JS = "local-js"
+    """A small model in each bridge's own process."""
 
 
 def _check_allow_entry(entry: str) -> str:
@@ -61,6 +73,8 @@ Label = Annotated[
 
 
 class Pattern(Section):
+    """A detection rule that the operator wrote."""
+
     id: PatternId
     """Starts with `custom.`."""
     pattern: Annotated[str, Field(max_length=4096), AfterValidator(_check_pattern)]
@@ -78,6 +92,8 @@ class Pattern(Section):
 
 
 class Exemption(Section):
+    """One value that one rule leaves visible."""
+
     rule: str
     """An id from `agentctl pii-filter rules`, or `model`."""
     value: str = Field(min_length=1)
@@ -85,6 +101,8 @@ class Exemption(Section):
 
 
 class PiiFilter(Section):
+    """The filter's mode, rules and allowlist."""
+
     base_url: Url | None = None
     """An external KServe v2 detector: its root, or a full endpoint that ends in `/infer`."""
     local: bool = False
@@ -135,8 +153,12 @@ class PiiFilter(Section):
     @property
     def mode(self) -> Mode:
         if self.base_url:
-            return "external"
-        return "local" if self.local else "local-js" if self.local_js else "off"
+            return Mode.EXTERNAL
+        return Mode.LOCAL if self.local else Mode.LOCAL_JS if self.local_js else Mode.OFF
+
+    @property
+    def enabled(self) -> bool:
+        return self.mode is not Mode.OFF
 
     @property
     def infer_url(self) -> str | None:
@@ -152,17 +174,17 @@ class PiiFilter(Section):
 
 def weakenings(old: PiiFilter, new: PiiFilter) -> list[str]:
     """Each way in which `new` lets through what `old` hides, as a phrase."""
-    if old.mode == "off":
+    if not old.enabled:
         return []
-    if new.mode == "off":
+    if not new.enabled:
         return ["the filter is turned off"]
     return [*_weaker_settings(old, new), *_weaker_lists(old, new)]
 
 
 def _weaker_settings(old: PiiFilter, new: PiiFilter) -> Iterator[str]:
-    if new.mode == "external" and new.infer_url != old.infer_url:
+    if new.mode is Mode.EXTERNAL and new.infer_url != old.infer_url:
         yield f"unredacted text goes to a new detector, {new.infer_url}"
-    if new.mode == "local-js" != old.mode:
+    if new.local_js and not old.local_js:
         yield "the smaller model of local_js takes over, which leaves bare dates visible"
     if new.attachments == "pass" != old.attachments:
         yield "attachments are sent unchecked"
