@@ -1,0 +1,54 @@
+"""Line breaks that a format puts inside a value: vCard, iCalendar, LDIF, mail headers and bodies."""
+
+import re
+from collections.abc import Iterator
+
+from agentctl.detect.plaintext.escapes import declares_quoted_printable
+from agentctl.detect.plaintext.steps import Extent, Step, remove
+
+_FOLD = re.compile(r"\n[ \t]")
+_NARROW_FOLD = re.compile(r"\n [^\s*]")
+_FOLDING_FORMAT = re.compile(r"BEGIN:V[A-Z]+\r?\n|dn::? \S+=")
+_PROPERTY = re.compile(r"[A-Za-z][\w.-]*[;:]")
+_MAIL_HEADER = re.compile(r"(?:From|To|Cc|Bcc|Reply-To|Subject): ")
+_SOFT_BREAK = re.compile(r"=\r?\n")
+_PROSE = re.compile(r"\w \w|=[89A-F][0-9A-F]")
+_FULL_LINE = range(72, 79)
+"""Lengths at which these formats fold."""
+
+
+def folded_lines(text: str) -> Iterator[Step]:
+    yield from remove(text, _folds(text))
+
+
+def _folds(text: str) -> Iterator[Extent]:
+    declared = ("BEGIN:V" in text or "dn:" in text) and _FOLDING_FORMAT.search(text) is not None
+    is_mail = "From: " in text or "To: " in text
+    continued, keeps_space = -1, False
+    for fold in (_FOLD if declared or is_mail else _NARROW_FOLD).finditer(text):
+        at = fold.start()
+        line = text.rfind("\n", 0, at) + 1
+        if line != continued:
+            keeps_space = _MAIL_HEADER.match(text, line) is not None
+            may_fold = declared or (at - line in _FULL_LINE and _NARROW_FOLD.match(text, at))
+            if not (keeps_space or (may_fold and _PROPERTY.match(text, line, at))):
+                continue
+        continued = at + 1
+        between_words = text.endswith(("?=", "?=\r"), 0, at) and text.startswith("=?", at + 2)
+        yield at - (text[at - 1] == "\r"), at + (1 if keeps_space and not between_words else 2)
+
+
+def soft_breaks(text: str) -> Iterator[Step]:
+    """Quoted-printable's `=` at the end of a full line."""
+    yield from remove(text, _soft_breaks(text))
+
+
+def _soft_breaks(text: str) -> Iterator[Extent]:
+    declared = declares_quoted_printable(text)
+    for found in _SOFT_BREAK.finditer(text):
+        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        is_padding = line.endswith(("=", "?")) or (len(line) % 4 == 3 and re.fullmatch(r"[\w+/]+", line))
+        is_indented = text[found.end() : found.end() + 2].isspace()
+        is_full = len(line) in _FULL_LINE and _PROSE.search(line) and not is_indented
+        if not is_padding and (declared or is_full):
+            yield found.span()

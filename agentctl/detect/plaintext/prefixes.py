@@ -1,0 +1,107 @@
+"""What `cat -n`, `grep` and diffs put before each line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from agentctl.detect.plaintext.steps import Appendix, Extent, Note, Step, remove
+
+# Each pattern is sought in the text with a line break before it: a search for a literal is far quicker.
+_NUMBERED = re.compile(r"\n( *\d{1,7}[\t→])")
+_NUMBERED_RUN = re.compile(r"(?:\n *\d{1,7}[\t→].*+)(?:\n *\d{1,7}(?:[\t→].*+|(?=\r?\n)))*+")
+_NUMBER = re.compile(r"\n *(\d+)")
+_OPENS_STRING = re.compile(r"""["'] *(\d{1,7})[\t→]""")
+_HUNK = re.compile(
+    r"\n(@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@).*+((?:\n(?!--- .*\n\+\+\+ )[-+ \\].*+|\n(?=\n))*+)"
+)
+_MARKER = re.compile(r"\n[-+ ]")
+
+_PATH = r"[\w./~@+-]{1,240}+"
+_EXTENSION = re.compile(
+    r"\.(?:[ct]sv|txt|log|jsonl?|ya?ml|toml|ini|cfg|conf|properties|sql|xml|md|py|[jt]sx?|go|rb|java|sh)$"
+    r"|(?:^|/)\.env[\w.]*$"
+)
+# A clock, an IPv6 address and a line of `.pgpass` begin as grep's lines do.
+_NO_CLOCK = r"(?![0-9a-fA-F]{0,4}:|\d\d\b(?![,;|\t]))"
+_NO_PGPASS = r"(?![\w*-]+:[\w*.@-]+:[^\s:]+\r?(?:\n|$))"
+_MATCH = re.compile(rf"\n(?:\d{{1,7}}:{_NO_CLOCK}|({_PATH}):(?:(\d{{1,7}}):{_NO_PGPASS})?)")
+_CONTEXT = re.compile(r"\n(?:([\w./~@+-]{1,240}?)-)??(\d{1,7})-")
+_FILE = re.compile(r"[./].*[A-Za-z]|^[A-Z][a-z]+file$")
+
+
+def line_numbers(text: str) -> Iterator[Step]:
+    if "\t" in text or "→" in text:
+        yield from remove(text, _line_numbers("\n" + text))
+
+
+def _line_numbers(lines: str) -> Iterator[Extent]:
+    for run in _NUMBERED_RUN.finditer(lines):
+        start, end = run.span()
+        numbers = list(map(int, _NUMBER.findall(lines, start, end)))
+        if numbers != list(range(numbers[0], numbers[0] + len(numbers))) and not run[0].startswith("\n  "):
+            continue
+        above = lines.rfind("\n", 0, start) + 1
+        first = _OPENS_STRING.search(lines, above, start)
+        if first and int(first[1]) == numbers[0] - 1:
+            yield first.start(), first.end() - 1
+        elif (
+            run[0][1] != " " and "→" not in run[0][:9] and _heads_a_table(lines[max(0, start - 400) : start])
+        ):
+            continue
+        yield from ((found.start(), found.end() - 1) for found in _NUMBERED.finditer(lines, start, end))
+
+
+def _heads_a_table(before: str) -> bool:
+    """Then the numbers are its first column."""
+    line = before.rstrip().rpartition("\n")[2]
+    return "\t" in line or line.endswith("stdin;")
+
+
+def diff_markers(text: str) -> Iterator[Step]:
+    if "@@ -" in text:
+        yield from remove(text, _diff_markers("\n" + text))
+
+
+def _diff_markers(lines: str) -> Iterator[Extent]:
+    for hunk in _HUNK.finditer(lines):
+        yield hunk.start(), hunk.end(1) - 1
+        yield from ((found.start(), found.start() + 1) for found in _MARKER.finditer(lines, *hunk.span(2)))
+
+
+def grep_prefixes(text: str) -> Iterator[Step]:
+    """A file's name may be personal too, so each is read once, as a note."""
+    lines = "\n" + text
+    matches = [found for found in _MATCH.finditer(lines) if _is_prefix(found)]
+    if not matches:
+        return
+    found = sorted([*matches, *_context(lines, matches)], key=re.Match.start)
+    places = defaultdict(list)
+    for prefix in found:
+        if prefix[1]:
+            places[prefix[1]].append((prefix.start(), prefix.end(1) - 1))
+    if places:
+        yield (appendix := Appendix(text, [Note(name, where, True) for name, where in places.items()]))
+        text = appendix.text
+    yield from remove(text, ((prefix.start(), prefix.end() - 1) for prefix in found))
+
+
+def _is_prefix(found: re.Match[str]) -> bool:
+    if not found[1]:
+        return True
+    return (_FILE if found[2] else _EXTENSION).search(found[1]) is not None
+
+
+def _context(lines: str, matches: list[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """The lines of `grep -C`: their numbers lead up to a match's, or on from it."""
+    taken = {found.start() for found in matches}
+    for found in matches:
+        name, number = found[1], found[2] if found[1] else found[0][1:-1]
+        for step in (-1, 1) if number else ():
+            at, expected = found.start(), int(number)
+            while (at := lines.find("\n", at + 1) if step > 0 else lines.rfind("\n", 0, at)) >= 0:
+                expected += step
+                prefix = f"\n{name}-{expected}-" if name else f"\n{expected}-"
+                if at in taken or not lines.startswith(prefix, at):
+                    break
+                taken.add(at)
+                yield from filter(None, [_CONTEXT.fullmatch(lines, at, at + len(prefix))])

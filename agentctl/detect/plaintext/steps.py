@@ -1,0 +1,131 @@
+"""The two kinds of change that decoding makes to a text. Each can map an extent back."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+Extent = tuple[int, int]
+
+
+class Rewrite:
+    """Replaces pieces of a text. `parts` alternates between what is kept and what is replaced."""
+
+    def __init__(
+        self,
+        parts: list[str],
+        replacements: list[str],
+        *,
+        splits: bool = False,
+        stride: int = 0,
+        seal: Callable[[str, str], str] | None = None,
+    ) -> None:
+        """`splits`: no extent may hold a replaced piece. `stride`: old characters for each new one.
+
+        `seal` is for escapes: given a piece and its replacement, it gives the replacement without delimiters.
+        """
+        self._old, self._new = parts, parts.copy()
+        self._new[1::2] = replacements
+        self._splits, self._stride, self._seal = splits, stride, seal
+        self.text = "".join(self._new)
+
+    @cached_property
+    def _old_edges(self) -> list[int]:
+        return list(accumulate(map(len, self._old), initial=0))
+
+    @cached_property
+    def _new_edges(self) -> list[int]:
+        return list(accumulate(map(len, self._new), initial=0))
+
+    def back(self, start: int, end: int) -> Iterator[Extent]:
+        old, new = self._old_edges, self._new_edges
+        first, last = bisect_right(new, start) - 1, bisect_left(new, end) - 1
+        start = old[first] + (start - new[first]) * self._scale(first)
+        scale = self._scale(last)
+        end = min(old[last] + (end - new[last]) * scale, old[last + 1]) if scale else old[last + 1]
+        if not self._splits or first == last:
+            yield start, end
+            return
+        for index in range(first + first % 2, last + 1, 2):
+            low = max(start, old[index])
+            piece = self._old[index][low - old[index] : end - old[index]]
+            if words := piece.strip():
+                low += len(piece) - len(piece.lstrip())
+                yield low, low + len(words)
+
+    def _scale(self, index: int) -> int:
+        """0 for a piece that maps back only as a whole."""
+        return 1 if len(self._old[index]) == len(self._new[index]) else self._stride
+
+    def replay(self, view: str, *, sealed: bool) -> str:
+        """The same change, made to another text of the same length."""
+        parts, old = self._new.copy(), self._old_edges
+        parts[::2] = map(view.__getitem__, map(slice, old[::2], old[1::2]))
+        if sealed and self._seal:
+            parts[1::2] = map(self._seal, self._old[1::2], self._new[1::2])
+        return "".join(parts)
+
+    @property
+    def unescapes(self) -> bool:
+        return self._seal is not None
+
+
+class Note(NamedTuple):
+    """A text that is read apart from the places where it stands."""
+
+    text: str
+    places: Sequence[Extent]
+    verbatim: bool
+    """Whether it stands there as it is. If not, any finding in it covers the whole of each place."""
+
+
+class Appendix:
+    """Adds notes after the end of a text, each as a paragraph."""
+
+    unescapes = False
+
+    def __init__(self, text: str, notes: Sequence[Note]) -> None:
+        self._notes, self._length = notes, len(text)
+        self.text = "\n\n".join([text, *(note.text for note in notes)])
+        self._starts = list(accumulate((len(note.text) + 2 for note in notes), initial=len(text) + 2))
+
+    def back(self, start: int, end: int) -> Iterator[Extent]:
+        if start < self._length:
+            yield start, min(end, self._length)
+        first = max(0, bisect_right(self._starts, start) - 1)
+        for index in range(first, min(bisect_left(self._starts, end), len(self._notes))):
+            note, offset = self._notes[index], self._starts[index]
+            low, high = max(0, start - offset), min(len(note.text), end - offset)
+            if low < high:
+                yield from ((at + low, at + high) if note.verbatim else (at, to) for at, to in note.places)
+
+    def replay(self, view: str, *, sealed: bool) -> str:
+        return view + self.text[self._length :]
+
+
+Step = Rewrite | Appendix
+
+
+def substitute(
+    text: str,
+    pattern: re.Pattern[str],
+    decode: Callable[[str], str],
+    *,
+    stride: int = 0,
+    seal: Callable[[str, str], str] | None = None,
+) -> Iterator[Rewrite]:
+    """The step, if it changes anything, that decodes each match. `pattern` is one group."""
+    parts = pattern.split(text)
+    pieces = parts[1::2]
+    decoded = {piece: decode(piece) for piece in set(pieces)}
+    if any(piece != plain for piece, plain in decoded.items()):
+        yield Rewrite(parts, list(map(decoded.__getitem__, pieces)), stride=stride, seal=seal)
+
+
+def remove(text: str, extents: Iterable[Extent]) -> Iterator[Rewrite]:
+    """The step, if any, that takes out ordered extents of layout, which no finding may then hold."""
+    if edges := [edge for extent in extents for edge in extent]:
+        parts = [text[start:end] for start, end in pairwise([0, *edges, len(text)])]
+        yield Rewrite(parts, [""] * (len(edges) // 2), splits=True)
