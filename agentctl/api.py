@@ -12,7 +12,6 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.pipeline import open_pipeline
 from agentctl.detect.spans import Detector, Unchecked
-from agentctl.guards.calls import normalised
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import calls, requests, results
 from agentctl.guards.live.session import GuardContext, GuardSession
@@ -29,6 +28,7 @@ from agentctl.redact.inbound import Restoration
 from agentctl.redact.session_files import checked_session
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.tokens import GUIDANCE
+from agentctl.runtimes.registry import normalised
 from agentctl.stack.setup import own_model, own_preferences
 
 __all__ = [

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from agentctl.detect.scanner import Scanner
-from agentctl.guards.calls import ToolCall, normalised
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.check import check
 from agentctl.guards.results.masking import mask
 from agentctl.guards.verdicts import CallContext
@@ -18,6 +18,7 @@ from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.redact.session import Session
+from agentctl.runtimes.registry import normalised
 from benchmarks.report import Row, median_ms, show
 from tests.guards import corpus
 from tests.support import replies

@@ -8,6 +8,7 @@ settings.load_profile("seeded")
 
 pytest_plugins = [
     "tests.support.netns",
+    "tests.support.laptop",
 ]
 
 

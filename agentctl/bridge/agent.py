@@ -14,7 +14,7 @@ from agentctl.base.notify import notify
 from agentctl.base.paths import Paths
 from agentctl.bridge.control import ControlSocket
 from agentctl.bridge.conversations import Conversations
-from agentctl.bridge.events import Event, Events
+from agentctl.bridge.events import Event, Events, Watchers
 from agentctl.bridge.starter import RuntimeStarter
 from agentctl.gateway.hooks import GatewayHooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
@@ -22,7 +22,6 @@ from agentctl.guards.pi_settings.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 from agentctl.redact.session import Session
-from agentctl.stack.audience import Watchers
 from agentctl.stack.setup import RunContext, open_stack, warn_if_unreachable
 
 DRAIN_SECONDS = 60
@@ -54,10 +53,10 @@ def run(paths: Paths, name: str) -> None:
     _claim(paths, spec)
     process.conceal([DETECTOR_KEY, *filter(None, [provider.key_secret])])
     own_paths = (str(paths.agent_home(name)), spec.workdir)
-    setting = RunContext(
+    context = RunContext(
         of_agent(policy, spec), paths, env, paths.agent_records(name), own_paths, spec.min_tier
     )
-    asyncio.run(_serve(spec, setting, Upstream(spec.provider, provider, key, env)))
+    asyncio.run(_serve(spec, context, Upstream(spec.provider, provider, key, env)))
 
 
 def _claim(paths: Paths, spec: AgentSpec) -> None:
@@ -75,21 +74,21 @@ def _claim(paths: Paths, spec: AgentSpec) -> None:
         process.become(spec.user, owning=folder)
 
 
-async def _serve(spec: AgentSpec, setting: RunContext, upstream: Upstream) -> None:
+async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream) -> None:
     stop, events = asyncio.Event(), Events()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     conversations = Conversations(events)
     control = ControlSocket(
-        conversations, events, partial(_describe, spec, setting, upstream), setting.paths.rooted
+        conversations, events, partial(_describe, spec, context, upstream), context.paths.rooted
     )
     watchers = Watchers(events, conversations.emit)
-    async with open_stack(setting, Upstreams([upstream]), _Progress(conversations), watchers) as front:
-        starter = RuntimeStarter(spec, setting.paths, setting.env, front, events)
-        await asyncio.gather(conversations.open(starter), warn_if_unreachable(setting))
-        async with control.serve(setting.paths.agent_socket(spec.name)):
+    async with open_stack(context, Upstreams([upstream]), _Progress(conversations), watchers) as stack:
+        starter = RuntimeStarter(spec, context.paths, context.env, stack, events)
+        await asyncio.gather(conversations.open(starter), warn_if_unreachable(context))
+        async with control.serve(context.paths.agent_socket(spec.name)):
             notify("READY=1")
-            _log.info("agent %s is ready; the filter is %s", spec.name, setting.policy.pii_filter.mode)
+            _log.info("agent %s is ready; the filter is %s", spec.name, context.policy.pii_filter.mode)
             while not stop.is_set():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), _TIDY_SECONDS)
@@ -97,10 +96,10 @@ async def _serve(spec: AgentSpec, setting: RunContext, upstream: Upstream) -> No
             await conversations.close(DRAIN_SECONDS)
 
 
-def _describe(spec: AgentSpec, setting: RunContext, upstream: Upstream) -> Event:
+def _describe(spec: AgentSpec, context: RunContext, upstream: Upstream) -> Event:
     posture = upstream.channel.peek(spec.model)
     return {
         **spec.model_dump(include={"name", "runtime", "provider", "model"}),
-        "mode": setting.policy.pii_filter.mode,
+        "mode": context.policy.pii_filter.mode,
         "tier": posture and posture.tier,
     }

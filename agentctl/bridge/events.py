@@ -16,7 +16,7 @@ Every event has `type` and `session`. The types and their further fields:
 
 import asyncio
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -99,3 +99,17 @@ class Events:
             return False
         self._open.pop(name)[1].set_result(answer)
         return True
+
+
+@dataclass
+class Watchers:
+    """The guards' audience in an agent: whoever watches its control socket."""
+
+    events: Events
+    emit: Callable[[str, Event], None]
+
+    async def ask(self, session: str, text: str, options: Sequence[str]) -> str | None:
+        return await self.events.ask(session, text, options)
+
+    def tell(self, session: str, text: str) -> None:
+        self.emit(session, {"type": "notice", "text": text})

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from agentctl.ledger.schema.fields import Runtime
 
-
-def link_settings(files: Path, settings: Path, runtime: Runtime) -> None:
+def link_settings(files: Path, settings: Path, instructions: str) -> None:
     """Links and not copies: the applied files are read-only to the agent, and a removed one must go."""
     settings.mkdir(parents=True, exist_ok=True)
     wanted = {source.name: source for source in files.glob("*")}
-    if runtime == "claude" and "AGENTS.md" in wanted:
-        wanted.setdefault("CLAUDE.md", wanted.pop("AGENTS.md"))
+    if "AGENTS.md" in wanted:
+        wanted.setdefault(instructions, wanted.pop("AGENTS.md"))
     for link in settings.iterdir():
         if link.is_symlink() and (link.name in wanted or link.readlink().is_relative_to(files)):
             link.unlink()

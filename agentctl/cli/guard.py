@@ -126,7 +126,7 @@ def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":
 
 
 def _read_call() -> "ToolCall":
-    from agentctl.guards.calls import normalised
+    from agentctl.runtimes.registry import normalised
 
     example = """pipe in JSON such as {"tool": "bash", "input": {"command": "git push"}}"""
     if sys.stdin.isatty():

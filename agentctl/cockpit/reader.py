@@ -14,7 +14,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
 from agentctl.redact.session_files import last_used
-from agentctl.runtimes import transcripts
+from agentctl.runtimes.registry import RUNTIMES
 
 MAX_SESSIONS = 200
 _TITLE = 120
@@ -22,15 +22,12 @@ _TITLE = 120
 
 def sessions(paths: Paths, agent: str, runtime: str) -> list[dict[str, Any]]:
     """Newest first, each with the start of its first message."""
-    files = transcripts.files(
-        paths.agent_home(agent), runtime, {"main", *last_used(paths.agent_records(agent))}
-    )
+    transcripts = RUNTIMES[runtime].transcripts
+    files = transcripts.files(paths.agent_home(agent), {"main", *last_used(paths.agent_records(agent))})
     used = {name: int(path.stat().st_mtime * 1000) for name, path in files.items()}
 
     def title(name: str) -> str:
-        said = (
-            entry["text"] for entry in transcripts.entries(files[name], runtime) if entry["type"] == "user"
-        )
+        said = (entry["text"] for entry in transcripts.entries(files[name]) if entry["type"] == "user")
         return " ".join(next(said, "")[:_TITLE].split())
 
     newest = sorted(used, key=used.__getitem__, reverse=True)[:MAX_SESSIONS]
@@ -39,10 +36,11 @@ def sessions(paths: Paths, agent: str, runtime: str) -> list[dict[str, Any]]:
 
 def history(paths: Paths, agent: str, runtime: str, session: str) -> dict[str, Any]:
     """The newest entries that fit in an answer, and how many came before them."""
-    file = transcripts.files(paths.agent_home(agent), runtime, [session]).get(session)
+    transcripts = RUNTIMES[runtime].transcripts
+    file = transcripts.files(paths.agent_home(agent), [session]).get(session)
     kept: deque[msgspec.Raw] = deque()
     size = earlier = 0
-    for entry in transcripts.entries(file, runtime) if file else ():
+    for entry in transcripts.entries(file) if file else ():
         kept.append(msgspec.Raw(msgspec.json.encode(entry)))
         size += len(kept[-1])
         while len(kept) > MAX_RECORDS or size > MAX_ANSWER // 2:

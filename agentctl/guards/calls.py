@@ -1,73 +1,67 @@
-"""A tool call in pi's names and fields, and the one place where Claude Code's become those."""
+"""A tool call in pi's names and fields, and the table by which another client's become those."""
 
-from collections.abc import Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 USER_SHELL = "! command"
 """The tool name of a command that a person typed."""
 
-_CLAUDE_TOOLS = {
-    "Bash": "bash",
-    "PowerShell": "powershell",
-    "Read": "read",
-    "Write": "write",
-    "Edit": "edit",
-    "MultiEdit": "edit",
-    "NotebookEdit": "write",
-    "Grep": "grep",
-    "Glob": "find",
-    "LS": "ls",
-}
-_CLAUDE_FIELDS = {
-    "file_path": "path",
-    "notebook_path": "path",
-    "new_source": "content",
-    "old_string": "oldText",
-    "new_string": "newText",
-}
 _WRITING = frozenset(("write", "edit"))
-_CLAUDE_TALK = """Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill
-    AskUserQuestion EnterPlanMode ExitPlanMode SendMessage ToolSearch LSP CronCreate ScheduleWakeup"""
 # A script of `codemode` has no network and no files, and each call that it makes is judged in its turn.
-_INERT = frozenset(("read", "grep", "find", "ls", "codemode", "tool_search", *_CLAUDE_TALK.split()))
+_INERT = frozenset(("read", "grep", "find", "ls", "codemode", "tool_search"))
 
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A tool's name and input, as the guards judge them."""
+
     tool: str
     input: Mapping[str, Any]
     builtin: bool = True
     """False where the runtime says that someone else supplied the tool, whatever its name."""
     networked: bool = False
     """The tool describes itself as using the network."""
+    internal: bool = False
+    """The tool acts only inside its client, as a to-do list does."""
 
     @property
     def inert(self) -> bool:
         """It neither changes a file nor leaves the machine."""
-        return self.builtin and self.tool in _INERT
+        return self.builtin and (self.internal or self.tool in _INERT)
 
     @property
     def local(self) -> bool:
-        return self.builtin and self.tool in _INERT | _WRITING
+        return self.inert or (self.builtin and self.tool in _WRITING)
 
     def text(self, field: str) -> str:
         value = self.input.get(field)
         return value if isinstance(value, str) else ""
 
 
-def normalised(tool: str, fields: Mapping[str, Any]) -> ToolCall:
-    """The call, whichever runtime's names it comes in."""
-    if tool not in _CLAUDE_TOOLS:
-        return ToolCall(tool, fields)
-    renamed = _renamed(fields)
-    if isinstance(renamed.get("edits"), list):
-        renamed["edits"] = [_renamed(edit) if isinstance(edit, dict) else edit for edit in renamed["edits"]]
-    return ToolCall(_CLAUDE_TOOLS[tool], renamed)
+class ToolNames(NamedTuple):
+    """One client's names for pi's tools and their fields, and its tools that act only inside it."""
 
+    tools: Mapping[str, str] = {}
+    fields: Mapping[str, str] = {}
+    internal: Collection[str] = ()
 
-def _renamed(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {_CLAUDE_FIELDS.get(name, name): value for name, value in fields.items()}
+    @classmethod
+    def joined(cls, tables: Iterable["ToolNames"]) -> "ToolNames":
+        tools, fields, internal = zip(*tables, strict=True)
+        return cls(dict(ChainMap(*tools)), dict(ChainMap(*fields)), frozenset().union(*internal))
+
+    def normalised(self, tool: str, fields: Mapping[str, Any]) -> ToolCall:
+        if tool not in self.tools:
+            return ToolCall(tool, fields, internal=tool in self.internal)
+        renamed = self._renamed(fields)
+        if isinstance(edits := renamed.get("edits"), list):
+            renamed["edits"] = [self._renamed(edit) if isinstance(edit, dict) else edit for edit in edits]
+        return ToolCall(self.tools[tool], renamed)
+
+    def _renamed(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {self.fields.get(name, name): value for name, value in fields.items()}
 
 
 def fields_of(value: object) -> Iterator[tuple[str, str]]:

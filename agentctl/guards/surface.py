@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from agentctl.guards.calls import ToolCall, fields_of, normalised
+from agentctl.guards.calls import ToolCall, ToolNames, fields_of
 from agentctl.guards.exfiltration.addresses import UNKNOWN
 from agentctl.guards.findings import counted
 from agentctl.redact.journal import Record
@@ -40,17 +41,17 @@ def pi_tool(info: Mapping[str, Any], cwd: str) -> Tool:
     origin, path = _origin(source), PurePosixPath(source.get("path", ""))
     place = str(path.relative_to(cwd) if path.is_relative_to(cwd) else path)
     shown = source.get("source", "") if origin == "package" else "" if origin == "unknown" else place
-    return Tool(info["name"], origin, shown, _reach(info, origin))
+    return Tool(info["name"], origin, shown, _reach(info, origin, ToolNames()))
 
 
-def claude_tool(definition: Mapping[str, Any], project_servers: Iterable[str]) -> Tool:
+def claude_tool(definition: Mapping[str, Any], project_servers: Iterable[str], names: ToolNames) -> Tool:
     """From a tool's definition in a request. Only an MCP server's tools are not Claude Code's own."""
     name, info = definition["name"], {**definition, "parameters": definition.get("input_schema")}
     if not name.startswith("mcp__"):
-        return Tool(name, "builtin", "", _reach(info, "builtin"))
+        return Tool(name, "builtin", "", _reach(info, "builtin", names))
     if any(name.startswith(f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__") for server in project_servers):
-        return Tool(name, "project", ".mcp.json", _reach(info, "project"))
-    return Tool(name, "user", f"MCP server {name.split('__')[1]}", _reach(info, "user"))
+        return Tool(name, "project", ".mcp.json", _reach(info, "project", names))
+    return Tool(name, "user", f"MCP server {name.split('__')[1]}", _reach(info, "user", names))
 
 
 def _origin(source: Mapping[str, Any]) -> Origin:
@@ -62,8 +63,8 @@ def _origin(source: Mapping[str, Any]) -> Origin:
     return scopes.get(source.get("scope"), "unknown")
 
 
-def _reach(info: Mapping[str, Any], origin: Origin) -> str:
-    call = normalised(info["name"], {})
+def _reach(info: Mapping[str, Any], origin: Origin, names: ToolNames) -> str:
+    call = names.normalised(info["name"], {})
     if origin == "builtin" and call.local:
         return "local files only"
     parameters = (info.get("parameters") or {}).get("properties") or {}
@@ -77,7 +78,7 @@ def as_supplied(call: ToolCall, tool: Tool | None) -> ToolCall:
     if tool is None:
         return call
     builtin = tool.origin in ("builtin", "unknown")
-    return ToolCall(call.tool, call.input, builtin, networked=tool.reach == NETWORK and not builtin)
+    return replace(call, builtin=builtin, networked=tool.reach == NETWORK and not builtin)
 
 
 def first_run(tool: Tool) -> str:

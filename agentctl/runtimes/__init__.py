@@ -1,1 +1,1 @@
-"""The clients that agentctl knows, one folder each."""
+"""The clients that agentctl knows. Each is one folder or file, and one line of `registry`."""

@@ -5,7 +5,7 @@ import os
 import signal
 from abc import ABC, abstractmethod
 from asyncio.subprocess import PIPE
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,41 +13,37 @@ import msgspec
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.process import end_with_parent
-from agentctl.bridge.events import Event
 from agentctl.gateway.refusal import MAX_BODY
 from agentctl.redact.journal import Record, parse_lines
+from agentctl.runtimes.interface import Launch
 
 START_SECONDS = 60
 _EXIT_SECONDS = 5
 
 
-class Launch(NamedTuple):
-    """What a runtime needs to stay behind the gateway."""
-
-    arguments: list[str]
-    env: dict[str, str]
-
-
 class TurnResult(NamedTuple):
+    """How a turn ended."""
+
     reply: str
     error: str | None = None
 
 
 class Child(ABC):
-    def __init__(self, emit: Callable[[Event], None]) -> None:
+    """A running runtime, which takes one turn at a time and reports it in events."""
+
+    def __init__(self, emit: Callable[[Record], None]) -> None:
         self._emit = emit
         self._outcome: asyncio.Future[TurnResult] | None = None
 
-    async def start(
-        self, command: Sequence[str], env: Mapping[str, str], folder: str, ready: asyncio.Event
-    ) -> None:
+    async def start(self, program: str, launch: Launch, ready: asyncio.Event) -> None:
         """Returns once the runtime has shaken hands, which sets `ready`."""
-        self._name, self._ready = command[0], ready
+        self._name, self._ready = program, ready
         try:
             self._process = await asyncio.create_subprocess_exec(
-                *command,
-                env=env,
-                cwd=folder,
+                program,
+                *launch.arguments,
+                env=launch.env,
+                cwd=launch.cwd,
                 stdin=PIPE,
                 stdout=PIPE,
                 limit=4 * MAX_BODY,

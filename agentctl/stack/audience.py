@@ -1,44 +1,44 @@
-"""Whom the guards ask and tell: a watcher of the control socket, or the person who ran `wrap`."""
+"""Whom the guards ask and tell under `wrap`."""
 
 import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 from agentctl.base.terminal import escape_controls
-from agentctl.bridge.events import Event, Events
-from agentctl.runtimes.pi.screen import Screen
 
 
-@dataclass
-class Watchers:
-    events: Events
-    emit: Callable[[str, Event], None]
+class Dialogs(Protocol):
+    """A client's own interface, where it lets us draw."""
 
-    async def ask(self, session: str, text: str, options: Sequence[str]) -> str | None:
-        return await self.events.ask(session, text, options)
+    @property
+    def attended(self) -> bool: ...
 
-    def tell(self, session: str, text: str) -> None:
-        self.emit(session, {"type": "notice", "text": text})
+    async def select(self, title: str, options: Sequence[str]) -> str | None: ...
+
+    def warn(self, text: str) -> None: ...
 
 
 class Person:
+    """The person who ran `wrap`."""
+
     def __init__(self, interactive: bool) -> None:
         """`interactive`: the client draws on the terminal, and a line on stderr would garble it."""
         self.interactive = interactive
-        self.screens: dict[str, Screen] = {}
+        self.dialogs: Mapping[str, Dialogs] = {}
+        """By session."""
         self._held: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=20))
 
     async def ask(self, session: str, text: str, options: Sequence[str]) -> str | None:
-        screen = self.screens.get(session)
-        if screen is None or screen.mode == "none":
+        screen = self.dialogs.get(session)
+        if not (screen and screen.attended):
             return None
         return await screen.select(f"⚠ {text}", options) or options[0]
 
     def tell(self, session: str, text: str) -> None:
-        screen = self.screens.get(session)
-        if screen and screen.mode != "none":
-            screen.post("notify", text=text, level="warning")
+        screen = self.dialogs.get(session)
+        if screen and screen.attended:
+            screen.warn(text)
         elif self.interactive:
             self._held[session].append(text)
         else:

@@ -17,40 +17,42 @@ _KEPT = 256
 
 
 class GuardHooks(GatewayHooks):
+    """The hooks by which a gateway consults the guards."""
+
     def __init__(self, setup: GuardContext, others: GatewayHooks) -> None:
         self.setup, self._others = setup, others
         self.has_sent = False
         """Until a model has been asked, no tool can have run."""
-        self._watches: dict[str, GuardSession] = {}
+        self._sessions: dict[str, GuardSession] = {}
 
-    def watch(self, session: Session) -> GuardSession:
-        idle = self._watches.pop(session.name) if session.name in self._watches else None
-        watch = self._watches[session.name] = idle or GuardSession(self.setup, session)
-        if len(self._watches) > _KEPT:
-            del self._watches[next(iter(self._watches))]
-        watch.session = session
-        return watch
+    def of(self, session: Session) -> GuardSession:
+        idle = self._sessions.pop(session.name) if session.name in self._sessions else None
+        guards = self._sessions[session.name] = idle or GuardSession(self.setup, session)
+        if len(self._sessions) > _KEPT:
+            del self._sessions[next(iter(self._sessions))]
+        guards.session = session
+        return guards
 
     async def admit(self, session: Session, provider: str, posture: Posture, request: Request) -> None:
-        watch, self.has_sent = self.watch(session), True
-        watch.request = request.raw
+        guards, self.has_sent = self.of(session), True
+        guards.request = request.raw
         model = f"{provider}/{request.model}"
-        verdict = await switches.decide(watch, posture.tier, model, request.raw, redacted=watch.masking)
+        verdict = await switches.decide(guards, posture.tier, model, request.raw, redacted=guards.masking)
         if verdict.verdict == "block":
             # An enclave's proof can come back.
             raise Refusal(
                 503 if posture.tier == "tee-unverified" else 403, f"{verdict.message} Nothing was sent."
             )
-        watch.on_posture(posture)
+        guards.on_posture(posture)
 
     def filters(self, session: Session) -> bool:
-        return self.watch(session).masking
+        return self.of(session).masking
 
     async def review(
         self, session: Session, provider: str, findings: list[outbound.FoundValue]
     ) -> Collection[str]:
         found = [Finding(value, span.label) for value, span in findings]
-        return await requests.cleared(self.watch(session), provider, found)
+        return await requests.cleared(self.of(session), provider, found)
 
     def progress(self, session: Session, state: Progress) -> None:
         self._others.progress(session, state)

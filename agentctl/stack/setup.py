@@ -21,8 +21,6 @@ from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.redact.sessions import Sessions
-from agentctl.runtimes.claude.hooks import ClaudeHooks
-from agentctl.runtimes.pi.endpoints import PiEndpoints
 from agentctl.stack.guard_hooks import GuardHooks
 
 _SWEEP_SECONDS = 6 * 3600
@@ -50,11 +48,10 @@ class RunContext:
 
 
 class GatewayStack(NamedTuple):
-    """What stands in front of a child. With the guards off, only the gateway."""
+    """A running gateway, and its guards unless they are off."""
 
     gateway: Gateway
-    pi: PiEndpoints | None = None
-    claude: ClaudeHooks | None = None
+    guards: GuardHooks | None
 
 
 def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> Preferences:
@@ -84,60 +81,56 @@ async def _sweep(sessions: Sessions) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
-def _detector(setting: RunContext, policy: Policy, model: Detector | None) -> Detector | None:
+def _detector(context: RunContext, policy: Policy, model: Detector | None) -> Detector | None:
     if policy.pii_filter.mode == "off":
         return CredentialDetector(policy.pii_filter) if policy.guarded else None
     from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
 
-    return open_pipeline(policy, setting.paths, setting.env, model=model, own_paths=setting.own_paths)
+    return open_pipeline(policy, context.paths, context.env, model=model, own_paths=context.own_paths)
 
 
 @asynccontextmanager
 async def open_stack(
-    setting: RunContext,
+    context: RunContext,
     upstreams: Upstreams,
     hooks: GatewayHooks,
     audience: Audience,
     model: Detector | None = None,
 ) -> AsyncIterator[GatewayStack]:
-    """`model` stands in for the one that the mode names. A setting that can be read again needs it."""
-    keys = [setting.env.get(DETECTOR_KEY), *(upstream.key for upstream in upstreams.named.values())]
-    sessions, rules = Sessions(setting.records, filter(None, keys)), setting.policy.pii_filter
+    """`model` stands in for the one that the mode names. Settings that can be reread need it."""
+    keys = [context.env.get(DETECTOR_KEY), *(upstream.key for upstream in upstreams.named.values())]
+    sessions, rules = Sessions(context.records, filter(None, keys)), context.policy.pii_filter
 
     def reread() -> Preferences:
-        preferences = setting.reread() if setting.reread else setting.preferences
+        preferences = context.reread() if context.reread else context.preferences
         if redactor and model:
-            redactor.detector = _detector(setting, preferences.policy, model) or redactor.detector
+            redactor.detector = _detector(context, preferences.policy, model) or redactor.detector
         return preferences
 
-    guarding = None
-    if setting.policy.guarded:
-        hooks = guarding = GuardHooks(
-            GuardContext(setting.preferences, audience, setting.records, reread), hooks
+    guards = None
+    if context.policy.guarded:
+        hooks = guards = GuardHooks(
+            GuardContext(context.preferences, audience, context.records, reread), hooks
         )
-    async with AsyncExitStack() as stack:
-        stack.callback(sessions.close)
-        stack.callback(asyncio.create_task(_sweep(sessions)).cancel)
+    async with AsyncExitStack() as exits:
+        exits.callback(sessions.close)
+        exits.callback(asyncio.create_task(_sweep(sessions)).cancel)
         redactor = None
-        if detector := _detector(setting, setting.policy, model):
-            stack.push_async_callback(detector.aclose)
+        if detector := _detector(context, context.policy, model):
+            exits.push_async_callback(detector.aclose)
             attachments = "pass" if rules.mode == "off" else rules.attachments
             redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
-        gateway = Gateway(upstreams, sessions, redactor, hooks, setting.min_tier)
+        gateway = Gateway(upstreams, sessions, redactor, hooks, context.min_tier)
         await gateway.start()
-        stack.push_async_callback(gateway.aclose)
-        yield (
-            GatewayStack(gateway, PiEndpoints(guarding, gateway), ClaudeHooks(guarding, gateway))
-            if guarding
-            else GatewayStack(gateway)
-        )
+        exits.push_async_callback(gateway.aclose)
+        yield GatewayStack(gateway, guards)
 
 
-async def warn_if_unreachable(setting: RunContext) -> None:
+async def warn_if_unreachable(context: RunContext) -> None:
     from agentctl.detect.kserve.probe import probe
 
-    url = setting.policy.pii_filter.infer_url
+    url = context.policy.pii_filter.infer_url
     if url and (
-        reason := await asyncio.to_thread(probe, url, key=setting.env.get(DETECTOR_KEY), env=setting.env)
+        reason := await asyncio.to_thread(probe, url, key=context.env.get(DETECTOR_KEY), env=context.env)
     ):
         _log.warning("the detector is unreachable (%s); nothing unchecked is sent until it answers", reason)

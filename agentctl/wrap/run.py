@@ -20,30 +20,21 @@ from agentctl.base.paths import Paths
 from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
-from agentctl.runtimes.claude import forks
-from agentctl.runtimes.pi import launch as pi_launch
+from agentctl.runtimes.interface import WrapRun
+from agentctl.runtimes.registry import CLIENTS
 from agentctl.runtimes.variables import exempting_loopback
 from agentctl.stack.audience import Person
-from agentctl.stack.setup import (
-    RunContext,
-    open_stack,
-    own_model,
-    own_preferences,
-    warn_if_unreachable,
-)
-from agentctl.wrap.clients import Clients
-from agentctl.wrap.upstreams import (
-    KEY_VARIABLES,
-    ChosenProvider,
-    child_variables,
-    choose_upstreams,
-)
+from agentctl.stack.setup import RunContext, open_stack, own_model, own_preferences, warn_if_unreachable
+from agentctl.wrap.launcher import Launcher
+from agentctl.wrap.upstreams import KEY_VARIABLES, ChosenProvider, child_variables, choose_upstreams
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class WrapOptions:
+    """What the command line of `wrap` asks for."""
+
     command: Sequence[str]
     chosen: list[ChosenProvider]
     session: str | None
@@ -66,36 +57,34 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
         for name, upstream in choose_upstreams(job.chosen, env).items()
     }
     process.conceal({DETECTOR_KEY, *KEY_VARIABLES, *(p.key_secret for _, p, _ in job.chosen if p.key_secret)})
-    setting = RunContext(
+    context = RunContext(
         preferences, paths, env, paths.user_records, (str(Path.home()), str(Path.cwd())), reread=read
     )
-    return asyncio.run(_run(setting, upstreams, job))
+    return asyncio.run(_run(context, upstreams, job))
 
 
-async def _run(setting: RunContext, upstreams: dict[str, Upstream], job: WrapOptions) -> int:
-    served = Upstreams(upstreams.values(), open_env=setting.env)
-    if setting.policy.pii_filter.mode != "local":
-        await warn_if_unreachable(setting)
-    model = await own_model(setting.policy.pii_filter, setting.paths, setting.env)
+async def _run(context: RunContext, upstreams: dict[str, Upstream], job: WrapOptions) -> int:
+    served = Upstreams(upstreams.values(), open_env=context.env)
+    if context.policy.pii_filter.mode != "local":
+        await warn_if_unreachable(context)
+    model = await own_model(context.policy.pii_filter, context.paths, context.env)
     async with open_stack(
-        setting, served, GatewayHooks(), Person(_draws_on_terminal(job.command)), model
-    ) as front:
-        gateway, run = front.gateway, f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        context, served, GatewayHooks(), Person(_draws_on_terminal(job.command)), model
+    ) as stack:
+        gateway, run = stack.gateway, f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         grant = gateway.grant(job.session or run, pinned=job.session is not None)
-        pi_launch.Handshakes(gateway)
-        gateway.sessions.parent_of = partial(forks.parent_of, setting.env, job.command)
-        env = child_variables(setting.env, upstreams, gateway, grant.token)
+        env = child_variables(context.env, upstreams, gateway, grant.token)
         env.pop(DETECTOR_KEY, None)
-        with tempfile.TemporaryDirectory(dir=setting.records) as shims:
-            command, env = Clients(front, grant, upstreams, Path(shims)).prepare(
-                job.command, job.chosen, env, setting.env
-            )
-            return await _supervise(command, exempting_loopback(env))
+        with tempfile.TemporaryDirectory(dir=context.records) as folder:
+            chosen = [each.name for each in job.chosen]
+            launcher = Launcher(stack, WrapRun(grant, upstreams, chosen, context.env, Path(folder)))
+            env = launcher.prepare(exempting_loopback(env))
+            return await _supervise(*launcher.launch(job.command, env, Path.cwd()))
 
 
 def _draws_on_terminal(command: Sequence[str]) -> bool:
-    batch = {"-p", "--print", "--mode"}.intersection(command)
-    return Path(command[0]).name in ("pi", "claude") and not batch and os.isatty(0) and os.isatty(1)
+    client = CLIENTS.get(Path(command[0]).name)
+    return bool(client and set(command).isdisjoint(client.batch_words)) and os.isatty(0) and os.isatty(1)
 
 
 def _in_foreground() -> bool:

@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from agentctl.base.errors import AgentctlError
 from agentctl.gateway.codecs import CODECS
-from agentctl.gateway.server import TOKEN_HEADER, Gateway
+from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstream
 from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.redact.session import SHORTEST_KEY
-from agentctl.runtimes.claude import launch as claude_launch
+from agentctl.runtimes.registry import CLIENTS
 
 
 class Vendor(NamedTuple):
@@ -22,6 +22,8 @@ class Vendor(NamedTuple):
 
 
 class ChosenProvider(NamedTuple):
+    """A provider that the ledger or `--provider` names, with its key."""
+
     name: str
     provider: Provider
     key: str | None
@@ -32,9 +34,12 @@ VENDORS = {
     "openai": Vendor("OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
     "google": Vendor("GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
 }
-LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
-_BEARERS = ("ANTHROPIC_AUTH_TOKEN", LOGIN, "ANTHROPIC_OAUTH_TOKEN")
-_OTHER_ROUTES = (*claude_launch.PLATFORMS, "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
+_BEARERS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN")
+_OTHER_ROUTES = (
+    *(name for client in CLIENTS.values() for name in client.other_routes),
+    "GOOGLE_GENAI_USE_VERTEXAI",
+    "GOOGLE_GENAI_USE_ENTERPRISE",
+)
 KEY_VARIABLES = (
     *_BEARERS,
     *(name for vendor in VENDORS.values() for name in vendor.keys),
@@ -100,16 +105,3 @@ def child_variables(
     if "OPENAI_API_BASE" in env:  # the name that older libraries read
         child["OPENAI_API_BASE"] = child["OPENAI_BASE_URL"]
     return child
-
-
-def with_claude_credentials(
-    child: Mapping[str, str], env: Mapping[str, str], upstream: Upstream, token: str
-) -> dict[str, str]:
-    """Without ANTHROPIC_API_KEY, each new value of which Claude Code asks its user to approve."""
-    variables = {name: value for name, value in child.items() if name != "ANTHROPIC_API_KEY"}
-    if upstream.key or not upstream.takes_login:
-        logged_in = upstream.key and upstream.key == env.get(LOGIN)
-        return variables | {LOGIN if logged_in else "ANTHROPIC_AUTH_TOKEN": token}
-    # A stored login is sent and refreshed by the client itself, which ignores it under a managing host.
-    del variables[claude_launch.MANAGED]
-    return variables | {"ANTHROPIC_CUSTOM_HEADERS": f"{TOKEN_HEADER}: {token}"}

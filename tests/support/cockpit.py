@@ -17,7 +17,7 @@ from agentctl.redact.session import logged_spans
 from agentctl.redact.session_files import session_file
 from agentctl.redact.sidelog import new_record
 from agentctl.redact.substitute import Swap, wire_text
-from agentctl.runtimes.storage import PI_TRANSCRIPTS
+from agentctl.runtimes.pi.transcripts import FOLDER as PI_TRANSCRIPTS
 
 EYE = "Show what the model provider saw"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -17,9 +17,10 @@ import pytest
 
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.libraries import libraries_part
-from agentctl.host.staging.node import PACKAGES, node_part, runtime_part
+from agentctl.host.staging.node import node_part, runtime_part
 from agentctl.host.staging.store import ArtifactStore
 from agentctl.ledger.schema.ledger import Versions
+from agentctl.runtimes.registry import RUNTIMES
 from tests.support.netns import CLONE_NEWNET
 from tests.support.places import CACHE, CHECKOUT
 from tests.support.provider import StandIn
@@ -34,7 +35,7 @@ REALLY_ROOT = os.geteuid() == 0 and not os.environ.get("TESTS_UNPRIVILEGED")
 def fill_cache():
     """What `apply` would download, since the hosts cannot."""
     versions, target = Versions(), Target.here()
-    runtimes = [runtime_part(runtime, versions, target) for runtime in PACKAGES]
+    runtimes = [runtime_part(runtime, versions, target) for runtime in RUNTIMES]
     for part in (libraries_part(target), node_part(versions, target), *runtimes):
         ArtifactStore(CACHE, CACHE, os.environ).archive(part)
 

@@ -9,8 +9,8 @@ from agentctl.host.staging.store import DOWNLOAD_FIX, Artifact, ArtifactStore
 from agentctl.host.system.commands import run
 from agentctl.ledger.schema.fields import Runtime
 from agentctl.ledger.schema.ledger import Versions
+from agentctl.runtimes.registry import RUNTIMES
 
-PACKAGES = {"pi": "@earendil-works/pi-coding-agent", "claude": "@anthropic-ai/claude-code"}
 _FOR_EDITORS = (".js.map", ".mjs.map", ".ts.map", ".mts.map", ".d.ts", ".d.mts", ".d.cts")
 """Half of all files, which every host would unpack and every plan check."""
 _NPM_CPUS = {"x86_64": "x64", "aarch64": "arm64"}
@@ -43,7 +43,7 @@ def _build_node(versions: Versions, target: Target, folder: Path, store: Artifac
 def _build_runtime(
     runtime: Runtime, versions: Versions, target: Target, folder: Path, store: ArtifactStore
 ) -> None:
-    node, package = folder.with_name("node"), f"{PACKAGES[runtime]}@{getattr(versions, runtime)}"
+    node, package = folder.with_name("node"), f"{RUNTIMES[runtime].package}@{getattr(versions, runtime)}"
     with store.archive(node_part(versions, Target.here())).open("rb") as archive:
         extract(archive, node)
     cpu = _NPM_CPUS.get(target.machine, target.machine)
@@ -60,7 +60,7 @@ def _build_runtime(
         if path.name.endswith(_FOR_EDITORS) and path.is_file():
             path.unlink()
     # Claude Code's install script does no more than pick this native program.
-    native = f"node_modules/{PACKAGES[runtime]}-linux-{cpu}/{runtime}"
+    native = f"node_modules/{RUNTIMES[runtime].package}-linux-{cpu}/{runtime}"
     program = native if (folder / native).exists() else f"node_modules/.bin/{runtime}"
     (folder / "bin" / runtime).symlink_to(f"../{program}")
     (folder / "bin" / runtime).chmod(0o755)

@@ -1,37 +1,15 @@
 """Drives Claude Code through its stream-json input and output."""
 
 import uuid
-from pathlib import Path
 
-from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
-from agentctl.runtimes.storage import claude_session_id, claude_transcript, text_of
+from agentctl.runtimes.transcripts import text_of
 
 
-def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:
-    """Nobody is there to answer its permission prompts. The unit's sandbox and the guards set the bounds."""
-    return [
-        *("claude", "--print", "--input-format", "stream-json", "--output-format", "stream-json"),
-        *("--verbose", "--include-partial-messages", "--permission-mode", "bypassPermissions"),
-        *(
-            "--model",
-            spec.model,
-            "--resume" if claude_transcript(home, session) else "--session-id",
-            claude_session_id(session),
-        ),
-        *(["--mcp-config", str(files / "mcp.json")] if (files / "mcp.json").exists() else []),
-    ]
+class ClaudeChild(Child):
+    """A Claude Code process in stream-json mode."""
 
-
-def env(spec: AgentSpec, token: str) -> dict[str, str]:
-    variables = {"ANTHROPIC_API_KEY": token, "IS_SANDBOX": "1"}
-    if "claude" not in spec.model:  # such a provider lacks the models that side tasks would ask for
-        variables |= {f"ANTHROPIC_DEFAULT_{size}_MODEL": spec.model for size in ("HAIKU", "SONNET", "OPUS")}
-    return variables
-
-
-class Claude(Child):
     _turn = ""
 
     def abort(self) -> None:

@@ -8,12 +8,13 @@ import msgspec
 
 from agentctl.gateway import server
 from agentctl.guards import surface
-from agentctl.guards.calls import ToolCall, normalised
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.check import read_under
 from agentctl.guards.live import calls, results
 from agentctl.guards.live.session import GuardSession
 from agentctl.guards.results.masking import GUIDELINE, map_texts
 from agentctl.redact.session_files import session_for_client
+from agentctl.runtimes.claude.tools import TOOLS
 from agentctl.stack.audience import Person
 from agentctl.stack.guard_hooks import GuardHooks
 
@@ -26,9 +27,11 @@ _NAMING_FIELDS = ("filePath", "mode", "status")
 
 
 class ClaudeHooks:
-    def __init__(self, guarding: GuardHooks, gateway: server.Gateway) -> None:
-        self._guarding, self._gateway = guarding, gateway
-        audience = guarding.setup.audience
+    """Answers the hooks that Claude Code posts before and after each tool call."""
+
+    def __init__(self, hooks: GuardHooks, gateway: server.Gateway) -> None:
+        self._hooks, self._gateway = hooks, gateway
+        audience = hooks.setup.audience
         self._person = audience if isinstance(audience, Person) else None
         gateway.endpoints[_ENDPOINT] = self._hook
 
@@ -55,35 +58,35 @@ class ClaudeHooks:
         event, session = request.body, request.session
         if not request.grant.pinned:
             session = self._gateway.sessions.get(session_for_client(event["session_id"]))
-        watch, name = self._guarding.watch(session), event["hook_event_name"]
-        call, output = normalised(event["tool_name"], event["tool_input"]), None
+        guards, name = self._hooks.of(session), event["hook_event_name"]
+        call, output = TOOLS.normalised(event["tool_name"], event["tool_input"]), None
         if name == "PreToolUse":
-            output = await self._before(watch, call, event["tool_name"], Path(event["cwd"]))
+            output = await self._before(guards, call, event["tool_name"], Path(event["cwd"]))
         elif name == "PostToolUse":
-            output = await _after(watch, call, event.get("tool_response"))
+            output = await _after(guards, call, event.get("tool_response"))
         else:
-            await results.note_unmaskable(watch, call, event.get("error"))
+            await results.note_unmaskable(guards, call, event.get("error"))
         reply: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": name, **output}} if output else {}
         if notices := self._person and self._person.held(session.name):
             reply["systemMessage"] = "\n".join(notices)
         return reply
 
     async def _before(
-        self, watch: GuardSession, call: ToolCall, name: str, cwd: Path
+        self, guards: GuardSession, call: ToolCall, name: str, cwd: Path
     ) -> dict[str, str] | None:
         """It never says "allow", which would pass over Claude Code's own permissions."""
-        if name not in watch.tools:
-            watch.list_tools(_tools(watch.request, name, cwd))
+        if name not in guards.tools:
+            guards.list_tools(_tools(guards.request, name, cwd))
         asks = bool(self._person and self._person.interactive)
-        verdict = await calls.decide(watch, call, cwd, watch.tools.get(name), runtime_asks=asks)
+        verdict = await calls.decide(guards, call, cwd, guards.tools.get(name), runtime_asks=asks)
         if verdict.verdict == "allow":
             return None
         decision, reason = ("ask", verdict.reason) if verdict.verdict == "ask" else ("deny", verdict.message)
         return {"permissionDecision": decision, "permissionDecisionReason": f"agentctl: {reason}"}
 
 
-async def _after(watch: GuardSession, call: ToolCall, response: Any) -> dict[str, Any] | None:
-    replacement = await results.screen(watch, call, response)
+async def _after(guards: GuardSession, call: ToolCall, response: Any) -> dict[str, Any] | None:
+    replacement = await results.screen(guards, call, response)
     if replacement is None:
         return None
     result = replacement.result
@@ -102,4 +105,4 @@ def _tools(request: bytes, called: str, cwd: Path) -> list[surface.Tool]:
         offered |= {tool["name"]: tool for tool in msgspec.json.decode(request).get("tools", ())}
     with suppress(msgspec.DecodeError, KeyError, TypeError):
         servers = list(msgspec.json.decode(read_under(cwd, ".mcp.json") or "")["mcpServers"])
-    return [surface.claude_tool(definition, servers) for definition in offered.values()]
+    return [surface.claude_tool(definition, servers, TOOLS) for definition in offered.values()]

@@ -1,34 +1,18 @@
 """Drives pi in its RPC mode."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable
 
-from agentctl.bridge.events import Event
-from agentctl.ledger.applied import AgentSpec
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
-from agentctl.runtimes.storage import PI_TRANSCRIPTS, text_of
-
-Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
-
-
-def command(spec: AgentSpec, home: Path, files: Path, session: str) -> list[str]:
-    """Nothing of the project's is loaded (`-na`), and no extension but those in the ledger (`-ne`)."""
-    extensions = (
-        ["builtin:mcp", "builtin:codemode", "builtin:tool-search"] if (files / "mcp.json").exists() else []
-    )
-    extensions += sorted(map(str, files.glob("extensions/*")))
-    return [
-        *("pi", "--mode", "rpc", "--offline", "-na", "-ne"),
-        *("--provider", spec.provider, "--model", spec.model),
-        *("--session-id", session, "--session-dir", str(home / PI_TRANSCRIPTS)),
-        *(argument for extension in extensions for argument in ("-e", extension)),
-    ]
+from agentctl.runtimes.interface import Ask
+from agentctl.runtimes.transcripts import text_of
 
 
-class Pi(Child):
-    def __init__(self, emit: Callable[[Event], None], ask: Ask) -> None:
+class PiChild(Child):
+    """A pi process in RPC mode."""
+
+    def __init__(self, emit: Callable[[Record], None], ask: Ask) -> None:
         super().__init__(emit)
         self._ask = ask
         self._last = TurnResult("")

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agentctl.gateway import server
 from agentctl.gateway.refusal import Refusal
+from agentctl.gateway.server import EndpointCall, Gateway, Grant
 from agentctl.guards import surface
 from agentctl.guards.calls import USER_SHELL, ToolCall
 from agentctl.guards.live import calls, results, switches
@@ -26,14 +26,18 @@ from agentctl.stack.guard_hooks import GuardHooks
 
 
 class PiEndpoints:
-    def __init__(self, guarding: GuardHooks, gateway: server.Gateway) -> None:
-        self._guarding, self._gateway = guarding, gateway
-        audience = guarding.setup.audience
+    """Answers the extension's calls about tools, results, model switches and commands."""
+
+    def __init__(self, hooks: GuardHooks, gateway: Gateway) -> None:
+        self._hooks, self._gateway = hooks, gateway
+        audience = hooks.setup.audience
         self._person = audience if isinstance(audience, Person) else None
-        self._screens: dict[str, Screen] = self._person.screens if self._person else {}
-        self._keys: dict[server.Grant, str | None] = {}
+        self._screens: dict[str, Screen] = {}
+        if self._person:
+            self._person.dialogs = self._screens
+        self._keys: dict[Grant, str | None] = {}
         self._painting: set[asyncio.Task[None]] = set()
-        endpoints: dict[str, Callable[[server.EndpointCall, PiRequest], Awaitable[Any]]] = {
+        endpoints: dict[str, Callable[[EndpointCall, PiRequest], Awaitable[Any]]] = {
             "start": self._start,
             "stop": self._stop,
             "branch": self._branch,
@@ -49,10 +53,10 @@ class PiEndpoints:
             f"guard/{name}": partial(self._serve, handler) for name, handler in endpoints.items()
         }
 
-    def expect(self, grant: server.Grant) -> dict[str, Any]:
+    def expect(self, grant: Grant) -> dict[str, Any]:
         """Let the pi that gets `grant` claim its key. Returns what the extension must know as it loads."""
-        self._keys[grant] = None
-        offered = commands.offered(self._guarding.setup.preferences.policy.guards)
+        self._keys.setdefault(grant, None)
+        offered = commands.offered(self._hooks.setup.preferences.policy.guards)
         descriptions = {name: command.description for name, command in offered.items()}
         providers = [
             {"name": name, "api": upstream.provider.api, "baseUrl": upstream.provider.base_url}
@@ -68,117 +72,119 @@ class PiEndpoints:
             "withheld": WITHHELD,
         }
 
-    def forget(self, grant: server.Grant) -> None:
+    def forget(self, grant: Grant) -> None:
         self._keys.pop(grant, None)
         self._close(grant.session)
 
-    def _holds_key(self, request: server.EndpointCall) -> bool:
-        key = self._keys.get(request.grant)
-        return key is not None and secrets.compare_digest(key.encode(), str(request.body.get("key")).encode())
+    def _holds_key(self, call: EndpointCall) -> bool:
+        key = self._keys.get(call.grant)
+        return key is not None and secrets.compare_digest(key.encode(), str(call.body.get("key")).encode())
 
     async def _serve(
         self,
-        handler: Callable[[server.EndpointCall, PiRequest], Awaitable[Any]],
-        request: server.EndpointCall,
+        handler: Callable[[EndpointCall, PiRequest], Awaitable[Any]],
+        call: EndpointCall,
     ) -> Any:
-        name = request.session.name
-        screen = self._screens.get(name) if self._holds_key(request) else None
-        visit = PiRequest(
-            self._guarding.watch(request.session),
+        name = call.session.name
+        screen = self._screens.get(name) if self._holds_key(call) else None
+        request = PiRequest(
+            self._hooks.of(call.session),
             screen or Screen("none"),
             self._gateway.upstreams,
-            request.body,
+            call.body,
         )
-        value = await handler(request, visit)
-        notices, visit.screen.printed = visit.screen.printed, []
+        value = await handler(call, request)
+        notices, request.screen.printed = request.screen.printed, []
         return {"value": value, "notices": notices + (self._person.held(name) if self._person else [])}
 
     def _close(self, session: str) -> None:
         if screen := self._screens.pop(session, None):
             screen.close()
 
-    async def _start(self, request: server.EndpointCall, visit: PiRequest) -> bool:
+    async def _start(self, call: EndpointCall, request: PiRequest) -> bool:
         """Whether to poll. An agent's bridge starts each pi itself, and prompts it only after this."""
-        body, watch = request.body, visit.watch
-        unclaimed = self._keys.get(request.grant, "") is None
-        if unclaimed and not (self._person and self._guarding.has_sent):
-            self._keys[request.grant] = str(body["key"])
-        self._list_tools(request, visit)
+        body, guards = call.body, request.guards
+        unclaimed = self._keys.get(call.grant, "") is None
+        if unclaimed and not (self._person and self._hooks.has_sent):
+            self._keys[call.grant] = str(body["key"])
+        self._list_tools(call, request)
         mode: Mode = body["mode"] if body["mode"] in ("tui", "rpc") else "none"
-        if not self._holds_key(request):
+        if not self._holds_key(call):
             if mode == "tui":
-                watch.tell("Only the first pi of a `wrap` run has dialogs. Here the guards act unattended.")
+                guards.tell("Only the first pi of a `wrap` run has dialogs. Here the guards act unattended.")
             return False
-        self._close(request.session.name)
-        visit.screen = self._screens[request.session.name] = Screen(mode)
+        self._close(call.session.name)
+        request.screen = self._screens[call.session.name] = Screen(mode)
         if body.get("reason") == "reload":
-            for note in watch.setup.reload().notes:
-                watch.tell(note)
-        watch.on_posture = partial(badge.paint, watch, visit.screen)
-        await self._branch(request, visit)
+            for note in guards.setup.reload().notes:
+                guards.tell(note)
+        guards.on_posture = partial(badge.paint, guards, request.screen)
+        await self._branch(call, request)
         # An attestation takes seconds, and pi would wait for it.
-        self._painting.add(task := asyncio.create_task(badge.prove(visit)))
+        self._painting.add(task := asyncio.create_task(badge.prove(request)))
         task.add_done_callback(self._painting.discard)
         return mode != "none"
 
-    async def _stop(self, request: server.EndpointCall, visit: PiRequest) -> None:
-        if self._holds_key(request):
-            self._close(request.session.name)
+    async def _stop(self, call: EndpointCall, request: PiRequest) -> None:
+        if self._holds_key(call):
+            self._close(call.session.name)
 
-    async def _branch(self, request: server.EndpointCall, visit: PiRequest) -> None:
-        if self._holds_key(request):
-            choice = request.body.get("choice")
-            visit.watch.choice = choice if isinstance(choice, bool) else None
-            badge.paint_masking(visit.watch, visit.screen)
+    async def _branch(self, call: EndpointCall, request: PiRequest) -> None:
+        if self._holds_key(call):
+            choice = call.body.get("choice")
+            request.guards.choice = choice if isinstance(choice, bool) else None
+            badge.paint_masking(request.guards, request.screen)
 
-    async def _next(self, request: server.EndpointCall, visit: PiRequest) -> Any:
-        self._require_key(request)
-        return None if visit.screen.mode == "none" else await visit.screen.next()
+    async def _next(self, call: EndpointCall, request: PiRequest) -> Any:
+        self._require_key(call)
+        return None if request.screen.mode == "none" else await request.screen.next()
 
-    async def _reply(self, request: server.EndpointCall, visit: PiRequest) -> None:
-        self._require_key(request)
-        visit.screen.reply(request.body["number"], request.body.get("value"))
+    async def _reply(self, call: EndpointCall, request: PiRequest) -> None:
+        self._require_key(call)
+        request.screen.reply(call.body["number"], call.body.get("value"))
 
-    def _require_key(self, request: server.EndpointCall) -> None:
-        if not self._holds_key(request):
+    def _require_key(self, call: EndpointCall) -> None:
+        if not self._holds_key(call):
             raise Refusal(403, "only pi's own interface can see or answer a question")
 
-    def _list_tools(self, request: server.EndpointCall, visit: PiRequest) -> list[surface.Tool]:
-        tools = [surface.pi_tool(info, request.body["cwd"]) for info in request.body["tools"]]
-        if self._holds_key(request):
-            visit.watch.list_tools(tools)
+    def _list_tools(self, call: EndpointCall, request: PiRequest) -> list[surface.Tool]:
+        tools = [surface.pi_tool(info, call.body["cwd"]) for info in call.body["tools"]]
+        if self._holds_key(call):
+            request.guards.list_tools(tools)
         return tools
 
-    async def _tool_call(self, request: server.EndpointCall, visit: PiRequest) -> str | None:
+    async def _tool_call(self, call: EndpointCall, request: PiRequest) -> str | None:
         """Why the call is blocked, if it is."""
-        body, tool = request.body, next(iter(self._list_tools(request, visit)), None)
-        return await _refusal(visit, ToolCall(body["tool"], body["input"]), tool)
+        body, tool = call.body, next(iter(self._list_tools(call, request)), None)
+        return await _refusal(request, ToolCall(body["tool"], body["input"]), tool)
 
-    async def _user_bash(self, request: server.EndpointCall, visit: PiRequest) -> str | None:
-        return await _refusal(visit, ToolCall(USER_SHELL, {"command": request.body["command"]}), None)
+    async def _user_bash(self, call: EndpointCall, request: PiRequest) -> str | None:
+        return await _refusal(request, ToolCall(USER_SHELL, {"command": call.body["command"]}), None)
 
-    async def _tool_result(self, request: server.EndpointCall, visit: PiRequest) -> Any:
-        body = request.body
-        replacement = await results.screen(visit.watch, ToolCall(body["tool"], body["input"]), body["result"])
+    async def _tool_result(self, call: EndpointCall, request: PiRequest) -> Any:
+        body = call.body
+        replacement = await results.screen(
+            request.guards, ToolCall(body["tool"], body["input"]), body["result"]
+        )
         return replacement and replacement._asdict()
 
-    async def _model_select(self, request: server.EndpointCall, visit: PiRequest) -> bool:
+    async def _model_select(self, call: EndpointCall, request: PiRequest) -> bool:
         """Whether the switch stands."""
-        body, watch = request.body, visit.watch
-        if not self._holds_key(request):
+        body, guards = call.body, request.guards
+        if not self._holds_key(call):
             return True  # the gateway judges the next request
         if body.get("previous"):
-            watch.tier = (await visit.verified(body["previous"])).posture.tier
-        result = await badge.verified_in_view(visit)
+            guards.tier = (await request.verified(body["previous"])).posture.tier
+        result = await badge.verified_in_view(request)
         model = f"{body['model']['provider']}/{body['model']['id']}"
-        verdict = await switches.decide(watch, result.posture.tier, model, body["history"].encode())
+        verdict = await switches.decide(guards, result.posture.tier, model, body["history"].encode())
         return verdict.verdict == "allow"
 
-    async def _command(self, request: server.EndpointCall, visit: PiRequest) -> None:
-        self._list_tools(request, visit)
-        await commands.offered(visit.watch.settings)[request.body["name"]].run(visit)
+    async def _command(self, call: EndpointCall, request: PiRequest) -> None:
+        self._list_tools(call, request)
+        await commands.offered(request.guards.settings)[call.body["name"]].run(request)
 
 
-async def _refusal(visit: PiRequest, call: ToolCall, tool: surface.Tool | None) -> str | None:
-    verdict = await calls.decide(visit.watch, call, Path(visit.body["cwd"]), tool)
+async def _refusal(request: PiRequest, call: ToolCall, tool: surface.Tool | None) -> str | None:
+    verdict = await calls.decide(request.guards, call, Path(request.body["cwd"]), tool)
     return None if verdict.verdict == "allow" else f"agentctl: {verdict.message}"

@@ -13,6 +13,8 @@ Mode = Literal["tui", "rpc", "none"]
 
 @dataclass
 class Page:
+    """A list or text that fills pi's terminal."""
+
     title: str
     header: Sequence[str] = ()
     rows: Sequence[str] = ()
@@ -25,11 +27,15 @@ class Page:
 
 
 class Pressed(NamedTuple):
+    """The key that closed a page, and the row under the cursor."""
+
     key: str
     row: int
 
 
 class Screen:
+    """The queue of what one pi is to draw."""
+
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
         self.printed: list[str] = []
@@ -41,6 +47,13 @@ class Screen:
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._numbers = itertools.count(1)
         self._dialog = asyncio.Lock()
+
+    @property
+    def attended(self) -> bool:
+        return self.mode != "none"
+
+    def warn(self, text: str) -> None:
+        self.post("notify", text=text, level="warning")
 
     async def next(self) -> dict[str, Any] | None:
         return await self._queue.get()

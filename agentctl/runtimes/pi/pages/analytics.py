@@ -15,21 +15,21 @@ _LISTED = 1000
 _SOURCES = {"user": "user message", "toolResult": "tool result", "system": "system prompt"}
 
 
-def records_of(watch: GuardSession, *, everywhere: bool) -> list[Record]:
+def records_of(guards: GuardSession, *, everywhere: bool) -> list[Record]:
     """Newest first. A reply's record tells of restoring, not of masking."""
-    records = sidelog.read(watch.setup.records, None if everywhere else watch.session.name, limit=_LISTED)
+    records = sidelog.read(guards.setup.records, None if everywhere else guards.session.name, limit=_LISTED)
     return [record for record in reversed(records) if record["spans"] and record["role"] != "assistant"]
 
 
-async def show(visit: PiRequest) -> None:
-    watch, screen = visit.watch, visit.screen
+async def show(request: PiRequest) -> None:
+    guards, screen = request.guards, request.screen
     if screen.mode != "tui":
-        records = records_of(watch, everywhere=False)
+        records = records_of(guards, everywhere=False)
         diffs = [line for record in records[:5] for line in ("", _row(record), *of_record(record).diff())]
         return await screen.notify("\n".join([*_totals(records), *diffs]))
     everywhere, row = False, 0
     while True:
-        records = records_of(watch, everywhere=everywhere)
+        records = records_of(guards, everywhere=everywhere)
         title = "Masked in all sessions of the last 30 days" if everywhere else "Masked in this session"
         hint = "Enter opens · Tab changes the scope · d deletes · Esc closes"
         pressed = await screen.page(
@@ -40,7 +40,7 @@ async def show(visit: PiRequest) -> None:
         if pressed.key == "tab":
             everywhere, row = not everywhere, 0
         elif pressed.key == "d":
-            await _delete(watch, screen, everywhere)
+            await _delete(guards, screen, everywhere)
         else:
             row = pressed.row
             await _open(screen, _row(records[row]), of_record(records[row]))
@@ -70,10 +70,10 @@ async def _open(screen: Screen, title: str, comparison: Comparison) -> None:
         views.reverse()
 
 
-async def _delete(watch: GuardSession, screen: Screen, everywhere: bool) -> None:
+async def _delete(guards: GuardSession, screen: Screen, everywhere: bool) -> None:
     title = f"Delete the records of {'all sessions' if everywhere else 'this session'}?"
     if await screen.page(Page(title, hint="Enter deletes · Esc keeps them", cursor=None)):
         for session in (
-            list(session_files.last_used(watch.setup.records)) if everywhere else [watch.session.name]
+            list(session_files.last_used(guards.setup.records)) if everywhere else [guards.session.name]
         ):
-            session_files.forget(watch.setup.records, session, ["log"])
+            session_files.forget(guards.setup.records, session, ["log"])

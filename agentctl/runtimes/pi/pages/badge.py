@@ -8,31 +8,31 @@ from agentctl.runtimes.pi.pages.request import PiRequest
 from agentctl.runtimes.pi.screen import Screen
 
 
-def paint(watch: GuardSession, screen: Screen, posture: Posture | None) -> None:
+def paint(guards: GuardSession, screen: Screen, posture: Posture | None) -> None:
     """None stands for a proof that is still running."""
-    settings, text = watch.settings, badge(posture.tier if posture else None)
+    settings, text = guards.settings, badge(posture.tier if posture else None)
     if settings.badge and text != screen.badge:
         screen.badge = text
         screen.post("badge", text=text, sinks=settings.badge_sinks, key=settings.badge_key)
 
 
-def paint_masking(watch: GuardSession, screen: Screen) -> None:
-    off = "redact off" if watch.choice is None else "redact off (this session)"
-    screen.post("status", key="pi-redact", text=None if watch.masking else off)
+def paint_masking(guards: GuardSession, screen: Screen) -> None:
+    off = "redact off" if guards.choice is None else "redact off (this session)"
+    screen.post("status", key="pi-redact", text=None if guards.masking else off)
 
 
-async def verified_in_view(visit: PiRequest) -> PostureReport:
+async def verified_in_view(request: PiRequest) -> PostureReport:
     """The posture of the model in use, with the badge following the proof."""
-    model, screen = visit.body["model"], visit.screen
+    model, screen = request.body["model"], request.screen
     screen.model = model
-    if capability(visit.provider(model), model["id"]) == "tee-verified":
-        paint(visit.watch, screen, None)
-    result = await visit.verified(model)
+    if capability(request.provider(model), model["id"]) == "tee-verified":
+        paint(request.guards, screen, None)
+    result = await request.verified(model)
     if screen.model is model:  # a slow proof must not paint over a later model's badge
-        paint(visit.watch, screen, result.posture)
+        paint(request.guards, screen, result.posture)
     return result
 
 
-async def prove(visit: PiRequest) -> None:
-    if visit.body.get("model") and visit.screen.mode != "none":
-        await verified_in_view(visit)
+async def prove(request: PiRequest) -> None:
+    if request.body.get("model") and request.screen.mode != "none":
+        await verified_in_view(request)

@@ -16,33 +16,33 @@ _CLOSE = "Close"
 _LOCKED = "The ledger keeps masking on. An operator can set guards.allow_loosening."
 
 
-async def show(visit: PiRequest) -> None:
-    watch, screen = visit.watch, visit.screen
+async def show(request: PiRequest) -> None:
+    guards, screen = request.guards, request.screen
     if screen.mode != "tui":
-        await screen.notify("\n".join(_state(watch)))
+        await screen.notify("\n".join(_state(guards)))
     row, problem = 0, list[str]()
-    while (chosen := await _choose(visit, row, problem)) is not None:
+    while (chosen := await _choose(request, row, problem)) is not None:
         row, problem = chosen, []
         try:
-            await (_switch_default(visit) if row else _switch_session(visit))
+            await (_switch_default(request) if row else _switch_session(request))
         except AgentctlError as error:
             problem = [f"⚠ {error.message}"]
-        badge.paint_masking(watch, screen)
+        badge.paint_masking(guards, screen)
 
 
-async def _choose(visit: PiRequest, row: int, problem: list[str]) -> int | None:
-    watch = visit.watch
+async def _choose(request: PiRequest, row: int, problem: list[str]) -> int | None:
+    guards = request.guards
     rows = [
-        f"This session    {_on(watch.masking)}",
-        f"Global default  {_on(watch.setup.preferences.masking)}",
+        f"This session    {_on(guards.masking)}",
+        f"Global default  {_on(guards.setup.preferences.masking)}",
     ]
-    if visit.screen.mode == "tui":
+    if request.screen.mode == "tui":
         hint = "Enter or Space switches · Esc closes"
-        pressed = await visit.screen.page(
-            Page("Masking", [*_state(watch), *problem], rows, hint, ("enter", "space"), row)
+        pressed = await request.screen.page(
+            Page("Masking", [*_state(guards), *problem], rows, hint, ("enter", "space"), row)
         )
         return pressed.row if pressed else None
-    chosen = await visit.screen.select("\n".join(["Switch masking", *problem]), [*rows, _CLOSE])
+    chosen = await request.screen.select("\n".join(["Switch masking", *problem]), [*rows, _CLOSE])
     return rows.index(chosen) if chosen in rows else None
 
 
@@ -50,36 +50,37 @@ def _on(state: bool) -> str:
     return "on" if state else "off"
 
 
-def _state(watch: GuardSession) -> list[str]:
-    preferences, records = watch.setup.preferences, watch.setup.records
-    outcomes = Counter(r["outcome"] for r in log.read(records, watch.session.name) if r["guard"] == GUARD)
-    why = "this session follows the global default" if watch.choice is None else "this session's own choice"
+def _state(guards: GuardSession) -> list[str]:
+    preferences, records = guards.setup.preferences, guards.setup.records
+    outcomes = Counter(r["outcome"] for r in log.read(records, guards.session.name) if r["guard"] == GUARD)
+    why = "this session follows the global default" if guards.choice is None else "this session's own choice"
     sources = ["the ledger" if preferences.ledgered else "defaults", *map(str, preferences.used)]
     masked = counted(outcomes["redacted"], "tool result")
     return [
-        f"Masking is {_on(watch.masking)} ({why}).",
+        f"Masking is {_on(guards.masking)} ({why}).",
         f"Settings: {', '.join(sources)}",
         *(f"Skipped: {note}" for note in preferences.notes),
         f"This session: {masked} masked, {outcomes['withheld']} withheld",
-        f"Analytics: {counted(len(analytics.records_of(watch, everywhere=False)), 'record')} of this session",
+        f"Analytics: {counted(len(analytics.records_of(guards, everywhere=False)), 'record')} "
+        "of this session",
     ]
 
 
-async def _switch_session(visit: PiRequest) -> None:
-    watch = visit.watch
-    if not watch.setup.preferences.may_loosen:
+async def _switch_session(request: PiRequest) -> None:
+    guards = request.guards
+    if not guards.setup.preferences.may_loosen:
         raise AgentctlError(_LOCKED)
-    watch.choice, watch.answers.always_redact = not watch.masking, False
-    watch.record("masking", _on(watch.choice), by="answer", reason="The session's switch.")
-    await visit.screen.do("remember", enabled=watch.choice)
+    guards.choice, guards.answers.always_redact = not guards.masking, False
+    guards.record("masking", _on(guards.choice), by="answer", reason="The session's switch.")
+    await request.screen.do("remember", enabled=guards.choice)
 
 
-async def _switch_default(visit: PiRequest) -> None:
-    setup = visit.watch.setup
+async def _switch_default(request: PiRequest) -> None:
+    setup = request.guards.setup
     if setup.preferences.files is None:
         raise AgentctlError("An agent's default is the ledger's.")
     if not setup.preferences.may_loosen:
         raise AgentctlError(_LOCKED)
     file = SettingsFile(setup.preferences, project=False)
     file.save({**file.read(), "enabled": not setup.preferences.masking})
-    visit.watch.record("masking", _on(setup.reload().masking), by="answer", reason="The global default.")
+    request.guards.record("masking", _on(setup.reload().masking), by="answer", reason="The global default.")

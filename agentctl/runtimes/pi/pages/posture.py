@@ -12,33 +12,33 @@ from agentctl.runtimes.pi.screen import Page
 _PICK = "Pick a model, strongest privacy first (◆ is verified when you select it)"
 
 
-def _egress(visit: PiRequest) -> list[ObservedEgress]:
-    return observed(log.read(visit.watch.setup.records, visit.watch.session.name))
+def _egress(request: PiRequest) -> list[ObservedEgress]:
+    return observed(log.read(request.guards.setup.records, request.guards.session.name))
 
 
-async def verify(visit: PiRequest) -> None:
-    if not visit.body.get("model"):
-        return await visit.screen.notify("No model is selected.", "warning")
-    result = await verified_in_view(visit)
+async def verify(request: PiRequest) -> None:
+    if not request.body.get("model"):
+        return await request.screen.notify("No model is selected.", "warning")
+    result = await verified_in_view(request)
     # The report is long, so the verdict comes after it, where it stays in view.
     lines = [f"Attestation report:\n{result.report()}"] if result.posture.report else []
     lines.append(result.text())
-    if visit.watch.settings.tool_surface != "off":
-        hosts = counted(len({row.host for row in _egress(visit)}), "host")
-        tools = headline(list(visit.watch.tools.values()))
-        lines.append(f"{tools} · egress observed to {hosts} (/{visit.watch.settings.surface_command})")
-    return await visit.screen.notify("\n".join(lines))
+    if request.guards.settings.tool_surface != "off":
+        hosts = counted(len({row.host for row in _egress(request)}), "host")
+        tools = headline(list(request.guards.tools.values()))
+        lines.append(f"{tools} · egress observed to {hosts} (/{request.guards.settings.surface_command})")
+    return await request.screen.notify("\n".join(lines))
 
 
-async def surface(visit: PiRequest) -> None:
-    await visit.screen.notify("\n".join(report(list(visit.watch.tools.values()), _egress(visit))))
+async def surface(request: PiRequest) -> None:
+    await request.screen.notify("\n".join(report(list(request.guards.tools.values()), _egress(request))))
 
 
-async def pick(visit: PiRequest) -> None:
-    screen, current = visit.screen, visit.body.get("model")
+async def pick(request: PiRequest) -> None:
+    screen, current = request.screen, request.body.get("model")
     tiers = [
-        (capability(visit.provider(model), model["id"]), model)
-        for model in filter(visit.has_key, visit.body["models"])
+        (capability(request.provider(model), model["id"]), model)
+        for model in filter(request.has_key, request.body["models"])
     ]
     tiers.sort(key=lambda pair: (rank(pair[0]), _name(pair[1])))
     rows = [

@@ -22,7 +22,9 @@ def is_usable(upstream: Upstream) -> bool:
 
 @dataclass
 class PiRequest:
-    watch: GuardSession
+    """A call from the extension, with the guards and the screen of its session."""
+
+    guards: GuardSession
     screen: Screen
     upstreams: Upstreams
     body: Mapping[str, Any]

@@ -14,21 +14,21 @@ from agentctl.runtimes.pi.pages.request import PiRequest
 from agentctl.runtimes.pi.screen import Page
 
 
-async def edit(visit: PiRequest) -> None:
-    screen, files = visit.screen, visit.watch.setup.preferences.files
+async def edit(request: PiRequest) -> None:
+    screen, files = request.screen, request.guards.setup.preferences.files
     if files is None:
         await screen.notify("An agent's rules are under `pii_filter` in the ledger, agents.yaml.")
     elif screen.mode == "none":
         await screen.notify(f"Global settings: {files.own}\nProject settings: {files.project}")
     else:
-        editor = _Editor(visit)
+        editor = _Editor(request)
         await (editor.menu() if screen.mode == "tui" else editor.as_text())
 
 
 class _Editor:
-    def __init__(self, visit: PiRequest) -> None:
-        self._screen, self._setup = visit.screen, visit.watch.setup
-        self._trusted, self._project = bool(visit.body.get("trusted")), False
+    def __init__(self, request: PiRequest) -> None:
+        self._screen, self._setup = request.screen, request.guards.setup
+        self._trusted, self._project = bool(request.body.get("trusted")), False
         self._problem: list[str] = []
 
     @property

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agentctl.bridge import client
-from tests.bridge.guarding.conftest import ENV_FILE, furnish
+from tests.support.laptop import ENV_FILE, furnish
 from tests.support.replies import Call, Reply
 
 pytestmark = pytest.mark.runtime

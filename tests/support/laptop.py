@@ -1,4 +1,7 @@
-"""No command here reaches an address: `./curl` is a script that only notes how it was called."""
+"""Fixtures for tests that run real clients.
+
+No command here reaches an address: `./curl` is a script that only notes how it was called.
+"""
 
 import json
 
@@ -6,6 +9,8 @@ import pytest
 
 from agentctl.ledger.applied import Policy
 from tests.support.blind_detector import BlindDetector
+from tests.support.provider import StandIn
+from tests.support.scratch import Scratch
 
 CURL = '#!/bin/sh\necho "$*" >> called\necho fetched\n'
 ENV_FILE = "PORT=1\nDB_PASS=plum-Otter-71\n"
@@ -16,6 +21,18 @@ def furnish(work):
     (work / "curl").chmod(0o755)
     (work / "called").write_text("")
     (work / ".env").write_text(ENV_FILE)
+
+
+@pytest.fixture
+def provider(netns):
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def scratch(netns, tmp_path):
+    with Scratch(tmp_path) as root:
+        yield root
 
 
 @pytest.fixture

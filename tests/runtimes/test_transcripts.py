@@ -1,4 +1,4 @@
-"""Damaged transcripts. Those of the real runtimes are read in test_chat.py."""
+"""Damaged transcripts. Those of the real runtimes are read in cockpit/test_chat.py."""
 
 import json
 import os
@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.runtimes.storage import PI_TRANSCRIPTS
-from agentctl.runtimes.transcripts import entries, files
+from agentctl.runtimes.pi.transcripts import FOLDER
+from agentctl.runtimes.registry import RUNTIMES
 
+CLAUDE = RUNTIMES["claude"].transcripts
 TIME = "2027-01-01T00:00:00.000Z"
 WORDS = st.sampled_from(["user", "assistant", "toolResult", "text", "toolCall", "tool_use", "tool_result"])
 KEYS = st.sampled_from(["type", "role", "content", "text", "id", "name", "toolCallId", "tool_use_id"])
@@ -29,7 +30,7 @@ def test_a_record_of_any_shape_does_not_hide_the_next(tmp_path_factory, runtime,
     sound = odd | {"message": {"role": "user", "content": [{"type": "text", "text": "Hello"}]}}
     file = tmp_path_factory.getbasetemp() / "transcript.jsonl"
     file.write_bytes(b"\n".join([json.dumps(odd).encode(), junk, json.dumps(sound).encode()]))
-    found = list(entries(file, runtime))
+    found = list(RUNTIMES[runtime].transcripts.entries(file))
     assert (found[-1]["text"], found[-1]["ts"]) == ("Hello", 1798761600000)
     assert all(isinstance(entry.get("text", ""), str) for entry in found)
 
@@ -42,21 +43,21 @@ def test_claude_codes_slash_commands_read_as_they_were_typed(tmp_path):
     ]
     records = ({"type": "user", "timestamp": TIME, "message": {"content": text}} for text in texts)
     (tmp_path / "transcript").write_text("\n".join(map(json.dumps, records)))
-    found = [(entry["type"], entry["text"]) for entry in entries(tmp_path / "transcript", "claude")]
+    found = [(entry["type"], entry["text"]) for entry in CLAUDE.entries(tmp_path / "transcript")]
     assert found == [("user", "/compact briefly"), ("notice", "Compacted")]
 
 
 def test_a_record_that_is_nested_too_deeply_does_not_hide_the_next(tmp_path):
     sound = {"type": "user", "timestamp": TIME, "message": {"content": "Hello"}}
     (tmp_path / "transcript").write_text('{"a":' * 100_000 + "\n" + json.dumps(sound))
-    assert [entry["text"] for entry in entries(tmp_path / "transcript", "claude")] == ["Hello"]
+    assert [entry["text"] for entry in CLAUDE.entries(tmp_path / "transcript")] == ["Hello"]
 
 
 def test_only_files_are_transcripts(tmp_path):
-    folder = tmp_path / PI_TRANSCRIPTS
+    folder = tmp_path / FOLDER
     (folder / "1_folder.jsonl").mkdir(parents=True)
     os.mkfifo(folder / "1_pipe.jsonl")
     (folder / "1_link.jsonl").symlink_to("gone")
     for name in (b"1_\xff.jsonl", b"1_main.jsonl"):
         (folder / os.fsdecode(name)).touch()
-    assert list(files(tmp_path, "pi", [])) == ["main"]
+    assert list(RUNTIMES["pi"].transcripts.files(tmp_path, [])) == ["main"]

@@ -1,0 +1,98 @@
+"""What agentctl must know of a client. Light commands import this, so it loads no gateway."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from agentctl.guards.calls import ToolNames
+
+if TYPE_CHECKING:
+    from agentctl.gateway.server import Grant
+    from agentctl.gateway.upstream import Upstream
+    from agentctl.ledger.applied import AgentSpec
+    from agentctl.redact.journal import Record
+    from agentctl.runtimes.child import Child
+    from agentctl.runtimes.transcripts import Transcripts
+    from agentctl.stack.setup import GatewayStack
+
+Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
+"""Puts a question with options to whoever watches the agent."""
+
+
+class Launch(NamedTuple):
+    """How a client is started: its arguments, all of its variables and its working folder."""
+
+    arguments: Sequence[str]
+    env: Mapping[str, str]
+    cwd: Path
+
+
+class WrapRun(NamedTuple):
+    """One run of `wrap`, as its clients see it."""
+
+    grant: Grant
+    upstreams: Mapping[str, Upstream]
+    """By vendor (`anthropic`, `openai`, `google`), and the other built-in providers by name."""
+    chosen: Collection[str]
+    """The providers that the ledger or `--provider` named."""
+    env: Mapping[str, str]
+    """The variables of `wrap` itself, keys included."""
+    folder: Path
+    """Private, and deleted when the run ends."""
+
+
+class AgentRun(NamedTuple):
+    """One session of a fleet agent, as its runtime sees it."""
+
+    spec: AgentSpec
+    grant: Grant
+    home: Path
+    files: Path
+    """The applied copy of the agent's ledger folder."""
+    env: Mapping[str, str]
+    emit: Callable[[Record], None]
+    ask: Ask
+
+
+class Client(ABC):
+    """A program that talks to models. An instance serves it on one gateway."""
+
+    name: ClassVar[str]
+    """The program's name on PATH."""
+    tools: ClassVar[ToolNames] = ToolNames()
+    batch_words: ClassVar[Collection[str]] = ()
+    """With any of these arguments it does not draw on the terminal."""
+    other_routes: ClassVar[Collection[str]] = ()
+    """Variables that send it to a platform whose format the gateway does not filter."""
+
+    def __init__(self, stack: GatewayStack) -> None:
+        self.gateway = stack.gateway
+
+    def prepare(self, run: WrapRun) -> dict[str, str]:
+        """Called as `wrap` starts. Every child gets these variables, since a library may embed the client."""
+        return {}
+
+    @abstractmethod
+    def wrap(self, run: WrapRun, given: Launch) -> Launch:
+        """What a person or their script asked for, changed to go through the gateway."""
+
+
+class Runtime(Client):
+    """A client that can also be a fleet agent."""
+
+    package: ClassVar[str]
+    """Its name on npm, from where `apply` stages it."""
+    settings_folder: ClassVar[str]
+    """Below the agent's home."""
+    instructions: ClassVar[str] = "AGENTS.md"
+    transcripts: ClassVar[Transcripts]
+
+    @abstractmethod
+    async def start(self, run: AgentRun) -> Child:
+        """The running program, once it is ready for a prompt."""
+
+    def forget(self, grant: Grant) -> None:
+        """The child that had this grant has ended."""

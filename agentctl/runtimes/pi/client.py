@@ -1,0 +1,69 @@
+"""How pi is started: with our extension, which redirects its requests and forwards its tool events."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentctl.runtimes.interface import AgentRun, Launch, Runtime, WrapRun
+from agentctl.runtimes.pi.transcripts import FOLDER, TRANSCRIPTS
+
+if TYPE_CHECKING:
+    from agentctl.gateway.server import Grant
+    from agentctl.runtimes.child import Child
+    from agentctl.stack.setup import GatewayStack
+
+_WITHOUT_MODEL = ("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp")
+"""Subcommands, which must come first and load no extension."""
+_UNKNOWN_TO_PI = ("tinfoil", "nearai", "venice", "privateer", "ollama")
+_FOR_MCP = ("builtin:mcp", "builtin:codemode", "builtin:tool-search")
+
+
+class Pi(Runtime):
+    """The pi coding agent. The guards use its tool names."""
+
+    name = "pi"
+    batch_words = ("-p", "--print", "--mode")
+    package = "@earendil-works/pi-coding-agent"
+    settings_folder = ".pi/agent"
+    transcripts = TRANSCRIPTS
+
+    def __init__(self, stack: GatewayStack) -> None:
+        from agentctl.runtimes.pi.connection import Connections
+
+        super().__init__(stack)
+        self._connections = Connections(stack)
+
+    def wrap(self, run: WrapRun, given: Launch) -> Launch:
+        if given.arguments and given.arguments[0] in _WITHOUT_MODEL:
+            return given
+        named = next((value for flag, value in pairwise(given.arguments) if flag == "--model"), "")
+        name, _, model = named.partition("/")
+        ours = name in _UNKNOWN_TO_PI or name in run.chosen
+        upstream = self.gateway.upstreams.named.get(name) if ours else None
+        return self._connections.extended(given, run.grant, upstream, model)
+
+    async def start(self, run: AgentRun) -> Child:
+        """Nothing of the project's is loaded (`-na`), and no extension but those in the ledger (`-ne`)."""
+        from agentctl.runtimes.pi.driver import PiChild
+
+        spec, child = run.spec, PiChild(run.emit, run.ask)
+        extensions = [*_FOR_MCP * (run.files / "mcp.json").exists(), *sorted(run.files.glob("extensions/*"))]
+        arguments = [
+            *("--mode", "rpc", "--offline", "-na", "-ne", "--provider", spec.provider, "--model", spec.model),
+            *("--session-id", run.grant.session, "--session-dir", str(run.home / FOLDER)),
+        ]
+        given, upstream = (
+            Launch(arguments, run.env, Path(spec.workdir)),
+            self.gateway.upstreams.named[spec.provider],
+        )
+        launch = self._connections.extended(given, run.grant, upstream, spec.model)
+        # pi runs handlers in the order of loading, and the guards must judge a call as the others left it.
+        theirs = [word for extension in extensions for word in ("-e", str(extension))]
+        launch = launch._replace(arguments=[*theirs, *launch.arguments])
+        await child.start(self.name, launch, self._connections.greeted[run.grant])
+        return child
+
+    def forget(self, grant: Grant) -> None:
+        self._connections.forget(grant)

@@ -1,0 +1,35 @@
+"""pi's session files."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agentctl.redact.journal import Record
+from agentctl.runtimes.transcripts import COMPACTED, Transcripts, reply_entries, result_entry, text_of
+
+FOLDER = ".pi/agent/sessions/agentctl"
+
+
+def session_of(path: Path) -> str:
+    """pi names a session's file TIME_ID.jsonl."""
+    return path.stem.partition("_")[2]
+
+
+def _find(home: Path, names: Iterable[str]) -> list[tuple[str, Path]]:
+    return [(session_of(path), path) for path in sorted((home / FOLDER).glob("*_*.jsonl"))]
+
+
+def _read(record: Record) -> Iterator[Record]:
+    match record:
+        case {"type": "compaction"}:
+            yield COMPACTED
+        case {"type": "message", "message": {"role": "user", "content": content}}:
+            yield {"type": "user", "text": text_of(content)}
+        case {"type": "message", "message": {"role": "toolResult"} as result}:
+            yield result_entry(result["toolCallId"], result.get("content"), result.get("isError"))
+        case {"type": "message", "message": {"role": "assistant"} as message}:
+            yield from reply_entries(message["content"])
+            if message.get("errorMessage"):
+                yield {"type": "turn_end", "error": str(message["errorMessage"])}
+
+
+TRANSCRIPTS = Transcripts(_find, _read)
