@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
 import msgspec
@@ -12,8 +13,8 @@ from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
-from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.request import Request
+from agentctl.gateway.restoring.restorer import ReplyRestorer
 from agentctl.gateway.upstream import Route
 from agentctl.ledger.schema.fields import Tier
 from agentctl.posture.channel import ChannelChanged
@@ -54,17 +55,17 @@ class Exchange:
         headers = upstream.headers(codec, self.client.headers, self.login)
         request = None if raw is None else Request.parse(codec, path, raw)
         posture = await upstream.channel.posture(request.model if request else "")
-        data = lanes = None
+        data = restorer = None
         if request:
-            data, lanes = await self._outgoing(request, posture)
+            data, restorer = await self._outgoing(request, posture)
             headers["content-type"] = "application/json"
         sending = upstream.channel.request(
             self.client.method, URL(url).with_query(query), headers=headers, data=data, posture=posture
         )
         async with sending as reply:
-            return await self._answer(reply, lanes, streamed=bool(request and request.body.get("stream")))
+            return await self._answer(reply, restorer, streamed=bool(request and request.body.get("stream")))
 
-    async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, ReplyStreams | None]:
+    async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, ReplyRestorer | None]:
         upstream = self.route.upstream
         if not meets(posture.tier, self.min_tier):
             could_be_met = meets(capability(upstream.provider, request.model), self.min_tier)
@@ -74,24 +75,29 @@ class Exchange:
                 f"{posture.reason}; nothing was sent",
             )
         await self.hooks.admit(self.session, upstream.name, posture, request)
-        lanes = None
+        restorer = None
         filtered = self.hooks.filters(self.session) and not exempt(upstream.provider, posture)
         # Stored tool results hold placeholders, even in a request that is not filtered.
         if (self.redactor and filtered) or self.session.map.stored:
-            lanes = ReplyStreams(
-                Restoration(self.session, len(request.messages)), request.codec.wants_json(request.body)
-            )
+            restorer = self._restorer(request)
         if self.redactor and filtered:
             body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
         else:
             body = request.with_messages(request.messages)
         upstream.channel.prepare(body)
-        return msgspec.json.encode(body), lanes
+        return msgspec.json.encode(body), restorer
+
+    def _restorer(self, request: Request) -> ReplyRestorer:
+        return request.codec.restorer(
+            Restoration(self.session, len(request.messages)),
+            request.codec.wants_json(request.body),
+            partial(self.hooks.check_call, self.session),
+        )
 
     async def _answer(
-        self, reply: aiohttp.ClientResponse, lanes: ReplyStreams | None, streamed: bool
+        self, reply: aiohttp.ClientResponse, restorer: ReplyRestorer | None, streamed: bool
     ) -> web.StreamResponse:
-        upstream, codec, _ = self.route
+        upstream = self.route.upstream
         if 300 <= reply.status < 400:
             # A client would follow it with the real values.
             raise Refusal(502, f"provider {upstream.name} answered with a redirect; correct its base URL")
@@ -99,12 +105,12 @@ class Exchange:
         if reply.ok and (
             reply.content_type == "text/event-stream" or (streamed and "json" not in reply.content_type)
         ):
-            return await relay_stream(self.client, reply, StreamRestorer(codec, lanes) if lanes else None)
+            return await relay_stream(self.client, reply, StreamRestorer(restorer) if restorer else None)
         body = await read_reply(reply)
         if explanation := upstream.channel.explain(reply.status, body):
             raise Refusal(reply.status, explanation)
-        if reply.ok and lanes:
-            body = restore_whole(codec, lanes, body)
+        if reply.ok and restorer:
+            body = await restore_whole(restorer, body)
         elif (
             upstream.key and len(upstream.key) >= SHORTEST_KEY
         ):  # some servers quote the key that they refuse

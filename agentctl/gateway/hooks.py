@@ -5,6 +5,7 @@ from typing import Literal
 
 from agentctl.gateway.request import Request
 from agentctl.posture.tiers import Posture
+from agentctl.redact.inbound import RestoredCall
 from agentctl.redact.outbound import FoundValue
 from agentctl.redact.session import Session
 from agentctl.redact.tokens import GUIDANCE
@@ -26,6 +27,14 @@ class GatewayHooks:
     async def review(self, session: Session, provider: str, findings: list[FoundValue]) -> Collection[str]:
         """Called before new text with findings is sent. Returns the values to leave in clear."""
         return ()
+
+    async def check_call(self, session: Session, call: RestoredCall) -> str | None:
+        """Called for each tool call of a filtered reply, before the client gets any of it.
+
+        None releases the call. A text refuses it, and the client gets that text in its place. A call with
+        a `fault` may be released only to a client whose own hook will block it: see `Session.fault_in`.
+        """
+        return call.fault
 
     def progress(self, session: Session, state: Progress) -> None:
         """`start` when a request first needs the detector, then one of the others when it is through."""

@@ -1,6 +1,8 @@
 """Carries a provider's reply to the client, restoring it on the way."""
 
+import asyncio
 import logging
+from contextlib import suppress
 
 import aiohttp
 import msgspec
@@ -8,15 +10,15 @@ from aiohttp import web
 
 from agentctl.base.http import read_capped
 from agentctl.gateway import sse
-from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import MAX_BODY, Refusal
-from agentctl.gateway.reply_streams import ReplyStreams
+from agentctl.gateway.restoring.restorer import ReplyRestorer
 from agentctl.gateway.walk import Node, words
 
 _OF_ONE_HOP = words(
     "connection keep-alive transfer-encoding content-length content-encoding content-md5 content-digest "
     "etag trailer upgrade alt-svc set-cookie proxy-authenticate"
 )
+KEEP_ALIVE_SECONDS = 10.0
 _decoder = msgspec.json.Decoder(Node)
 _log = logging.getLogger(__name__)
 
@@ -31,9 +33,9 @@ async def read_reply(reply: aiohttp.ClientResponse) -> bytes:
     return body
 
 
-def restore_whole(codec: Codec, lanes: ReplyStreams, body: bytes) -> bytes:
+async def restore_whole(restorer: ReplyRestorer, body: bytes) -> bytes:
     try:
-        return msgspec.json.encode(codec.restore(_decoder.decode(body), lanes))
+        return msgspec.json.encode(await restorer.whole(_decoder.decode(body)))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise Refusal(502, "the provider's reply is not a JSON object") from None
 
@@ -41,41 +43,69 @@ def restore_whole(codec: Codec, lanes: ReplyStreams, body: bytes) -> bytes:
 class StreamRestorer:
     """The bytes of a provider's event stream in, those of the client's out."""
 
-    def __init__(self, codec: Codec, lanes: ReplyStreams) -> None:
-        self._codec = codec
-        self._lanes = lanes
+    def __init__(self, restorer: ReplyRestorer) -> None:
+        self._restorer = restorer
         self._reader = sse.EventReader()
         self._named = False
+        self._held_bytes = 0
+        self._ready: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> bytes:
-        return b"".join(map(self._restore, self._reader.feed(chunk)))
+    async def feed(self, chunk: bytes) -> bytes:
+        self._held_bytes = self._held_bytes + len(chunk) if self._restorer.holding else 0
+        if self._held_bytes > MAX_BODY:
+            raise sse.EventTooLarge
+        return await self._restore_all(self._reader.feed(chunk))
 
-    def close(self) -> bytes:
-        return b"".join(map(self._restore, self._reader.close())) + self.release()
+    async def close(self) -> bytes:
+        return await self._restore_all(self._reader.close()) + self._encoded(await self._restorer.finish())
 
-    def release(self) -> bytes:
-        """The text that is still held."""
-        return b"".join(map(self._added, self._codec.close(self._lanes)))
+    def abort(self) -> bytes:
+        """The prose that is still held."""
+        return self._take() + self._encoded(self._restorer.abort())
 
-    def _restore(self, event: sse.Event) -> bytes:
+    def keep_alive(self) -> bytes:
+        """For a client that is waiting for a call."""
+        event = self._restorer.keep_alive
+        return self._take() + self._encoded([event] if event and self._restorer.holding else [])
+
+    async def _restore_all(self, events: list[sse.Event]) -> bytes:
+        for event in events:
+            restored = await self._restore(event)
+            self._ready.append(restored)
+        return self._take()
+
+    def _take(self) -> bytes:
+        ready, self._ready = self._ready, []
+        return b"".join(ready)
+
+    async def _restore(self, event: sse.Event) -> bytes:
         if event.data is None:
             return event.encode()
         try:
             fields = _decoder.decode(event.data)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            return (self.release() if event.data.strip() == b"[DONE]" else b"") + event.encode()
+            held = await self._restorer.finish() if event.data.strip() == b"[DONE]" else []
+            return self._encoded(held) + event.encode()
         self._named = any(line.startswith(b"event:") for line in event.other_lines)
-        if not (events := self._codec.restore_event(fields, self._lanes)):
-            return b""
-        *added, last = events
-        return (
-            b"".join(map(self._added, added))
-            + sse.Event(msgspec.json.encode(last), event.other_lines).encode()
-        )
+        events = await self._restorer.event(fields)
+        if not events or events[-1].get("type") != fields.get("type"):
+            return self._encoded(events)
+        last = sse.Event(msgspec.json.encode(events[-1]), event.other_lines)
+        return self._encoded(events[:-1]) + last.encode()
 
-    def _added(self, fields: Node) -> bytes:
-        name = [f"event: {fields['type']}".encode()] if self._named and "type" in fields else []
-        return sse.Event(msgspec.json.encode(fields), name).encode()
+    def _encoded(self, events: list[Node]) -> bytes:
+        def name(fields: Node) -> list[bytes]:
+            return [f"event: {fields['type']}".encode()] if self._named and "type" in fields else []
+
+        return b"".join(sse.Event(msgspec.json.encode(fields), name(fields)).encode() for fields in events)
+
+
+async def _keep_alive(response: web.StreamResponse, restorer: StreamRestorer) -> None:
+    with suppress(ConnectionError):
+        while True:
+            await asyncio.sleep(KEEP_ALIVE_SECONDS)
+            if event := restorer.keep_alive():
+                await response.write(event)
 
 
 async def relay_stream(
@@ -83,17 +113,19 @@ async def relay_stream(
 ) -> web.StreamResponse:
     response = web.StreamResponse(status=reply.status, headers=headers_of(reply))
     await response.prepare(request)
+    ticking = restorer and asyncio.create_task(_keep_alive(response, restorer))
     try:
         async for chunk in reply.content.iter_any():
-            await response.write(restorer.feed(chunk) if restorer else chunk)
-        await response.write_eof(restorer.close() if restorer else b"")
+            await response.write(await restorer.feed(chunk) if restorer else chunk)
+        await response.write_eof(await restorer.close() if restorer else b"")
     except Exception as error:
         _log.warning("a reply broke off with %s", type(error).__name__)
         if request.transport and not request.transport.is_closing():
-            await response.write(restorer.release() if restorer else b"")
+            await response.write(restorer.abort() if restorer else b"")
             # With no closing chunk the client sees a broken stream, as it would without the gateway.
             request.transport.close()
     finally:
-        if restorer:  # a cancelled reply is logged as far as it got
-            restorer.release()
+        if restorer and ticking:
+            ticking.cancel()
+            restorer.abort()  # a cancelled reply is logged as far as it got
     return response

@@ -1,7 +1,7 @@
 """Restores one reply, and records what was filled in."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -22,7 +22,19 @@ def _strings(node: Any) -> Iterator[str]:
             yield from _strings(item)
 
 
+class RestoredCall(NamedTuple):
+    """A tool call as it would run."""
+
+    name: str
+    input: Any
+    """Parsed JSON, or a string for a tool that takes free text and for JSON that was cut short."""
+    fault: str | None = None
+    """Why it cannot be restored exactly, in words for the model. Such a call must not run."""
+
+
 class Restoration:
+    """Restores the texts and calls of one reply."""
+
     def __init__(self, session: Session, index: int = 0) -> None:
         self._session = session
         self._index = index
@@ -39,6 +51,16 @@ class Restoration:
             self.record(wire, json=json)
         restorer = self.restorer(json=json)
         return restorer.feed(wire) + restorer.close()
+
+    def call(self, name: str, arguments: Any, *, encoded: bool = False) -> tuple[RestoredCall, Any]:
+        """The call, and its restored arguments in the form that they came in."""
+        source = arguments if encoded else msgspec.json.encode(arguments).decode()
+        restored = self.whole(source, json=True)
+        try:
+            parsed = msgspec.json.decode(restored or "{}")
+        except msgspec.DecodeError:
+            parsed = restored
+        return RestoredCall(name, parsed), restored if encoded else parsed
 
     def record(self, wire: str, *, json: bool = False) -> None:
         """Log the text, and remember its spans, so that it goes back to the provider as it came."""

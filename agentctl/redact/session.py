@@ -74,6 +74,8 @@ class Session:
         """Where values were filled into a provider's text, by the digest of the result."""
         self.logged: set[str] = set()
         """Digests of the outbound texts that the side-log holds."""
+        self.faults: dict[str, str] = {}
+        """Why a placeholder was left in a tool call, by its spelling there."""
         self._lock = folder / "lock"
         self._map_file = Journal(session_file(folder, "map", name))
         self._sent_file = Journal(session_file(folder, "sent", name))
@@ -181,6 +183,10 @@ class Session:
         spans = [*self.restored.get(digest(text), ()), *self.known.find(text)]
         found = {text[span.start : span.end]: span.label for span in spans if span.label != LITERAL}
         return [self.map.identities.get(real, Identity("", label, real)) for real, label in found.items()]
+
+    def fault_in(self, text: str) -> str | None:
+        """Why a tool call that holds `text` must not run, if the gateway could not restore it exactly."""
+        return next((self.faults[m[0]] for m in tokens.spellings_in(text) if m[0] in self.faults), None)
 
     def unresolved_in(self, text: str) -> list[str]:
         """Tokens in restored text that stand for nothing: neither issued nor ever seen in a file."""

@@ -192,7 +192,9 @@ class Responses(OpenAI):
         async with self.client() as client:
             response = await client.responses.create(**options, stream=self.stream)
             if self.stream:
-                response = self.assemble([self.note(event) async for event in response])
+                response = self.assemble(
+                    [self.note(event) async for event in response if event.type != "keepalive"]
+                )
         items = [item.to_dict(exclude_none=True) for item in response.output]
         calls = [(i["call_id"], json.loads(i["arguments"])) for i in items if i["type"] == "function_call"]
         return Answer(response.output_text, calls, items)

@@ -1,5 +1,6 @@
 """Seeded properties of the codecs and of the event-stream parser."""
 
+import asyncio
 import json
 from itertools import pairwise
 
@@ -12,7 +13,6 @@ from agentctl.gateway import sse
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer
-from agentctl.gateway.reply_streams import ReplyStreams
 from agentctl.gateway.walk import Walk
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session import Session
@@ -78,6 +78,17 @@ def test_no_shape_of_body_hides_a_string_from_the_walk(api, data):
     assert EMAIL not in json.dumps(box)
 
 
+def relayed(session, api, chunks):
+    async def release(_):
+        return None
+
+    async def relay():
+        restorer = StreamRestorer(CODEC[api].restorer(Restoration(session), False, release))
+        return [await restorer.feed(chunk) for chunk in chunks] + [await restorer.close()]
+
+    return asyncio.run(relay())
+
+
 def strings(node, keys):
     if isinstance(node, dict):
         return [
@@ -100,11 +111,7 @@ def test_a_streams_deltas_add_up_to_the_restored_text(tmp_path, api, parts, size
     session.map.identify(value, "private_person")
 
     def restored(reply, keys):
-        restorer = StreamRestorer(CODEC[api], ReplyStreams(Restoration(session), json_reply=False))
-        chunks = [
-            *map(restorer.feed, pieces(b"".join(map(frame, FORMS[api](reply)[1])), cuts)),
-            restorer.close(),
-        ]
+        chunks = relayed(session, api, pieces(b"".join(map(frame, FORMS[api](reply)[1])), cuts))
         events = [msgspec.json.decode(e.data) for e in events_of(chunks) if e.data != b"[DONE]"]
         deltas = [e for e in events if api != "openai-responses" or e["type"].endswith(".delta")]
         return "".join(strings(deltas, keys))
@@ -118,8 +125,7 @@ def test_a_streams_deltas_add_up_to_the_restored_text(tmp_path, api, parts, size
 
 
 def deltas_of(session, api, events):
-    restorer = StreamRestorer(CODEC[api], ReplyStreams(Restoration(session), json_reply=False))
-    return [json.loads(event.data) for event in events_of([*map(restorer.feed, map(frame, events))])]
+    return [json.loads(event.data) for event in events_of(relayed(session, api, map(frame, events)))]
 
 
 def test_held_prose_goes_before_a_tool_call_in_each_dialect_of_completions(tmp_path):

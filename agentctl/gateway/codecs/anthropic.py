@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 
-from agentctl.gateway.codecs.codec import Codec, dig, with_guidance
-from agentctl.gateway.reply_streams import ReplyStreams
+from agentctl.gateway.codecs.codec import Codec, with_guidance
+from agentctl.gateway.nodes import dig
+from agentctl.gateway.restoring.anthropic import AnthropicRestorer, is_signed
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _ERRORS = {
@@ -15,12 +16,6 @@ _ERRORS = {
     413: "request_too_large",
 }
 _TEXT_SOURCE = {"type": "text", "media_type": "text/plain"}
-_DELTAS = {"text_delta": "text", "input_json_delta": "partial_json"}
-
-
-def _from_provider(block: Node) -> bool:
-    """Blocks that must return byte for byte, and so are never restored."""
-    return block.get("type") in ("thinking", "redacted_thinking", "compaction")
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -31,7 +26,7 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
         walk.role = "toolResult"
     if kind == "redacted_thinking":
         return ("data",)
-    if _from_provider(node) and (node.get("signature") or node.get("encrypted_content")):
+    if is_signed(node) and (node.get("signature") or node.get("encrypted_content")):
         walk.unread.append(str(node.get("thinking") or node.get("content")))
         return ("thinking", "content", "signature")
     if kind == "url" and "authorization_token" in node:  # an MCP server, which the provider is to call
@@ -57,6 +52,7 @@ class Anthropic(Codec):
     routes = re.compile(r"/v1/messages(?:/count_tokens)?")
     listings = re.compile(r"/v1/models(?:/[\w.:-]+)?")
     messages = "messages"
+    restorer = AnthropicRestorer
     grammar = Grammar(
         _visit,
         nested=words(
@@ -95,42 +91,3 @@ class Anthropic(Codec):
 
     def compacts(self, path: str, body: Node) -> bool:
         return bool(body.get("compaction"))
-
-    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
-        restored: Node = lanes.whole(reply, signed=_from_provider)
-        return restored
-
-    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
-        kind, index = event.get("type"), event.get("index")
-        if kind == "content_block_delta":
-            return [self._restore_delta(event, lanes)]
-        if kind == "content_block_stop":
-            return [*lanes.end(index), event]
-        if kind == "content_block_start" and dig(event, "content_block", "type") == "text":
-            block = event["content_block"]
-            block["text"] = self._feed(index, "text_delta", block.get("text") or "", lanes)
-            return [event]
-        if kind == "error":
-            return [*lanes.end(), event]
-        return [
-            *(lanes.end() if kind in ("message_delta", "message_stop") else ()),
-            self.restore(event, lanes),
-        ]
-
-    def _restore_delta(self, event: Node, lanes: ReplyStreams) -> Node:
-        delta = event["delta"]
-        if (field := _DELTAS.get(delta["type"])) and isinstance(delta.get(field), str):
-            delta[field] = self._feed(event["index"], delta["type"], delta[field], lanes)
-        elif delta["type"] not in ("thinking_delta", "signature_delta", "compaction_delta"):
-            event["delta"] = lanes.whole(delta)
-        return event
-
-    def _feed(self, index: int | None, kind: str, piece: str, lanes: ReplyStreams) -> str:
-        def carrier(held: str) -> Node:
-            return {
-                "type": "content_block_delta",
-                "index": index,
-                "delta": {"type": kind, _DELTAS[kind]: held},
-            }
-
-        return lanes.feed((index, kind), piece, carrier, json=kind == "input_json_delta" or lanes.json_reply)

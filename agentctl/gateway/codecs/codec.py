@@ -4,19 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
-from agentctl.gateway.reply_streams import ReplyStreams
+from agentctl.gateway.restoring.restorer import ReplyRestorer
 from agentctl.gateway.walk import Grammar, Node
-
-
-def dig(node: Any, *keys: str) -> Any:
-    """The value at a path, or None where the JSON has another shape."""
-    for key in keys:
-        node = node.get(key) if isinstance(node, dict) else None
-    return node
-
-
-def objects(node: Any) -> list[Node]:
-    return [item for item in node if isinstance(item, dict)] if isinstance(node, list) else []
 
 
 def with_guidance(content: Any, guidance: str) -> Any:
@@ -35,6 +24,7 @@ class Codec(ABC):
     """The body's key for the conversation."""
     needs_list = True
     grammar: Grammar
+    restorer: type[ReplyRestorer]
 
     @abstractmethod
     def key_header(self, key: str) -> dict[str, str]: ...
@@ -49,18 +39,6 @@ class Codec(ABC):
     @abstractmethod
     def wants_json(self, body: Node) -> bool:
         """Whether the reply's prose will be JSON."""
-
-    @abstractmethod
-    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
-        """A reply that came whole."""
-
-    @abstractmethod
-    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
-        """The events that go in place of one."""
-
-    def close(self, lanes: ReplyStreams) -> list[Node]:
-        """The events that release what is held when a stream ends."""
-        return lanes.end()
 
     def model(self, path: str, body: Node) -> str:
         return str(body.get("model", ""))

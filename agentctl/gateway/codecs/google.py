@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from agentctl.gateway.codecs.codec import Codec, dig, objects
-from agentctl.gateway.reply_streams import ReplyStreams
+from agentctl.gateway.codecs.codec import Codec
+from agentctl.gateway.nodes import dig, objects
+from agentctl.gateway.restoring.google import GoogleRestorer, is_thought
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND"}
@@ -28,14 +29,10 @@ def _get(node: Any, name: str) -> Any:
     return dig(node, _key(node, name))
 
 
-def _is_thought(part: Node) -> bool:
-    return part.get("thought") is True
-
-
 def _visit(node: Node, walk: Walk) -> Collection[str]:
     if node.get("role") == "model":
         walk.role = "assistant"
-    if _is_thought(node) and _get(node, "thoughtSignature"):
+    if is_thought(node) and _get(node, "thoughtSignature"):
         walk.unread.append(str(node.get("text")))
         return ("text",)
     if isinstance(result := _get(node, "functionResponse"), dict):
@@ -69,6 +66,7 @@ class Google(Codec):
     listings = re.compile(r"/v1(?:beta|alpha)?/models(?:/[\w.-]+)?")
     messages = "contents"
     needs_list = False
+    restorer = GoogleRestorer
     grammar = Grammar(
         _visit,
         nested=_both_cases(
@@ -104,44 +102,3 @@ class Google(Codec):
 
     def wants_json(self, body: Node) -> bool:
         return bool(_get(_get(body, "generationConfig"), "responseMimeType") == "application/json")
-
-    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
-        restored: Node = lanes.whole(reply, signed=_is_thought)
-        return restored
-
-    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
-        if event.get("error"):
-            return [*self.close(lanes), event]
-        candidates = objects(event.get("candidates"))
-        all_held = [self._restore_candidate(candidate, lanes) for candidate in candidates]
-        # SDKs replay an empty part, which the API refuses, and take a chunk with no part for a failed reply.
-        return [] if candidates and all(all_held) else [event]
-
-    def _restore_candidate(self, candidate: Node, lanes: ReplyStreams) -> bool:
-        """True if nothing is left of it but text that is held."""
-        index, received = candidate.get("index", 0), objects(dig(candidate.pop("content", None), "parts"))
-        parts = [restored for part in received for restored in self._restore_part(index, part, lanes)]
-        if candidate.get("finishReason"):
-            parts += self._held_parts(index, lanes)
-        candidate.update(self.restore(candidate, lanes))
-        if parts:
-            candidate["content"] = {"role": "model", "parts": parts}
-        return bool(received) and not parts and candidate.keys() <= {"index", "safetyRatings"}
-
-    def _restore_part(self, index: int, part: Node, lanes: ReplyStreams) -> list[Node]:
-        if _is_thought(part):
-            return [part]
-        if not isinstance(part.get("text"), str):
-            return [*self._held_parts(index, lanes), lanes.whole(part)]
-
-        def carrier(held: str) -> Node:
-            return {"index": index, "content": {"role": "model", "parts": [{"text": held}]}}
-
-        text = lanes.feed((index,), part["text"], carrier, json=lanes.json_reply)
-        return [] if part["text"] and not text and len(part) == 1 else [part | {"text": text}]
-
-    def _held_parts(self, index: int, lanes: ReplyStreams) -> list[Node]:
-        return [part for candidate in lanes.end(index) for part in candidate["content"]["parts"]]
-
-    def close(self, lanes: ReplyStreams) -> list[Node]:
-        return [{"candidates": [candidate]} for candidate in lanes.end()]

@@ -3,21 +3,16 @@
 import re
 from collections.abc import Collection
 
-from agentctl.gateway.codecs.codec import dig, with_guidance
+from agentctl.gateway.codecs.codec import with_guidance
 from agentctl.gateway.codecs.openai import ROLES, SHARED_NAMES, SHARED_NESTED, OpenAI, replace_file
+from agentctl.gateway.nodes import dig
 from agentctl.gateway.refusal import not_understood
-from agentctl.gateway.reply_streams import ReplyStreams
+from agentctl.gateway.restoring.responses import ResponsesRestorer
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _TEXT = {"type": "input_text"}
 _MEDIA = {"input_image": "image", "input_audio": "audio"}
 _PAYLOAD = ("image_url", "input_audio", "file_data", "file_url")
-_PLACE = ("output_index", "content_index", "command_index")
-_ENDINGS = ("response.completed", "response.incomplete", "response.failed", "error")
-
-
-def _from_provider(node: Node) -> bool:
-    return node.get("type") in ("reasoning", "reasoning_text", "summary_text") or "logprob" in node
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -55,6 +50,7 @@ class Responses(OpenAI):
     routes = re.compile(r"/responses(?:/compact|/input_tokens)?")
     messages = "input"
     needs_list = False
+    restorer = ResponsesRestorer
     grammar = Grammar(
         _visit,
         nested=words(
@@ -86,43 +82,3 @@ class Responses(OpenAI):
 
     def compacts(self, path: str, body: Node) -> bool:
         return path.endswith("/compact")
-
-    def restore(self, reply: Node, lanes: ReplyStreams) -> Node:
-        """All but `output` repeats the request, and is no news to the side-log."""
-        return {
-            key: value
-            if key == "error"
-            else lanes.whole(value, signed=_from_provider, record=key == "output")
-            for key, value in reply.items()
-        }
-
-    def restore_event(self, event: Node, lanes: ReplyStreams) -> list[Node]:
-        kind = str(event.get("type"))
-        held = []
-        if kind.endswith(".delta") and isinstance(event.get("delta"), str):
-            self._restore_delta(event, kind, lanes)
-        elif isinstance(event.get("response"), dict):
-            held = lanes.end() if kind in _ENDINGS else []
-            event["response"] = self.restore(event["response"], lanes)
-        elif kind == "error":
-            held = lanes.end()
-        elif not kind.startswith("response.reasoning"):
-            held = (
-                lanes.end(*(event[key] for key in _PLACE if key in event)) if kind.endswith(".done") else []
-            )
-            event = lanes.whole(event, signed=_from_provider)
-        return self._renumbered([*held, event], lanes)
-
-    def _restore_delta(self, event: Node, kind: str, lanes: ReplyStreams) -> None:
-        if kind.startswith("response.reasoning") or kind == "response.audio.delta":
-            return
-        lane = (*(event[key] for key in _PLACE if key in event), kind)
-        is_json = "arguments" in kind or (lanes.json_reply and "output_text" in kind)
-        event["delta"] = lanes.feed(lane, event["delta"], lambda held: event | {"delta": held}, json=is_json)
-
-    def _renumbered(self, events: list[Node], lanes: ReplyStreams) -> list[Node]:
-        if isinstance(number := events[-1].get("sequence_number"), int):
-            for offset, event in enumerate(events):
-                event["sequence_number"] = number + lanes.added + offset
-            lanes.added += len(events) - 1
-        return events

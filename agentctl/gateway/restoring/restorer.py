@@ -1,0 +1,126 @@
+"""What restoring a reply takes in every wire format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agentctl.gateway.walk import Node
+from agentctl.redact.inbound import Restoration, RestoredCall
+from agentctl.redact.restore import Restorer
+
+Key = tuple[Any, ...]
+Carrier = Callable[[str], Node]
+"""Makes the event, or the part of one, that delivers a stream's held text."""
+CallCheck = Callable[[RestoredCall], Awaitable[str | None]]
+"""Returns why a call is refused, or None to release it."""
+
+_TOOL_DATA = frozenset({"input", "args"})
+"""Keys over a tool's own arguments, in which `type` or `arguments` mean nothing to the wire format."""
+
+
+class Refused(NamedTuple):
+    """The text that the client gets in place of a tool call."""
+
+    text: str
+
+
+@dataclass
+class _TextStream:
+    """One text that arrives in pieces. A reply can interleave several."""
+
+    restorer: Restorer
+    json: bool
+    carrier: Carrier
+    wire: list[str] = field(default_factory=list)
+
+
+class ReplyRestorer(ABC):
+    """Restores one reply, whole or event by event."""
+
+    keep_alive: Node | None = None
+    """An event that says nothing, for a client that would take the wait for a call as a stall."""
+
+    def __init__(self, restoration: Restoration, json_reply: bool, check: CallCheck) -> None:
+        """With `json_reply` the client asked for JSON, so values go into the reply's prose escaped."""
+        self._restoration, self._json_reply, self._check = restoration, json_reply, check
+        self._streams: dict[Key, _TextStream] = {}
+        self._released = self._refused = 0
+        self._checking = False
+
+    @abstractmethod
+    async def whole(self, reply: Node) -> Node:
+        """A reply that is not streamed."""
+
+    @abstractmethod
+    async def event(self, event: Node) -> list[Node]:
+        """The events that go in place of one."""
+
+    async def finish(self) -> list[Node]:
+        """The last events of a stream that ended as it should."""
+        return self.abort()
+
+    def abort(self) -> list[Node]:
+        """The prose that is still held. A call that is not whole is never released."""
+        return self._end()
+
+    @property
+    def holding(self) -> bool:
+        """Whether a call is being kept from the client."""
+        return self._checking
+
+    @staticmethod
+    def _is_signed(node: Node, /) -> bool:
+        """Whether an object must return to the provider byte for byte, and so is never restored."""
+        return False
+
+    @property
+    def _all_refused(self) -> bool:
+        return self._refused > 0 and self._released == 0
+
+    async def _call(self, name: Any, arguments: Any, *, encoded: bool = False) -> Any:
+        """A call's restored arguments, or `Refused`. `encoded` arguments are JSON in a string."""
+        call, restored = self._restoration.call(str(name or ""), arguments, encoded=encoded)
+        self._checking = True
+        reason = await self._check(call)
+        self._checking = False
+        if reason is None:
+            self._released += 1
+            return restored
+        self._refused += 1
+        return Refused(f"[agentctl stopped a call to {call.name}. {reason}]\n")
+
+    def _feed(self, key: Key, piece: str, carrier: Carrier, *, json: bool = False) -> str:
+        if key not in self._streams:
+            self._streams[key] = _TextStream(self._restoration.restorer(json=json), json, carrier)
+        stream = self._streams[key]
+        stream.wire.append(piece)
+        return stream.restorer.feed(piece)
+
+    def _end(self, *prefix: Any) -> list[Node]:
+        """Close the streams whose keys begin so, and return what carries the text that they held."""
+        carried = []
+        for key in [key for key in self._streams if key[: len(prefix)] == prefix]:
+            stream = self._streams.pop(key)
+            self._restoration.record("".join(stream.wire), json=stream.json)
+            if held := stream.restorer.close():
+                carried.append(stream.carrier(held))
+        return carried
+
+    def _restored(self, node: Any, *, record: bool = True) -> Any:
+        """`node` with every string restored as prose."""
+
+        def restored(node: Any, key: str = "", data: bool = False) -> Any:
+            if isinstance(node, str):
+                is_json = key == "arguments" or (self._json_reply and key in ("text", "content"))
+                return self._restoration.whole(node, json=is_json and not data, record=record)
+            if isinstance(node, list):
+                return [restored(item, data=data) for item in node]
+            if not isinstance(node, dict) or (not data and self._is_signed(node)):
+                return node
+            return {
+                restored(name): restored(value, name, data or name in _TOOL_DATA)
+                for name, value in node.items()
+            }
+
+        return restored(node)
