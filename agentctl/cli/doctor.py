@@ -4,29 +4,26 @@ import json
 
 import typer
 
-from agentctl.cli.context import options
+from agentctl.cli.fleet import All, Limit, exit_if_unreached, scope
 from agentctl.cli.output.table import AsJson
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
-def doctor(ctx: typer.Context, as_json: AsJson = False) -> None:
+def doctor(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Check this host with live calls, and name the fix for each fault. Exits with 1 if it finds one."""
-    from agentctl.fleet.health import bridge_answers
-    from agentctl.fleet.validate import load_validated
-    from agentctl.host.reconcile import ReconcileJob
-    from agentctl.host.reporting.doctor import examine
+    from agentctl.fleet.doctor import diagnose
 
-    given, findings = options(ctx), []
-    for finding in examine(
-        ReconcileJob(given.paths, given.host, load_validated(given.paths)), bridge_answers(given.paths)
-    ):
-        findings.append(finding)
-        if not as_json:
+    hosts = scope(ctx, every, limit)
+    answers = hosts.call(diagnose)
+    findings = [(host, finding) for host, found in answers.values.items() for finding in found]
+    if as_json:
+        print(json.dumps([finding.model_dump() | {"host": host} for host, finding in findings], indent=2))
+    else:
+        for host, finding in findings:
             level = typer.style(f"{finding.level:8}", fg=COLOURS[finding.level])
             fix = f"\n{'':8}fix: {finding.fix}" if finding.fix else ""
-            typer.echo(f"{level}{finding.check}: {finding.detail}{fix}")
-    if as_json:
-        print(json.dumps([finding.model_dump() for finding in findings], indent=2))
-    if any(finding.level == "fault" for finding in findings):
+            typer.echo(f"{level}{f'{host}: ' * hosts.is_fleet}{finding.check}: {finding.detail}{fix}")
+    exit_if_unreached(answers)
+    if any(finding.level == "fault" for _, finding in findings):
         raise typer.Exit(1)

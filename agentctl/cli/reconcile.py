@@ -1,23 +1,20 @@
 """`plan`, `apply` and `rollback`."""
 
-from dataclasses import replace
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentctl.base.errors import UsageError
-from agentctl.base.paths import Paths
 from agentctl.cli.bundle import Weights
-from agentctl.cli.context import options
+from agentctl.cli.fleet import All, Limit, exit_if_incomplete, print_errors, scope, tally
 from agentctl.cli.output.plan import print_lines, print_outcome
 from agentctl.cli.output.table import AsJson
-from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure, tally
+from agentctl.fleet.run import Scope
 
 if TYPE_CHECKING:
-    from agentctl.cli.output.review import Review
-    from agentctl.fleet.task import HostResult, Task
-    from agentctl.ledger.schema.ledger import Ledger
+    from agentctl.fleet.task import Task
 
 DIFFERS = 3
 
@@ -28,39 +25,6 @@ Serial = Annotated[
 Rotate = Annotated[
     list[str] | None, typer.Option(metavar="SECRET", help="Replace the hosts' value with this machine's.")
 ]
-
-
-def _weakenings(paths: Paths, ledger: "Ledger", results: "list[HostResult]") -> list[str]:
-    changing = (result.record for result in results if result.outcome and result.outcome.changes)
-    found = [line for result in results for line in result.weakenings]
-    if commits := [record.commit for record in changing if record and record.commit]:
-        from agentctl.fleet.review.revisions import LedgerVersion, weaker_than_applied
-
-        found = weaker_than_applied(commits, LedgerVersion(ledger, paths.ledger)) + found
-    return list(dict.fromkeys(found))
-
-
-def _review_of_hosts(scope: Scope, rotate: list[str]) -> "Review":
-    from agentctl.cli.output.review import Review
-    from agentctl.fleet.task import Task
-
-    ledger, coming = scope.run(Task(verb="plan", rotate=rotate))
-    results = in_order(ledger, coming)
-    return Review(results, _weakenings(scope.given.paths, ledger, results), scope.is_fleet)
-
-
-def _review_of_revisions(paths: Paths, since: str, limit: list[str] | None) -> "Review":
-    from agentctl.cli.output.review import Review
-    from agentctl.fleet.batches import select
-    from agentctl.fleet.review import revisions
-    from agentctl.fleet.task import HostResult
-    from agentctl.fleet.validate import load_validated
-
-    new = revisions.LedgerVersion(load_validated(paths), paths.ledger)
-    with revisions.version_at(paths.ledger, since) as old:
-        hosts = select(new.ledger, limit) if limit else new.ledger.hosts
-        results = [HostResult(host=each.host, outcome=each) for each in revisions.outcomes(old, new, hosts)]
-        return Review(results, revisions.weaker(old, new), is_fleet=True)
 
 
 def plan(
@@ -79,41 +43,47 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Show what `apply` would change, and why."""
+    from agentctl.cli.output.review import print_markdown, print_text
+    from agentctl.fleet.review.plan import plan_hosts, plan_revisions
+
     if markdown and as_json:
         raise UsageError("--markdown and --json exclude each other")
-    if since is None:
-        review = _review_of_hosts(Scope(options(ctx), every, limit), rotate or [])
-    elif rotate:
+    if since is not None and rotate:
         raise UsageError("--from reaches no host, so it takes no --rotate")
+    hosts = scope(ctx, every, limit)
+    review = plan_hosts(hosts, rotate or []) if since is None else plan_revisions(hosts, since)
+    if as_json:
+        print(json.dumps(review.as_json(), indent=2))
     else:
-        review = _review_of_revisions(options(ctx).paths, since, limit)
-    (review.print_json if as_json else review.print_markdown if markdown else review.print_text)()
+        (print_markdown if markdown else print_text)(review)
     exit_if_incomplete(review.results)
-    if check and any(result.outcome and result.outcome.changes for result in review.results):
+    if check and review.differs:
         raise typer.Exit(DIFFERS)
 
 
 def _scope(ctx: typer.Context, every: bool, limit: list[str] | None, serial: int | None) -> Scope:
     if serial and not (every or limit):
         raise UsageError("--serial needs --all or --limit")
-    return Scope(options(ctx), every, limit)
+    return scope(ctx, every, limit)
 
 
-def _apply(scope: Scope, task: "Task", serial: int | None) -> None:
+def _apply(hosts: Scope, task: "Task", serial: int | None) -> None:
     from agentctl.cli.output.review import print_weakenings
+    from agentctl.fleet.review.plan import review
 
-    ledger, coming = scope.run(task, serial)
+    ledger, coming = hosts.run(task, serial)
     results = []
     for result in coming:
         results.append(result)
-        print_failure(result)
+        print_errors({result.host: result.error})
         if result.outcome:
-            if scope.is_fleet and result.outcome.changes:
+            if hosts.is_fleet and result.outcome.changes:
                 print(f"== {result.host}")
             print_outcome(result.outcome, applied=True)
-    if scope.is_fleet:
-        print(tally(in_order(ledger, results), "changed"))
-    print_weakenings(_weakenings(scope.given.paths, ledger, results))
+    done = review(hosts, ledger, results)
+    if hosts.is_fleet:
+        print(tally(done.results, "changed"))
+    print_weakenings(done.weakenings)
     exit_if_incomplete(results)
 
 
@@ -139,16 +109,6 @@ def apply(
     _apply(_scope(ctx, every, limit, serial), task, serial)
 
 
-def _applied_before(scope: Scope) -> str:
-    from agentctl.fleet.rollback import previous
-    from agentctl.fleet.task import Task
-
-    results = list(scope.run(Task(verb="record"))[1])
-    for result in results:
-        print_failure(result)
-    return previous(scope.given.paths.ledger, filter(None, (result.record for result in results)))
-
-
 def rollback(
     ctx: typer.Context,
     to: Annotated[
@@ -159,22 +119,14 @@ def rollback(
     serial: Serial = None,
 ) -> None:
     """Commit a revert to an earlier ledger, and apply it."""
-    from agentctl.fleet.review.revisions import version_at
-    from agentctl.fleet.rollback import restore, since
+    from agentctl.fleet.rollback import commit_revert
     from agentctl.fleet.task import Task
-    from agentctl.fleet.validate import load_validated
-    from agentctl.ledger.repo import commits as repository
 
-    scope, folder = _scope(ctx, every, limit, serial), options(ctx).paths.ledger
-    repository.require_checkout(folder)
-    commit = repository.resolve(folder, _applied_before(scope) if to is None else to)
-    with version_at(folder, commit) as then:
-        scope.hosts(load_validated(replace(scope.given.paths, ledger_override=then.folder)))
-    undone = since(folder, commit)
-    if restore(folder, commit):
-        print_lines([f"Committed: a revert to {commit[:10]}.", *(f"  undoes {line}" for line in undone)])
-        if repository.has_remote(folder):
-            print(
-                "The revert must be pushed: until then, hosts refuse to be applied from the remote's ledger."
-            )
-    _apply(scope, Task(verb="apply", returning_to=commit), serial)
+    hosts = _scope(ctx, every, limit, serial)
+    revert = commit_revert(hosts, to)
+    if revert.committed:
+        undone = (f"  undoes {line}" for line in revert.undone)
+        print_lines([f"Committed: a revert to {revert.target[:10]}.", *undone])
+        if revert.must_be_pushed:
+            print("The revert must be pushed: until then, hosts refuse an apply of the remote's ledger.")
+    _apply(hosts, Task(verb="apply", returning_to=revert.target), serial)

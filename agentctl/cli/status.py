@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from agentctl.cli.context import options
+from agentctl.cli.fleet import All, Limit, exit_if_unreached, scope
 from agentctl.cli.output.plan import print_lines
 from agentctl.cli.output.table import AsJson, print_rows
-from agentctl.cli.scope import All, Limit, Scope, exit_if_incomplete, in_order, print_failure
+from agentctl.fleet.run import Scope
 
 if TYPE_CHECKING:
-    from agentctl.fleet.task import HostResult
     from agentctl.host.reporting.filter_status import FilterStatus
     from agentctl.host.reporting.status import HostStatus
 
@@ -25,6 +25,8 @@ ENTITY_STATES = {
 
 
 def print_filter(found: "FilterStatus") -> None:
+    from agentctl.ledger.schema.pii_filter import Mode
+
     pending = found.ledger_mode not in (None, found.mode)
     lines = {
         "PII filter": found.mode + (f" ({found.ledger_mode} in the ledger)" if pending else ""),
@@ -33,7 +35,7 @@ def print_filter(found: "FilterStatus") -> None:
         "detector": found.detector,
         "weights": found.weights,
         "key": found.key,
-        "attachments": found.attachments if found.mode != "off" else None,
+        "attachments": found.attachments if found.mode is not Mode.OFF else None,
         "guards": "on" if found.guards else "off",
         "custom entities": ENTITY_STATES[found.entities],
     }
@@ -53,10 +55,9 @@ def print_status(found: "HostStatus") -> None:
         print(note)
 
 
-def _print_fleet(results: "list[HostResult]") -> None:
+def _print_fleet(reports: "list[HostStatus]") -> None:
     from agentctl.ledger.repo.history import Revision
 
-    reports = [result.status for result in results if result.status]
     hosts = [
         {
             "host": found.host,
@@ -76,30 +77,29 @@ def _print_fleet(results: "list[HostResult]") -> None:
         print_lines(f"{found.host}: {note}" for note in (*found.pii_filter.notes, *found.notes))
 
 
-def _print_fleet_filters(results: "list[HostResult]") -> None:
-    for found in filter(None, (result.status for result in results)):
+def _print_fleet_filters(reports: "list[HostStatus]") -> None:
+    for found in reports:
         print(f"== {found.host}")
         print_filter(found.pii_filter)
 
 
 def _report_fleet(
-    scope: Scope,
+    hosts: Scope,
     as_json: bool,
-    show: "Callable[[list[HostResult]], None]",
+    show: "Callable[[list[HostStatus]], None]",
     fields: "Callable[[HostStatus], dict[str, Any]]",
 ) -> None:
     """It fails only if a host could not report."""
-    from agentctl.fleet.task import Task
+    from agentctl.fleet.health import host_status
 
-    results = in_order(*scope.run(Task(verb="status")))
+    answers = hosts.call(host_status)
     if as_json:
-        rows = [{"host": r.host, **(fields(r.status) if r.status else {"error": r.error})} for r in results]
-        print_rows(rows, True, "")
+        rows = {host: fields(found) for host, found in answers.values.items()}
+        rows |= {host: {"error": error} for host, error in answers.errors.items()}
+        print_rows([{"host": host, **rows[host]} for host in answers.hosts], True, "")
     else:
-        show(results)
-    for result in results:
-        print_failure(result)
-    exit_if_incomplete(results)
+        show(list(answers.values.values()))
+    exit_if_unreached(answers)
 
 
 def _filter_fields(found: "HostStatus") -> dict[str, Any]:
@@ -113,7 +113,7 @@ def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json:
 
     given = options(ctx)
     if every or limit:
-        _report_fleet(Scope(given, every, limit), as_json, _print_fleet, lambda s: s.model_dump(mode="json"))
+        _report_fleet(scope(ctx, every, limit), as_json, _print_fleet, lambda s: s.model_dump(mode="json"))
         return
     found = host_status(given.paths, given.host)
     if as_json:
@@ -132,7 +132,7 @@ def filter_status(
 
     given = options(ctx)
     if every or limit:
-        _report_fleet(Scope(given, every, limit), as_json, _print_fleet_filters, _filter_fields)
+        _report_fleet(scope(ctx, every, limit), as_json, _print_fleet_filters, _filter_fields)
         return
     found = read_filter_status(given.paths, readable_ledger(given.paths))
     if as_json:

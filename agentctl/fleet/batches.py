@@ -1,6 +1,6 @@
 """Which hosts are meant, and how many are worked on at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from fnmatch import fnmatchcase
 
@@ -11,7 +11,7 @@ from agentctl.ledger.schema.ledger import Ledger
 AT_ONCE = 32
 
 
-def select(ledger: Ledger, limit: list[str]) -> list[str]:
+def select(ledger: Ledger, limit: Sequence[str]) -> list[str]:
     """The hosts that `--limit` names, in the ledger's order; with no limit, all."""
     patterns = [pattern.strip() for option in limit for pattern in option.split(",")]
     for pattern in patterns:
@@ -26,7 +26,7 @@ def select(ledger: Ledger, limit: list[str]) -> list[str]:
 
 def in_batches(hosts: list[str], size: int | None, work: Callable[[str], HostResult]) -> Iterator[HostResult]:
     """Each host's result as it ends. After a batch with a failure, the rest are skipped."""
-    size, failed = size or len(hosts), False
+    size, failed = size or len(hosts) or 1, False
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         for start in range(0, len(hosts), size):

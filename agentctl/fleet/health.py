@@ -1,4 +1,4 @@
-"""What `host` needs to know of agents where there is no systemd, and only their bridges can tell."""
+"""`status` on one host, with what only the agents' bridges can tell."""
 
 from collections.abc import Callable, Iterator
 

@@ -21,12 +21,16 @@ MARK = b"agentctl: "
 
 
 class RemoteRequest(Message):
+    """A task, with the files of the ledger that its host needs."""
+
     host: str
     task: Task
     files: snapshot.Files
 
 
 class RemoteEvent(Message):
+    """One thing that a host reports while it works."""
+
     progress: str | None = None
     lacking: list[str] = []
     """Programs and weights that the host must be sent first. Nothing has changed."""

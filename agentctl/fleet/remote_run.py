@@ -41,10 +41,12 @@ def _blocks(file: Path) -> Iterator[bytes]:
 
 
 class RemoteRun:
+    """One request on one connection."""
+
     def __init__(
-        self, connection: Connection, request: RemoteRequest, cargo: Bundles, progress: Progress
+        self, connection: Connection, request: RemoteRequest, bundles: Bundles, progress: Progress
     ) -> None:
-        self.connection, self.request, self.cargo, self.progress = connection, request, cargo, progress
+        self.connection, self.request, self.bundles, self.progress = connection, request, bundles, progress
         self._scratch = ""
         self._uploaded: Path | None = None
 
@@ -75,14 +77,14 @@ class RemoteRun:
             return part, self._call(part)
         except AgentctlError:  # A host reports its own failures, so this agentctl could not run there.
             intact = self._look("probe")[1]
-            if set(self.cargo.agentctl_names(target)).isdisjoint(set(staged) - set(intact)):
+            if set(self.bundles.agentctl_names(target)).isdisjoint(set(staged) - set(intact)):
                 raise
         self.progress("its agentctl is damaged, and does not start")
         part = self._bring_agentctl(target, intact)
         return part, self._call(part)
 
     def _upload(self, target: Target, names: list[str]) -> Path:
-        file = self.cargo.bundle(self.request.host, target, names, self.progress)
+        file = self.bundles.bundle(self.request.host, target, names, self.progress)
         self._scratch = self._scratch or self.connection.run("make a folder", ["sh", "-ec", MAKE_SCRATCH])
         there = Path(self._scratch, "bundle.zip")
         if file != self._uploaded:
@@ -93,7 +95,7 @@ class RemoteRun:
 
     def _bring_agentctl(self, target: Target, staged: list[str]) -> Path:
         """The folder of this agentctl on the host. Only `apply` leaves it there."""
-        names = self.cargo.agentctl_names(target)
+        names = self.bundles.agentctl_names(target)
         lacking = [name for name in names if name not in staged]
         if not lacking:
             return STAGED / names[0]

@@ -1,11 +1,28 @@
 """Which ledger was applied before this one, and the commit that restores it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from agentctl.base.errors import AgentctlError
-from agentctl.host.record import ApplyRecord
+from agentctl.fleet.review.revisions import version_at
+from agentctl.fleet.run import Scope
+from agentctl.fleet.validate import load_validated
+from agentctl.host.record import ApplyRecord, read_record
+from agentctl.ledger.reading.load import load
 from agentctl.ledger.repo import commits, history
+
+
+class Revert(NamedTuple):
+    """The ledger's half of a rollback. An `apply` is the other."""
+
+    target: str
+    committed: bool
+    """False if the ledger was like that already."""
+    undone: list[str]
+    """The commits since the target, whether or not they were applied."""
+    must_be_pushed: bool
 
 
 def previous(folder: Path, records: Iterable[ApplyRecord]) -> str:
@@ -33,14 +50,27 @@ def previous(folder: Path, records: Iterable[ApplyRecord]) -> str:
     )
 
 
-def since(folder: Path, commit: str) -> list[str]:
-    """The changes that a return to `commit` undoes, whether or not they were applied."""
-    log = history.ask_git(folder, "log", "--format=%h %s", "--no-show-signature", f"{commit}..", "--", ".")
-    return (log or "").splitlines()
+def _applied_before(scope: Scope) -> str:
+    scope.hosts(load(scope.paths.ledger))
+    records = scope.call(read_record)
+    for host, error in records.errors.items():
+        scope.progress(f"{host}: error: {error}")
+    return previous(scope.paths.ledger, records.values.values())
 
 
-def restore(folder: Path, commit: str) -> bool:
-    """Commit the ledger as it was at `commit`. False if it is like that already."""
-    subject = history.ask_git(folder, "log", "-1", "--format=%s", "--no-show-signature", commit)
+def _log(folder: Path, *arguments: str) -> list[str]:
+    return (history.ask_git(folder, "log", "--no-show-signature", *arguments) or "").splitlines()
+
+
+def commit_revert(scope: Scope, to: str | None) -> Revert:
+    """Commit the ledger as it was at `to`; by default, as it was applied before the newest one."""
+    folder = scope.paths.ledger
+    commits.require_checkout(folder)
+    target = commits.resolve(folder, _applied_before(scope) if to is None else to)
+    with version_at(folder, target) as then:
+        scope.hosts(load_validated(replace(scope.paths, ledger_override=then.folder)))
+    undone = _log(folder, "--format=%h %s", f"{target}..", "--", ".")
+    message = f'Roll back to {target[:10]}, "{"".join(_log(folder, "-1", "--format=%s", target))}"'
     with commits.edit_lock(folder):
-        return commits.revert(folder, commit, f'Roll back to {commit[:10]}, "{subject}"')
+        committed = commits.revert(folder, target, message)
+    return Revert(target, committed, undone, commits.has_remote(folder))

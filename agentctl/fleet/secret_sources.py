@@ -1,11 +1,11 @@
 """The secrets that this machine has for hosts, and which of them each host is sent."""
 
-import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
+from agentctl.fleet.run import SECRET_PREFIX
 from agentctl.fleet.task import Task
 from agentctl.host.needed_secrets import needed
 from agentctl.host.secrets import Secret, SecretStore, check_secret
@@ -13,8 +13,6 @@ from agentctl.ledger.schema.ledger import Ledger
 
 if TYPE_CHECKING:
     from agentctl.fleet.keyring_store import Keyring
-
-PREFIX = "AGENTCTL_SECRET_"
 
 
 def store_for(paths: Paths, this_host: str, ledger: Ledger | None) -> "SecretStore | Keyring":
@@ -26,13 +24,10 @@ def store_for(paths: Paths, this_host: str, ledger: Ledger | None) -> "SecretSto
     return Keyring(paths.ledger)
 
 
-def take_variables() -> dict[str, str]:
-    """They leave the environment, so that no git hook, installer or proxy command inherits them."""
-    return {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(PREFIX)}
-
-
 def _variable(secret: Secret) -> str:
-    return PREFIX + secret.name + (f"__{secret.agent.upper().replace('-', '_')}" if secret.agent else "")
+    return (
+        SECRET_PREFIX + secret.name + (f"__{secret.agent.upper().replace('-', '_')}" if secret.agent else "")
+    )
 
 
 class SecretSources:
@@ -73,12 +68,12 @@ class SecretSources:
             return AgentctlError("no agent there uses the secret that --rotate names; nothing has changed")
         return AgentctlError(
             f"this machine has no value of {name} to rotate to; nothing has changed",
-            next_step=f"run `agentctl secret set {name}`, or set the variable {PREFIX}{name}",
+            next_step=f"run `agentctl secret set {name}`, or set the variable {SECRET_PREFIX}{name}",
         )
 
     def tasks(self, task: Task, hosts: list[str]) -> dict[str, Task]:
         """The task for each host. A plan is told which secrets would come, and no value."""
-        if task.verb not in ("plan", "apply"):
+        if task.verb == "call":
             return dict.fromkeys(hosts, task)
         sent = {host: self._for_host(host) for host in hosts}
         for name in set(task.rotate) - {secret.name for secrets in sent.values() for secret in secrets}:

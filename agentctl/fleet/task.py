@@ -8,26 +8,30 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from agentctl.base.paths import Paths
-from agentctl.fleet.health import host_status
+from agentctl.fleet import calls
 from agentctl.fleet.review.lost_entities import lost_on_host
 from agentctl.host import reconcile
 from agentctl.host.applying import retired
 from agentctl.host.planning.changes import PlanResult
 from agentctl.host.record import ApplyRecord, read_record
-from agentctl.host.reporting.status import HostStatus
 from agentctl.host.secrets import Secret, SecretStore
 from agentctl.ledger.schema.ledger import Ledger
 
-Verb = Literal["plan", "apply", "status", "record"]
+Verb = Literal["plan", "apply", "call"]
 Progress = Callable[[str], None]
 
 
 class Message(BaseModel):
+    """Anything that travels between this machine and a host, as JSON."""
+
     model_config = ConfigDict(hide_input_in_errors=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Task(Message):
+    """What one host is asked to do."""
+
     verb: Verb
+    call: calls.Call | None = Field(default=None, repr=False)
     force: bool = False
     bundle: Path | None = None
     weights: Path | None = None
@@ -39,13 +43,16 @@ class Task(Message):
 
 
 class HostResult(Message):
+    """What came of a task on one host."""
+
     host: str
     record: ApplyRecord | None = None
     """What the host ran before the task."""
     outcome: PlanResult | None = None
     weakenings: list[str] = []
     """Those that only the host can see, since git may not hold what it ran."""
-    status: HostStatus | None = None
+    answer: str = ""
+    """What a call returned, as JSON."""
     error: str | None = None
     skipped: bool = False
 
@@ -64,7 +71,9 @@ def _kept_values(task: Task, store: SecretStore) -> list[str]:
 
 def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> HostResult:
     """The caller holds `lock_for` the task."""
-    result = HostResult(host=host, record=read_record(paths))
+    if task.call:
+        return HostResult(host=host, answer=calls.answer(task.call, paths, host))
+    result = HostResult(host=host, record=read_record(paths), weakenings=lost_on_host(paths))
     job = reconcile.ReconcileJob(
         paths,
         host,
@@ -76,13 +85,9 @@ def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progr
         dict(task.secrets),
         task.rotate,
     )
-    if task.verb in ("plan", "apply"):
-        result.weakenings = lost_on_host(paths)
-    if task.verb == "status":
-        result.status = host_status(paths, host)
-    elif task.verb == "plan":
+    if task.verb == "plan":
         result.outcome = reconcile.plan(job)
-    elif task.verb == "apply":
+    else:
         if task.returning_to:
             retired.revive(paths, task.returning_to, ledger.placement[host])
         result.outcome = reconcile.apply(job, progress)

@@ -65,7 +65,7 @@ def test_each_host_is_sent_only_what_its_agents_use(laptop, memory_keyring):
         "web1": {Secret("P_KEY", "bob"): "own", Secret("GH_TOKEN"): "from-ci"},
     }
     assert sent(laptop, "plan", variables)["desk"] == {Secret("P_KEY"): "<P_KEY>"}
-    assert sent(laptop, "status", variables) == {"desk": {}, "web1": {}}
+    assert sent(laptop, "call", variables) == {"desk": {}, "web1": {}}
 
 
 def test_a_stale_value_replaces_a_hosts_only_when_it_is_rotated(desk, monkeypatch):

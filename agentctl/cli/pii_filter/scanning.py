@@ -1,4 +1,4 @@
-"""What `pii-filter scan` runs and prints. It is imported only when the command runs."""
+"""What `pii-filter scan` reads and prints. It is imported only when the command runs."""
 
 import asyncio
 import json
@@ -8,68 +8,31 @@ import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
 from itertools import accumulate
 from typing import Any, BinaryIO
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
-from agentctl.detect.entities.compiled import compile_source
-from agentctl.detect.pipeline import Pipeline, installed_entities, model_parameters, open_detector
-from agentctl.detect.spans import Detector, Span, Unchecked
-from agentctl.ledger.applied import Policy, load_policy
-from agentctl.redact.preview import Preview, preview
+from agentctl.detect.spans import Span
+from agentctl.redact.preview import Preview
+from agentctl.stack.scanner import Scan, ScanSettings, open_scanner
 
 LARGEST_INPUT = 64 << 20
 _LINES_AT_ONCE = 32
 
-Check = Callable[[str], Awaitable[Preview]]
-Report = Callable[[BinaryIO, Check], Awaitable[None]]
+Report = Callable[[BinaryIO, Scan], Awaitable[None]]
+FILTER_OFF = (
+    "The filter is off: a provider sees this text unchanged. "
+    "To turn it on, run `agentctl pii-filter set --local`, then `agentctl apply`."
+)
 
 
 async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, use_model: bool) -> None:
-    policy, entities = _drafted(paths) if draft else (load_policy(paths), installed_entities(paths))
-    if use_model and policy.pii_filter.mode == "off":
-        turn_on = "run `agentctl pii-filter set --local`, then `agentctl apply`"
-        print(
-            f"The filter is off: a provider sees this text unchanged. To turn it on, {turn_on}.",
-            file=sys.stderr,
-        )
-        return await report(source, _unfiltered)
-    model = await _model(policy, paths) if use_model else None
-    async with aclosing(Pipeline(policy, model, entities=entities)) as pipeline:
-
-        async def check(text: str) -> Preview:
-            try:
-                return preview(text, await pipeline.inspect(text))
-            except Unchecked as error:
-                raise AgentctlError(
-                    "this text could not be checked, so an agent would withhold it",
-                    cause=str(error),
-                    next_step="see `agentctl pii-filter status`",
-                ) from None
-
-        return await report(source, check)
-
-
-def _drafted(paths: Paths) -> tuple[Policy, bytes | None]:
-    from agentctl.ledger.reading.load import load
-
-    ledger = load(paths.ledger)
-    entities = compile_source(paths.entities_source.read_bytes()) if paths.entities_source.exists() else None
-    return Policy(pii_filter=ledger.pii_filter, fleet_names=(*ledger.agents, *ledger.hosts)), entities
-
-
-async def _model(policy: Policy, paths: Paths) -> Detector:
-    if policy.pii_filter.mode != "local":
-        return open_detector(policy.pii_filter, paths, os.environ)
-    from agentctl.detector_server.local import local_detector
-
-    return await local_detector(paths, policy.pii_filter, parameters=model_parameters(policy.pii_filter))
-
-
-async def _unfiltered(text: str) -> Preview:
-    return Preview(text, [], [], [])
+    settings = ScanSettings.drafted(paths) if draft else ScanSettings.applied(paths)
+    if use_model and not settings.policy.pii_filter.enabled:
+        print(FILTER_OFF, file=sys.stderr)
+    async with open_scanner(paths, settings, os.environ, use_model=use_model) as scan:
+        await report(source, scan)
 
 
 def _text_of(source: BinaryIO) -> str:
@@ -89,15 +52,15 @@ def _record(found: Preview) -> dict[str, Any]:
     return {"spans": spans, "allowed": [span._asdict() for span in found.allowed]}
 
 
-async def as_json(source: BinaryIO, check: Check) -> None:
-    found = await check(_text_of(source))
+async def as_json(source: BinaryIO, scan: Scan) -> None:
+    found = await scan(_text_of(source))
     print(json.dumps({"redacted": found.redacted, **_record(found)}, indent=2))
 
 
-async def annotated(source: BinaryIO, check: Check) -> None:
+async def annotated(source: BinaryIO, scan: Scan) -> None:
     """The text as it would be sent, with a note under each line for each finding in it."""
     text = _text_of(source)
-    found = await check(text)
+    found = await scan(text)
     notes = _notes(text, found)
     for number, line in enumerate(found.redacted.removesuffix("\n").split("\n")):
         sys.stdout.buffer.write("\n".join([line, *notes[number], ""]).encode())
@@ -123,14 +86,14 @@ def _origin(span: Span) -> str:
     return f"{span.layer} {span.rule or span.label}"
 
 
-async def each_line(source: BinaryIO, check: Check) -> None:
+async def each_line(source: BinaryIO, scan: Scan) -> None:
     """Several lines are checked at once, yet each answer is flushed without waiting for more input."""
     loop = asyncio.get_running_loop()
     pending: asyncio.Queue[asyncio.Future[Preview] | None] = asyncio.Queue()
     room = threading.Semaphore(_LINES_AT_ONCE)
 
     def start(number: int, line: bytes) -> None:
-        pending.put_nowait(loop.create_task(_check_line(number, line, check)))
+        pending.put_nowait(loop.create_task(_check_line(number, line, scan)))
 
     def read(lines: BinaryIO) -> None:
         for number, line in enumerate(iter(lambda: lines.readline(LARGEST_INPUT), b""), 1):
@@ -146,11 +109,11 @@ async def each_line(source: BinaryIO, check: Check) -> None:
         room.release()
 
 
-async def _check_line(number: int, line: bytes, check: Check) -> Preview:
+async def _check_line(number: int, line: bytes, scan: Scan) -> Preview:
     try:
         text = json.loads(line)["text"]
     except (ValueError, LookupError, TypeError, RecursionError):
         text = None
     if not isinstance(text, str):
         raise AgentctlError(f'line {number} is not a JSON object with a string "text"')
-    return await check(text)
+    return await scan(text)

@@ -20,6 +20,8 @@ from agentctl.ledger.schema.ledger import VERSION, Ledger
 
 
 class LedgerVersion(NamedTuple):
+    """A ledger, and the folder that holds its files."""
+
     ledger: Ledger
     folder: Path
 
@@ -52,9 +54,11 @@ def weaker(old: LedgerVersion, new: LedgerVersion) -> list[str]:
 
 def weaker_than_applied(commits: Iterable[str], new: LedgerVersion) -> list[str]:
     """How `new` is weaker than any of the commits that hosts run, as far as this checkout has them."""
-    now, found = history.revision(new.folder), []
+    found = []
     for commit in sorted(set(commits)):
-        if (commit, False) != now and history.ask_git(new.folder, "cat-file", "-t", commit):
+        if (commit, False) != history.revision(new.folder) and history.ask_git(
+            new.folder, "cat-file", "-t", commit
+        ):
             try:
                 with version_at(new.folder, commit) as old:
                     found += weaker(old, new)

@@ -1,0 +1,74 @@
+"""Check texts as the gateway would, with no session and no provider."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import NamedTuple
+
+from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
+from agentctl.detect.entities.compiled import compile_source
+from agentctl.detect.pipeline import Pipeline, installed_entities, model_parameters, open_detector
+from agentctl.detect.spans import Detector, Unchecked
+from agentctl.ledger.applied import Policy, load_policy
+from agentctl.ledger.schema.pii_filter import Mode, PiiFilter
+from agentctl.redact.preview import Preview, preview
+
+Scan = Callable[[str], Awaitable[Preview]]
+
+
+class ScanSettings(NamedTuple):
+    """A policy, and the compiled custom entities that go with it."""
+
+    policy: Policy
+    entities: bytes | None
+
+    @classmethod
+    def applied(cls, paths: Paths) -> "ScanSettings":
+        return cls(load_policy(paths), installed_entities(paths))
+
+    @classmethod
+    def drafted(cls, paths: Paths) -> "ScanSettings":
+        """From the ledger as it is on disk."""
+        from agentctl.ledger.reading.load import load
+
+        ledger, source = load(paths.ledger), paths.entities_source
+        policy = Policy(pii_filter=ledger.pii_filter, fleet_names=(*ledger.agents, *ledger.hosts))
+        return cls(policy, compile_source(source.read_bytes()) if source.exists() else None)
+
+
+async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
+    """The model of a person's run, which needs no service of the host's."""
+    if settings.mode is not Mode.LOCAL:
+        return open_detector(settings, paths, env)
+    from agentctl.detector_server.local import local_detector
+
+    return await local_detector(paths, settings, model_parameters(settings))
+
+
+async def _unfiltered(text: str) -> Preview:
+    return Preview(text, [], [], [])
+
+
+@asynccontextmanager
+async def open_scanner(
+    paths: Paths, settings: ScanSettings, env: Mapping[str, str], *, use_model: bool = True
+) -> AsyncIterator[Scan]:
+    """With the filter off nothing is hidden, unless only the rules were asked for."""
+    policy = settings.policy
+    if use_model and not policy.pii_filter.enabled:
+        yield _unfiltered
+        return
+    model = await own_model(policy.pii_filter, paths, env) if use_model else None
+    async with aclosing(Pipeline(policy, model, entities=settings.entities)) as pipeline:
+
+        async def scan(text: str) -> Preview:
+            try:
+                return preview(text, await pipeline.inspect(text))
+            except Unchecked as error:
+                raise AgentctlError(
+                    "this text could not be checked, so an agent would withhold it",
+                    cause=str(error),
+                    next_step="see `agentctl pii-filter status`",
+                ) from None
+
+        yield scan
