@@ -19,7 +19,7 @@ from agentctl.base.sockets import short_address
 
 ANSWER_SECONDS = 15
 """How long the writer may take, which includes its start."""
-ASK_SPENT = b"spent\n"
+ASK_SPENT, ASK_METRICS = b"spent\n", b"metrics\n"
 
 _log = logging.getLogger(__name__)
 
@@ -32,10 +32,11 @@ class AuditUnavailable(AgentctlError):
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
-    """The writer's line in reply to a record, or to `ASK_SPENT`."""
+    """The writer's line in reply to a record, or to a question."""
 
     id: str = ""
     spent: Spent | None = None
+    metrics: str = ""
     error: str = ""
 
 
@@ -92,6 +93,9 @@ class SocketRecorder(Recorder):
 
     def spent(self) -> Spent:
         return self._ask(ASK_SPENT).spent or Spent()
+
+    def metrics(self) -> str:
+        return self._ask(ASK_METRICS).metrics
 
     def _ask(self, line: bytes) -> Answer:
         try:

@@ -1,12 +1,13 @@
 """The host's audit writer. It runs as root, only ever appends, and names each sender itself.
 
-A sender writes one record on a line, or `spent`, and gets one `Answer` on a line.
+A sender writes one record on a line, or `spent` or `metrics`, and gets one `Answer` on a line.
 """
 
 import asyncio
 import socket
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -14,10 +15,11 @@ import msgspec
 
 from agentctl.audit.events import Apply, Completion, Erasure
 from agentctl.audit.reader import AuditReader
-from agentctl.audit.recorder import ASK_SPENT, Answer
+from agentctl.audit.recorder import ASK_METRICS, ASK_SPENT, Answer
 from agentctl.audit.senders import Sender
 from agentctl.audit.store import Store, decode, hour_of
 from agentctl.audit.usage import spent_by_agent
+from agentctl.base.errors import AgentctlError
 from agentctl.base.sockets import Peer, peer_of
 
 MAX_RECORD = 64 * 1024
@@ -30,8 +32,12 @@ MAX_CONNECTIONS = 64
 class AuditWriter:
     """Takes records on a Unix socket that every user may open, for a store that only root may."""
 
-    def __init__(self, store: Store, identify: Callable[[Peer], Awaitable[Sender]]) -> None:
-        self._store, self._identify = store, identify
+    def __init__(
+        self, store: Store, identify: Callable[[Peer], Awaitable[Sender]], metrics: Callable[[], str]
+    ) -> None:
+        self._store, self._identify, self._metrics = store, identify, metrics
+        # One thread, so that questions take turns and records need not wait for them.
+        self._questions = ThreadPoolExecutor(1)
         self._connections: Counter[int] = Counter()
         self._identifying: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._hour = ""
@@ -56,7 +62,9 @@ class AuditWriter:
             sender = await self._identify(peer)
         while (line := await reader.readline()).endswith(b"\n"):
             try:
-                answer = await self._spent(sender) if line == ASK_SPENT else self._append(sender, line)
+                answer = await self._answer(sender, line)
+            except AgentctlError as error:
+                answer = Answer(error=error.message)
             except OSError as error:
                 answer = Answer(error=f"{self._store.folder}: {error.strerror}")
             except ValueError:
@@ -65,11 +73,14 @@ class AuditWriter:
             await writer.drain()
             await asyncio.sleep(0)  # neither call above waits while a busy sender keeps the buffer full
 
-    async def _spent(self, sender: Sender) -> Answer:
-        if sender.agent is None:
-            return Answer()
-        spent = await asyncio.to_thread(spent_by_agent, AuditReader([self._store]))
-        return Answer(spent=spent[sender.agent])
+    async def _answer(self, sender: Sender, line: bytes) -> Answer:
+        loop = asyncio.get_running_loop()
+        if line == ASK_METRICS:
+            return Answer(metrics=await loop.run_in_executor(self._questions, self._metrics))
+        if line == ASK_SPENT and sender.agent:
+            spent = await loop.run_in_executor(self._questions, spent_by_agent, AuditReader([self._store]))
+            return Answer(spent=spent[sender.agent])
+        return self._append(sender, line)
 
     def _append(self, sender: Sender, line: bytes) -> Answer:
         if (hour := hour_of(datetime.now(UTC))) != self._hour:

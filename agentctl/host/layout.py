@@ -13,6 +13,8 @@ from agentctl.ledger.schema.pii_filter import Mode
 DETECTOR = "agentctl-pii-filter.service"
 DETECTOR_SOCKET = "agentctl-pii-filter.socket"
 COCKPIT_UNITS = ("agentctl-cockpit-relay.service", "agentctl-cockpit.socket", "agentctl-cockpit.service")
+AUDIT_UNITS = ("agentctl-audit.socket", "agentctl-audit.service")
+METRICS = "agentctl-metrics.service"
 SLICE = "host-services.slice"
 DROP_IN = "10-agentctl.conf"
 """It sorts before the `override.conf` of `systemctl edit`, so the operator's settings win."""
@@ -42,7 +44,7 @@ def agent_of(unit: str) -> str:
 
 
 AGENT_UNITS = tuple(agent_unit(runtime, "*") for runtime in get_args(Runtime))
-UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET, *COCKPIT_UNITS)
+UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET, *COCKPIT_UNITS, *AUDIT_UNITS, METRICS)
 """Patterns for every unit that `apply` starts. One that the ledger does not call for is removed."""
 
 

@@ -6,6 +6,8 @@ from pydantic import ValidationError
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
+from agentctl.ledger.schema.agents import Limits
+from agentctl.ledger.schema.audit import Retention
 from agentctl.ledger.schema.fields import Runtime, Section, Tier
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter
@@ -17,6 +19,7 @@ class Policy(Section):
 
     pii_filter: PiiFilter = PiiFilter()
     guards: Guards = Guards()
+    retention: Retention = Retention()
     providers: dict[str, Provider] = {}
     """The ledger's providers, and the built-in ones that this host's agents use."""
     fleet_names: tuple[str, ...] = ()
@@ -43,6 +46,8 @@ class AgentSpec(Section):
     egress_allow: tuple[str, ...] = ()
     """Hosts and tools, beyond the fleet's, to which a restored value may go."""
     min_tier: Tier | None = None
+    limits: Limits = Limits()
+    """Those that the bridge enforces. The rest are in the unit."""
 
 
 def _damaged(file: Path) -> AgentctlError:

@@ -21,7 +21,7 @@ async def writing(tmp_path, sender):
     listener = socket.socket(socket.AF_UNIX)
     with short_address(tmp_path / "sock") as address:
         listener.bind(address)
-    server = await audit_writer.AuditWriter(Store(tmp_path / "audit"), identify).start(listener)
+    server = await audit_writer.AuditWriter(Store(tmp_path / "audit"), identify, str).start(listener)
     recorder = SocketRecorder(tmp_path / "sock")
     try:
         yield lambda event: asyncio.to_thread(recorder.record, event), recorder

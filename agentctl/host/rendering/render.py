@@ -10,6 +10,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
 from agentctl.host import layout
+from agentctl.host.rendering.audit import add_audit
 from agentctl.host.rendering.cockpit import add_cockpit
 from agentctl.host.rendering.variables import Lookup, Variables, agent_variables, shared_variables
 from agentctl.host.resources import (
@@ -57,6 +58,8 @@ def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
     agents = ledger.agents_on(host)
     renderer = _Renderer(ledger, inputs)
     renderer.add_shared(host, agents)
+    if agents or ledger.metrics.port:
+        add_audit(renderer.want, ledger.metrics, inputs.paths, inputs.python)
     if agents and ledger.pii_filter.mode is Mode.LOCAL:
         renderer.add_detector(len(agents))
     for index, agent in enumerate(agents):
@@ -87,6 +90,7 @@ class _Renderer:
         policy = Policy(
             pii_filter=ledger.pii_filter,
             guards=ledger.guards,
+            retention=ledger.retention,
             providers=ledger.providers | {a.provider: ledger.all_providers[a.provider] for a in agents},
             fleet_names=tuple(sorted({*ledger.agents, *ledger.hosts})),
         )
@@ -147,6 +151,7 @@ class _Renderer:
             tool_env=variables.for_tools,
             egress_allow=agent.egress_allow,
             min_tier=agent.min_tier,
+            limits=agent.limits.of_spending(),
         )
         self.want.files[self.paths.agent_env(agent.name)] = _env_file("agent.env", variables, agent=agent)
         self.want.files[self.paths.agent_spec(agent.name)] = _json(spec, Access(0o640, group=user))

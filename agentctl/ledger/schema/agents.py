@@ -38,6 +38,15 @@ class Limits(Section):
     """systemd's `MemoryMax`, such as 4G."""
     tasks: PositiveInt | None = None
     """systemd's `TasksMax`: processes and threads."""
+    requests_per_minute: PositiveInt | None = None
+    """Requests to the provider in any 60 seconds."""
+    tokens_per_day: PositiveInt | None = None
+    """Input and output tokens in a UTC day, cached ones included."""
+    turn_seconds: PositiveInt | None = None
+    """How long one turn may run."""
+
+    def of_spending(self) -> "Limits":
+        return self.model_copy(update=dict.fromkeys(("cpu", "memory", "tasks")))
 
 
 class AgentSettings(Section):
@@ -60,7 +69,7 @@ class AgentSettings(Section):
     secrets: tuple[SecretName, ...] = ()
     """Secrets that the runtime and its tools get as variables."""
     limits: Limits = Limits()
-    """Resource limits of the agent's unit."""
+    """Limits on the agent's resources and on its spending."""
     folder: LedgerFolder | None = None
     """A folder of the ledger with instructions and runtime settings."""
     egress_allow: tuple[EgressEntry, ...] = ()

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, PositiveInt
 
 from agentctl.base.errors import AgentctlError
 from agentctl.ledger.schema.agents import Agent, AgentSettings, resolve
+from agentctl.ledger.schema.audit import Metrics, Retention
 from agentctl.ledger.schema.cockpit import Cockpit
 from agentctl.ledger.schema.fields import AgentName, Name, Section, Shape, refusal
 from agentctl.ledger.schema.guards import Guards
@@ -60,6 +61,10 @@ class Ledger(Section):
     """Checks on tool calls, tool results and switches of model."""
     cockpit: Cockpit = Cockpit()
     """The web page."""
+    retention: Retention = Retention()
+    """How long records, transcripts and the audit are kept."""
+    metrics: Metrics = Metrics()
+    """Prometheus metrics for each host."""
 
     @cached_property
     def all_providers(self) -> dict[str, Provider]:

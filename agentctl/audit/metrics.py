@@ -1,0 +1,117 @@
+"""A host's Prometheus metrics, read from its audit. Counters begin again at 00:00 UTC."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from agentctl.audit.events import Apply, Request, Tokens
+from agentctl.audit.limits import Limit, applied_limits
+from agentctl.audit.reader import Query
+from agentctl.audit.store import Store
+from agentctl.audit.summary import Summary, summarise
+from agentctl.audit.usage import start_of_day
+from agentctl.base.paths import Paths
+from agentctl.ledger.applied import load_policy
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+WRAP = "(wrap)"
+"""The `agent` of every sender that is no agent."""
+
+_COUNTERS = {
+    "requests": "Requests sent to providers.",
+    "unfiltered_requests": "Requests in which personal data was not looked for.",
+    "failed_requests": "Requests that a provider failed, or that did not reach it.",
+    "refused_requests": "Requests that the gateway did not send.",
+    "limited_requests": "Requests that a limit on spending refused.",
+    "input_tokens": "Tokens of prompts, cached or not.",
+    "output_tokens": "Tokens of replies.",
+    "hidden_values": "Values replaced by placeholders.",
+    "withheld_texts": "Texts that were withheld because they could not be checked.",
+    "blocks": "Tool calls and requests that a guard blocked.",
+    "network_refusals": "Connections that a closed network refused.",
+    "failed_turns": "Turns that ended without their reply.",
+    "filter_seconds": "Time that requests spent in the filter.",
+}
+_BY_KIND = {"refusal": "refused_requests", "network": "network_refusals", "failed_turn": "failed_turns"}
+
+Counts = dict[str, dict[str, float]]
+"""By metric, then by agent."""
+
+
+def _increments(summary: Summary) -> Iterator[tuple[str, str | None, float]]:
+    for row in summary.traffic:
+        values = {
+            "requests": row.requests,
+            "unfiltered_requests": 0 if row.filtered else row.requests,
+            "failed_requests": row.failed,
+            "input_tokens": row.input_tokens,
+            "output_tokens": row.output_tokens,
+            "hidden_values": sum(row.hidden.values()),
+            "withheld_texts": row.withheld.get("overload", 0) + row.withheld.get("size", 0),
+            "filter_seconds": row.filter_ms / 1000,
+        }
+        yield from ((name, row.agent, value) for name, value in values.items())
+    for incident, count in summary.incidents:
+        if incident.kind in _BY_KIND:
+            yield _BY_KIND[incident.kind], incident.agent, count
+        if incident.kind == "refusal" and incident.subject in get_args(Limit):
+            yield "limited_requests", incident.agent, count
+        if incident.outcome == "blocked":
+            yield "blocks", incident.agent, count
+
+
+class HostMetrics:
+    """Reads again only the hours whose files have grown."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths, self._store = paths, Store(paths.audit)
+        self._hours: dict[tuple[str, int], Summary] = {}
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+
+    def text(self) -> str:
+        return generate_latest(self._registry).decode()
+
+    def collect(self) -> Iterable[Metric]:
+        today, limits = self._today(), applied_limits(self._paths)
+        # Every series exists from the start, or `increase` would miss its first event.
+        counts: Counts = {name: defaultdict(float, dict.fromkeys([*limits, WRAP], 0)) for name in _COUNTERS}
+        for name, agent, value in (each for summary in today for each in _increments(summary)):
+            counts[name][agent or WRAP] += value
+        for name, meaning in _COUNTERS.items():
+            yield _by_agent(CounterMetricFamily(f"agentctl_{name}", meaning, labels=["agent"]), counts[name])
+        for limit in get_args(Limit):
+            family = GaugeMetricFamily(f"agentctl_limit_{limit}", f"`limits.{limit}`.", labels=["agent"])
+            values = {agent: getattr(own, limit) for agent, own in limits.items()}
+            yield _by_agent(family, {agent: value for agent, value in values.items() if value})
+        applies = Counter(bool(c.weakenings) for s in today for c in s.changes if isinstance(c, Apply))
+        yield CounterMetricFamily("agentctl_applies", "Applies that changed the host.", applies.total())
+        yield CounterMetricFamily(
+            "agentctl_weakening_applies", "Applies that weakened privacy.", applies[True]
+        )
+        is_on = load_policy(self._paths).pii_filter.mode != "off"
+        yield GaugeMetricFamily("agentctl_filter_on", "1 unless the applied filter is off.", is_on)
+
+    def _today(self) -> list[Summary]:
+        hours = Query(since=start_of_day(datetime.now(UTC))).covers(self._store.hours())
+        keys = [(hour, self._store.file(hour).stat().st_size) for hour in hours]
+        self._hours = {key: self._hours.get(key) or self._summarise(key[0]) for key in keys}
+        return list(self._hours.values())
+
+    def _summarise(self, hour: str) -> Summary:
+        events = self._store.events(hour)
+        for event in events:
+            # Until it ends, a request holds an estimate that may be too high, and a counter must not fall.
+            if isinstance(event, Request) and event.outcome == "unfinished":
+                event.tokens = Tokens()
+        return summarise(events)
+
+
+def _by_agent(family: CounterMetricFamily | GaugeMetricFamily, values: dict[str, float]) -> Metric:
+    for agent, value in values.items():
+        family.add_metric([agent], value)
+    return family

@@ -1,0 +1,74 @@
+"""The audit's two services: the writer, and the page of metrics. Run as a program, it is the writer."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Callable
+from functools import cache, partial
+
+from agentctl.audit.recorder import SocketRecorder
+from agentctl.audit.senders import identify
+from agentctl.audit.store import Store
+from agentctl.audit.writer import AuditWriter
+from agentctl.base.errors import AgentctlError
+from agentctl.base.listening import passed_socket
+from agentctl.base.notify import notify
+from agentctl.base.paths import Paths
+from agentctl.ledger.applied import load_policy
+
+_EXPIRY_SECONDS = 3600
+_log = logging.getLogger(__name__)
+
+
+def _local_metrics(paths: Paths) -> Callable[[], str]:
+    @cache
+    def source() -> Callable[[], str]:
+        from agentctl.audit.metrics import HostMetrics  # a host that is never scraped does not pay for it
+
+        return HostMetrics(paths).text
+
+    return lambda: source()()
+
+
+def metrics_source(paths: Paths) -> Callable[[], str]:
+    """A user who may not read the audit gets its counts from the writer."""
+    if paths.rooted or os.geteuid() == 0:
+        return _local_metrics(paths)
+    return SocketRecorder(paths.audit_socket).metrics
+
+
+async def serve_writer(paths: Paths, listener: socket.socket) -> None:
+    store = Store(paths.audit)
+    async with await AuditWriter(store, partial(identify, paths), _local_metrics(paths)).start(listener):
+        notify("READY=1")
+        while True:
+            try:
+                store.expire(load_policy(paths).retention.audit_days)
+            except (AgentctlError, OSError) as error:
+                _log.warning("old events could not be deleted: %s", error)
+            await asyncio.sleep(_EXPIRY_SECONDS)
+
+
+def serve_metrics(paths: Paths, listener: socket.socket) -> None:
+    from aiohttp import web
+
+    from agentctl.audit.metrics import CONTENT_TYPE
+
+    source = metrics_source(paths)
+
+    async def page(_: web.Request) -> web.Response:
+        try:
+            return web.Response(text=source(), headers={"content-type": CONTENT_TYPE})
+        except (AgentctlError, OSError) as error:
+            return web.Response(status=503, text=f"{error}\n")
+
+    app = web.Application()
+    app.router.add_get("/metrics", page)
+    web.run_app(app, sock=listener, access_log=None, print=lambda _: notify("READY=1"))
+
+
+if __name__ == "__main__":
+    if not (passed := passed_socket()):
+        raise SystemExit("only agentctl-audit.socket starts the audit's writer")
+    asyncio.run(serve_writer(Paths(), passed))
