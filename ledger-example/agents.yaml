@@ -24,7 +24,7 @@ providers:
 defaults:
   runtime: pi
   provider: anthropic
-  model: claude-sonnet-4-5
+  model: claude-sonnet-5
   host: build1
   folder: agents/shared
   env:

@@ -10,6 +10,7 @@ from aiohttp import web
 from yarl import URL
 
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.keepalive import keeping_alive
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
@@ -57,7 +58,8 @@ class Exchange:
         posture = await upstream.channel.posture(request.model if request else "")
         data = restorer = None
         if request:
-            data, restorer = await self._outgoing(request, posture)
+            with keeping_alive(self.client):
+                data, restorer = await self._outgoing(request, posture)
             headers["content-type"] = "application/json"
         sending = upstream.channel.request(
             self.client.method, URL(url).with_query(query), headers=headers, data=data, posture=posture
@@ -78,7 +80,7 @@ class Exchange:
         restorer = None
         filtered = self.hooks.filters(self.session) and not exempt(upstream.provider, posture)
         # Stored tool results hold placeholders, even in a request that is not filtered.
-        if (self.redactor and filtered) or self.session.map.stored:
+        if request.codec.converses and ((self.redactor and filtered) or self.session.map.stored):
             restorer = self._restorer(request)
         if self.redactor and filtered:
             body = await self.redactor.redact(request, self.session, upstream.provider.base_url)

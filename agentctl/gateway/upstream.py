@@ -8,23 +8,29 @@ from typing import NamedTuple
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import Refusal
+from agentctl.gateway.walk import words
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 
-CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+_RELAY_HEADER = "cf-aig-authorization"
+"""The client's key for Cloudflare's AI Gateway, which goes beside the provider's."""
+CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key", _RELAY_HEADER)
 
 _FORWARDED = re.compile(
     r"accept|user-agent|idempotency-key|x-app|x-title|http-referer|originator|x-initiator|chatgpt-account-id"
-    r"|(x-)?session[-_]id|x-session-affinity|x-client-request-id|x-goog-api-client"
-    r"|(anthropic|openai|x-stainless|x-claude-code|x-openrouter|copilot|editor)-[a-z-]+"
+    r"|(x-)?session[-_]id|x-(session-)?affinity|x-client-request-id|x-goog-api-client|x-interaction-type"
+    r"|x-(github-)?api-version|x-billing-invoke-origin"
+    r"|(anthropic|openai|x-stainless|x-claude-code|x-openrouter|x-opencode|copilot|editor)-[a-z-]+"
 )
 """Headers are not scanned, so only those that the vendors' clients fill in by themselves go on."""
-_QUERY = frozenset({"beta", "alt", "api-version", "limit", "after_id", "before_id", "pageSize", "pageToken"})
+_QUERY = words("beta alt api-version limit after_id before_id lifecycle lifecycle[] pageSize pageToken")
 _MAX_FOUND = 64
 
 
 @dataclass
 class Upstream:
+    """A provider behind the gateway, with the key that requests to it get."""
+
     name: str
     provider: Provider
     key: str | None
@@ -46,6 +52,8 @@ class Upstream:
         headers = {
             name.lower(): value for name, value in received.items() if _FORWARDED.fullmatch(name.lower())
         }
+        if _RELAY_HEADER in login:
+            headers[_RELAY_HEADER] = login[_RELAY_HEADER]
         if self.key:
             return headers | (
                 {"authorization": f"Bearer {self.key}"} if self.bearer else codec.key_header(self.key)
@@ -54,17 +62,18 @@ class Upstream:
 
 
 class Route(NamedTuple):
+    """Where one request is going, and in which format."""
+
     upstream: Upstream
     codec: Codec
     path: str
     """Below the provider's base URL."""
 
-    def url(self, query: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    def url(self, query: Mapping[str, str]) -> tuple[str, list[tuple[str, str]]]:
         if unknown := query.keys() - _QUERY - {"key"}:
             raise Refusal(400, f"{len(unknown)} query parameter(s) are not understood; nothing was sent")
-        if self.path.endswith(":streamGenerateContent") and query.get("alt") != "sse":
-            raise Refusal(400, "streaming needs `?alt=sse`; nothing was sent")
-        kept = {name: value for name, value in query.items() if name != "key"}
+        self.codec.check_query(self.path, query)
+        kept = [(name, value) for name, value in query.items() if name != "key"]
         return self.upstream.provider.base_url.rstrip("/") + self.path, kept
 
 
@@ -81,6 +90,8 @@ def codec_for(upstream: Upstream, method: str, path: str) -> Codec | None:
 
 
 class Upstreams:
+    """The providers of one gateway, by name and by URL."""
+
     def __init__(self, upstreams: Iterable[Upstream], open_env: Mapping[str, str] | None = None) -> None:
         """With `open_env`, a provider that the client chose by itself is served too, through that proxy."""
         self.named = {upstream.name: upstream for upstream in upstreams}

@@ -1,14 +1,14 @@
 """Finds every string in a request. Whatever a codec's grammar does not excuse is scanned."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, too_deep, too_large
+from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, not_understood, too_deep, too_large
 from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.outbound import INSTRUCTIONS, RequestText
 from agentctl.redact.sentinels import SENTINELS
@@ -21,9 +21,10 @@ _HASH = r"[0-9a-f-]{32,64}"
 _CLIENT_ID = re.compile(rf'{_HASH}|\{{(?:"[a-z_]+":"(?:{_HASH}|(?:sdk-)?cli|)",?)+\}}')
 _CLIENT_ID_FIELDS = frozenset({"user", "user_id", "safety_identifier", "prompt_cache_key", "session_id"})
 _SCHEMA_WORDS = frozenset(
-    {"type", "$ref", "$schema", "required", "format", "propertyOrdering", "property_ordering"}
+    {"type", "$ref", "ref", "$schema", "required", "format", "propertyOrdering", "property_ordering"}
 )
-_SCHEMA_VALUES = frozenset({"default", "const", "enum", "example", "examples"})
+_SCHEMA_CONSTRAINTS = frozenset({"default", "const", "enum"})
+_SCHEMA_VALUES = _SCHEMA_CONSTRAINTS | {"example", "examples"}
 _INLINE_FILE = re.compile(r"data:[^,]{0,200};base64,")
 _LONG_NUMBER = 10**8
 """From nine digits, a number in a tool's data could be a phone, a card or an account."""
@@ -33,7 +34,11 @@ _KNOWN_NUMBER = 10**4
 
 @dataclass(frozen=True)
 class Grammar:
-    """What a wire format's keys mean, wherever they stand in its own objects."""
+    """What a wire format's keys mean, wherever they stand in its own objects.
+
+    In `nested`, `names` and `schemas`, `resumption.token` means a `token` only in an object
+    under that key, or of that type.
+    """
 
     visit: Callable[[Node, "Walk"], Collection[str]]
     """Deals with an object's special cases, and returns the keys that need no more."""
@@ -46,6 +51,17 @@ class Grammar:
     schemas: frozenset[str]
     encoded: frozenset[str] = frozenset()
     """Keys that hold JSON in a string."""
+    takes_notes: bool = True
+    """False where a note in place of a file would give a wrong answer, so that the request is refused."""
+
+
+class Excerpt(NamedTuple):
+    """A stretch of literal text within code."""
+
+    start: int
+    end: int
+    escape: Callable[[str], str]
+    """Makes its redacted form fit the code's syntax."""
 
 
 @dataclass
@@ -69,6 +85,12 @@ def _is_name(value: Any) -> bool:
     return isinstance(value, str) and _NAME.fullmatch(value) is not None
 
 
+def _is_numeric(value: Any) -> bool:
+    return all(
+        isinstance(item, int | float | None) for item in (value if isinstance(value, list) else [value])
+    )
+
+
 def is_text_file(media_type: str) -> bool:
     return (
         re.match(r"text/|application/(.*\+)?(json|xml|(x-)?yaml|javascript|x-sh|sql|toml)\b", media_type)
@@ -77,6 +99,8 @@ def is_text_file(media_type: str) -> bool:
 
 
 class Walk:
+    """Collects the texts and files of one request, and later puts their redacted forms in place."""
+
     def __init__(self, grammar: Grammar, attachments: Attachments) -> None:
         self.role = "system"
         self.index = INSTRUCTIONS
@@ -108,22 +132,23 @@ class Walk:
         elif isinstance(node, dict):
             role = self.role
             done = self._grammar.visit(node, self)
-            names_tool = under in self._grammar.tools or str(node.get("type")) in self._grammar.tools
-            self._each(node, lambda _, at: None if at in done else self._field(node, at, names_tool))
+            self._each(node, lambda _, at: None if at in done else self._field(node, at, under))
             self.role = role
 
-    def _field(self, node: Node, key: str, names_tool: bool) -> None:
+    def _field(self, node: Node, key: str, under: str) -> None:
         grammar, value = self._grammar, node[key]
-        if (key in grammar.names or (key == "name" and names_tool)) and _is_name(value):
+        names_tool = key == "name" and (under in grammar.tools or str(node.get("type")) in grammar.tools)
+        spellings = (key, f"{under}.{key}", f"{node.get('type')}.{key}")
+        if (names_tool or not grammar.names.isdisjoint(spellings)) and _is_name(value):
             return
         if key in _CLIENT_ID_FIELDS and isinstance(value, str) and _CLIENT_ID.fullmatch(value):
             return
         if key == "name" and "role" in node and isinstance(value, str):
             self._participant(node)
-        elif key in grammar.nested:
+        elif not grammar.nested.isdisjoint(spellings):
             self.protocol(node, key, key)
-        elif key in grammar.schemas:
-            self._schema(node, key)
+        elif not grammar.schemas.isdisjoint(spellings):
+            self.schema(node, key)
         elif key in grammar.encoded and isinstance(value, str):
             self._encoded(node, key)
         else:
@@ -145,8 +170,26 @@ class Walk:
             self._inline_file(holder, key)
         elif isinstance(node, str):
             self._value(holder, key, field)
-        elif isinstance(node, int | float) and abs(node) >= _KNOWN_NUMBER:
+        # A number that the model wrote may be a restored value, however short.
+        elif type(node) in (int, float) and (abs(node) >= _KNOWN_NUMBER or self.role == "assistant"):
             self._value(holder, key, field, detect=abs(node) >= _LONG_NUMBER)
+
+    def excerpts(self, node: Node, key: str, excerpts: Iterable[Excerpt]) -> None:
+        """`node[key]` is code, of which only `excerpts`, in order, are scanned."""
+        source, done = node[key], 0
+        pieces: list[str] = []
+
+        def write(at: int, excerpt: Excerpt, wire: str) -> None:
+            pieces[at] = excerpt.escape(wire)
+
+        for excerpt in excerpts:
+            pieces += [source[done : excerpt.start], source[excerpt.start : excerpt.end]]
+            done = excerpt.end
+            if pieces[-1].strip():
+                self._add(
+                    RequestText(pieces[-1], self.role, self.index), partial(write, len(pieces) - 1, excerpt)
+                )
+        self._closing.append(lambda: node.__setitem__(key, "".join(pieces) + source[done:]))
 
     def _value(self, holder: Any, key: Any, field: str, detect: bool = True) -> None:
         # `plum-Otter-71` is a password only beside its key.
@@ -166,14 +209,17 @@ class Walk:
         if self._must_replace(media_type):
             self._replace(partial(holder.__setitem__, key), media_type, data, "")
 
-    def _schema(self, holder: Any, key: Any) -> None:
+    def schema(self, holder: Any, key: Any) -> None:
+        """Walk `holder[key]` as a JSON schema."""
         node = holder[key]
         if key in _SCHEMA_WORDS and _is_name(node):
             return
+        if key in _SCHEMA_CONSTRAINTS and _is_numeric(node):
+            return  # a placeholder is a string, which the schema's own type would refuse
         if key in _SCHEMA_VALUES:
             self.data(holder, key)
         elif isinstance(node, dict | list):
-            self._each(node, self._schema)
+            self._each(node, self.schema)
         elif isinstance(node, str):
             self._text(holder, key)
         if isinstance(key, str) and not _is_name(key):
@@ -218,6 +264,8 @@ class Walk:
         return not self.passes_attachments or is_text_file(media_type.lower())
 
     def _replace(self, write: Callable[[str], None], media_type: str, data: str | None, name: str) -> None:
+        if not self._grammar.takes_notes:
+            raise not_understood("a file cannot be checked here; `--attachments pass` would let it through")
         text = self._add(RequestText("", self.role, self.index), write, always=True)
         self.attachments.append(Attachment(media_type.lower(), data, name, text))
 

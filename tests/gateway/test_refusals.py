@@ -74,10 +74,10 @@ async def test_a_body_past_the_limit_is_refused_before_and_after_decompression(p
     "path",
     [
         "/v1/embeddings",
-        "/embeddings",
+        "/images/generations",
         "/v1/messages/batches",
         "/v1/files",
-        "/v1beta/models/m:embedContent",
+        "/v1beta/models/m:predict",
         "/v1/models",
         "/",
     ],

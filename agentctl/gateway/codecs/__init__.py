@@ -3,16 +3,17 @@
 from agentctl.gateway.codecs.anthropic import Anthropic
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.codecs.completions import Completions
+from agentctl.gateway.codecs.embeddings import GoogleEmbeddings, OpenAIEmbeddings
 from agentctl.gateway.codecs.google import Google
 from agentctl.gateway.codecs.responses import Responses
 from agentctl.ledger.schema.fields import Api
 
-_OPENAI = (Completions(), Responses())
+_OPENAI = (Completions(), Responses(), OpenAIEmbeddings())
 
 CODECS: dict[Api, tuple[Codec, ...]] = {
     "anthropic-messages": (Anthropic(),),
     # One base URL and one SDK serve both of OpenAI's formats.
     "openai-completions": _OPENAI,
     "openai-responses": _OPENAI,
-    "google-generative-ai": (Google(),),
+    "google-generative-ai": (Google(), GoogleEmbeddings()),
 }

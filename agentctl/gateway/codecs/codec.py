@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 from agentctl.gateway.restoring.restorer import ReplyRestorer
@@ -16,6 +17,8 @@ def with_guidance(content: Any, guidance: str) -> Any:
 
 
 class Codec(ABC):
+    """One wire format: its routes, the grammar of its requests and the restorer of its replies."""
+
     routes: re.Pattern[str]
     """The paths below the base URL that take a conversation."""
     listings: re.Pattern[str]
@@ -23,6 +26,8 @@ class Codec(ABC):
     messages: str
     """The body's key for the conversation."""
     needs_list = True
+    converses = True
+    """False where a reply holds only numbers, so that there is nothing to restore."""
     grammar: Grammar
     restorer: type[ReplyRestorer]
 
@@ -39,6 +44,9 @@ class Codec(ABC):
     @abstractmethod
     def wants_json(self, body: Node) -> bool:
         """Whether the reply's prose will be JSON."""
+
+    def check_query(self, path: str, query: Mapping[str, str]) -> None:  # noqa: B027
+        """Raise `Refusal` if the reply would come in a form that cannot be restored."""
 
     def model(self, path: str, body: Node) -> str:
         return str(body.get("model", ""))

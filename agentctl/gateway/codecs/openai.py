@@ -1,37 +1,14 @@
 """What OpenAI's two formats share."""
 
-import mimetypes
 import re
 
 from agentctl.gateway.codecs.codec import Codec
-from agentctl.gateway.walk import Node, Walk, split_data_url
-
-ROLES = {
-    "assistant": "assistant",
-    "system": "system",
-    "developer": "system",
-    "tool": "toolResult",
-    "function": "toolResult",
-}
-SHARED_NAMES = (
-    "type role model id status detail mode ttl format service_tier verbosity prompt_cache_retention effort "
-    "tool_choice search_context_size syntax data_collection"
-)
-SHARED_NESTED = (
-    "content text refusal description tools tool_choice format reasoning stream_options cache_control "
-    "prompt_cache_options prompt_cache_breakpoint provider"
-)
-
-
-def replace_file(part: Node, file: Node, walk: Walk, text_type: str) -> bool:
-    """`file` holds `file_data`, as a data URL or bare base64, or only refers to an upload."""
-    name, content = str(file.get("filename") or ""), file.get("file_data")
-    media_type, data = split_data_url(content, mimetypes.guess_type(name)[0] or "")
-    data = data or (content if isinstance(content, str) else None)
-    return walk.attachment(part, media_type, data, name=name, becomes={"type": text_type})
+from agentctl.gateway.walk import Node
 
 
 class OpenAI(Codec):
+    """The key header, error shape and model listing of OpenAI's API."""
+
     listings = re.compile(r"/models(?:/[\w.:-]+){0,3}")
 
     def key_header(self, key: str) -> dict[str, str]:
