@@ -21,3 +21,7 @@ class UsageError(AgentctlError):
     """The command itself was wrong, whatever the state of the ledger or the host."""
 
     exit_code = 2
+
+
+class NotOnThisHost(AgentctlError):
+    """What was named is not here. In a call to several hosts, it is enough that one of them has it."""

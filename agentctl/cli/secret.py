@@ -8,6 +8,7 @@ import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.cli.context import options
+from agentctl.cli.fleet import All, Limit, exit_if_unreached, scope
 from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _warn_if_unknown(ctx: typer.Context, agent: str) -> None:
         print(f"warning: the ledger has no agent {agent}, so nothing uses this value yet", file=sys.stderr)
 
 
-def _scope(agent: str | None) -> str:
+def _for(agent: str | None) -> str:
     return f" for agent {agent}" if agent else ""
 
 
@@ -74,10 +75,10 @@ def set_secret(
     if agent:
         _warn_if_unknown(ctx, agent)
     if isinstance(store, SecretStore):
-        print(f"{name} is set{_scope(agent)}. `agentctl apply` hands it to the agents that use it.")
+        print(f"{name} is set{_for(agent)}. `agentctl apply` hands it to the agents that use it.")
     else:
         print(
-            f"{name} is set{_scope(agent)} in your keyring, since this machine is no host of the ledger.\n"
+            f"{name} is set{_for(agent)} in your keyring, since this machine is no host of the ledger.\n"
             f"`agentctl apply --all` sends it to hosts that lack it; add `--rotate {name}` to replace theirs."
         )
 
@@ -88,13 +89,25 @@ def list_secrets(ctx: typer.Context, as_json: AsJson = False) -> None:
     print_rows([secret._asdict() for secret in names], as_json, "No secret is set.")
 
 
-def unset(ctx: typer.Context, name: Name, agent: ForAgent = None) -> None:
+def unset(
+    ctx: typer.Context, name: Name, agent: ForAgent = None, every: All = False, limit: Limit = None
+) -> None:
     """Forget a secret."""
-    from agentctl.host.secrets import SecretStore
+    from agentctl.host.secrets import Secret, SecretStore, check_name, unset_secret
 
-    store = _store(ctx)
-    store.unset(name, agent)
-    if isinstance(store, SecretStore):
-        print(f"{name} is unset{_scope(agent)}. Running agents keep it until `agentctl apply`.")
-    else:
-        print(f"{name} is unset{_scope(agent)} in your keyring. Hosts keep their own copies.")
+    check_name(name)
+    store, hosts = _store(ctx), scope(ctx, every, limit)
+    # After --all, the next `apply` must not send it again.
+    if not isinstance(store, SecretStore) and (
+        not hosts.is_fleet or (every and Secret(name, agent) in store.names())
+    ):
+        store.unset(name, agent)
+        print(f"{name} is unset{_for(agent)} in your keyring.")
+        if not hosts.is_fleet:
+            print("Hosts keep their own copies: add --all to reach them.")
+            return
+    answers = hosts.call(unset_secret, name=name, agent=agent)
+    if answers.values:
+        where = f" on {', '.join(answers.values)}" * hosts.is_fleet
+        print(f"{name} is unset{_for(agent)}{where}. Running agents keep it until `agentctl apply`.")
+    exit_if_unreached(answers)

@@ -67,14 +67,11 @@ def _providers(paths: Paths, wanted: str | None) -> "list[ChosenProvider]":
 
 
 def _key(paths: Paths, name: str, provider: "Provider") -> str | None:
-    from agentctl.host.secrets import SecretStore
+    from agentctl.host.secrets import find_secret
 
     if provider.key_secret is None:
         return None
-    with suppress(PermissionError):  # a host's secrets are root's
-        if stored := SecretStore(paths).get(provider.key_secret):
-            return stored
-    if key := os.environ.get(provider.key_secret):
+    if key := find_secret(paths, provider.key_secret):
         return key
     raise AgentctlError(
         f"there is no key for provider {name}",

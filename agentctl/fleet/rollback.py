@@ -12,6 +12,7 @@ from agentctl.fleet.validate import load_validated
 from agentctl.host.record import ApplyRecord, read_record
 from agentctl.ledger.reading.load import load
 from agentctl.ledger.repo import commits, history
+from agentctl.ledger.repo.git import ask_git
 
 
 class Revert(NamedTuple):
@@ -59,7 +60,7 @@ def _applied_before(scope: Scope) -> str:
 
 
 def _log(folder: Path, *arguments: str) -> list[str]:
-    return (history.ask_git(folder, "log", "--no-show-signature", *arguments) or "").splitlines()
+    return (ask_git(folder, "log", "--no-show-signature", *arguments) or "").splitlines()
 
 
 def commit_revert(scope: Scope, to: str | None) -> Revert:

@@ -67,6 +67,8 @@ class Scope:
         from agentctl.fleet.task import Task
 
         results = in_order(*self.run(Task(verb="call", call=calls.encode(function, arguments))))
+        if any(not result.error for result in results):
+            results = [result for result in results if not result.absent]
         return Answers(
             [result.host for result in results],
             {r.host: calls.decode_answer(function, r.answer) for r in results if not r.error},

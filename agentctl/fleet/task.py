@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agentctl.base.errors import NotOnThisHost
 from agentctl.base.paths import Paths
 from agentctl.fleet import calls
 from agentctl.fleet.review.lost_entities import lost_on_host
@@ -54,6 +55,8 @@ class HostResult(Message):
     answer: str = ""
     """What a call returned, as JSON."""
     error: str | None = None
+    absent: bool = False
+    """The error is only that the host lacks what the call named."""
     skipped: bool = False
 
 
@@ -72,7 +75,10 @@ def _kept_values(task: Task, store: SecretStore) -> list[str]:
 def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> HostResult:
     """The caller holds `lock_for` the task."""
     if task.call:
-        return HostResult(host=host, answer=calls.answer(task.call, paths, host))
+        try:
+            return HostResult(host=host, answer=calls.answer(task.call, paths, host))
+        except NotOnThisHost as error:
+            return HostResult(host=host, error=str(error), absent=True)
     result = HostResult(host=host, record=read_record(paths), weakenings=lost_on_host(paths))
     job = reconcile.ReconcileJob(
         paths,

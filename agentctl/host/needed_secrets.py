@@ -1,11 +1,13 @@
 """Which secrets a host's agents use, and whether the host has them."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.paths import Paths
 from agentctl.host.rendering.variables import agent_variables
-from agentctl.host.secrets import Secret, SecretStore
+from agentctl.host.secrets import Secret, SecretStore, find_secret
 from agentctl.ledger.schema.ledger import Ledger
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 
@@ -16,6 +18,21 @@ def needed(ledger: Ledger, host: str) -> list[Secret]:
     for agent in ledger.agents_on(host):
         agent_variables(ledger, agent, lambda name, user: asked.setdefault(Secret(name, user)))
     return [secret for secret in asked if secret.agent]
+
+
+def own_environment(paths: Paths, ledger: Ledger, host: str) -> dict[str, str]:
+    """This process's variables, with the proxy of this host's agents. Any other machine keeps its own."""
+    if host not in ledger.hosts:
+        return dict(os.environ)
+    proxy = ledger.proxy_of(host)
+    name = proxy.password_secret
+    passwords = {name: find_secret(paths, name) or ""} if name else {}
+    if not all(passwords.values()):
+        raise AgentctlError(
+            f"cannot read {name}, the proxy's password",
+            next_step=f"use sudo, or run `agentctl secret set {name}`",
+        )
+    return {**os.environ, **proxy.environment(passwords)}
 
 
 def is_optional(secret: Secret) -> bool:

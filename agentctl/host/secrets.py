@@ -1,11 +1,13 @@
 """A host's secrets: one file each, holding the value alone, which only root can read."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.errors import AgentctlError, NotOnThisHost, UsageError
 from agentctl.base.files import locked, write_atomic
 from agentctl.base.paths import Paths
 from agentctl.host.layout import is_agent_name
@@ -21,6 +23,8 @@ _UNFIT = re.compile(f"[\0\ud800-\udfff\ufdd0-\ufdef\ufeff{_NONCHARACTERS}]")
 
 
 class Secret(NamedTuple):
+    """A secret's name, and whose it is."""
+
     name: str
     agent: str | None = None
     """None for a secret that all agents share."""
@@ -46,6 +50,8 @@ def check_secret(name: str, value: str) -> None:
 
 @dataclass(frozen=True)
 class SecretStore:
+    """The secrets that this host keeps."""
+
     paths: Paths
 
     def folder(self, agent: str | None) -> Path:
@@ -80,7 +86,7 @@ class SecretStore:
             self._file(name, agent).unlink()
         except FileNotFoundError:
             scope = f"for agent {agent}" if agent else "as a shared secret"
-            raise AgentctlError(
+            raise NotOnThisHost(
                 f"{name} is not set {scope}", next_step="see `agentctl secret list`"
             ) from None
 
@@ -100,6 +106,15 @@ class SecretStore:
         return Scrubber({value: name for value, name in values.items() if len(value) >= MIN_SCRUBBED})
 
 
+def find_secret(paths: Paths, name: str, agent: str | None = None) -> str | None:
+    """For a person's command: from the host's store, which only root can read, or else from a variable."""
+    store = SecretStore(paths)
+    with suppress(PermissionError):
+        if value := store.get(name, agent) or store.get(name):
+            return value
+    return os.environ.get(name) or None
+
+
 @dataclass(frozen=True)
 class Scrubber:
     """Takes secrets out of text that others wrote, such as a hand-edited unit or a journal."""
@@ -110,3 +125,7 @@ class Scrubber:
         for value, name in self.names.items():
             text = text.replace(value, f"<{name}>")
         return text
+
+
+def unset_secret(paths: Paths, name: str, agent: str | None) -> None:
+    SecretStore(paths).unset(name, agent)

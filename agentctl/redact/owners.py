@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from agentctl.base.errors import AgentctlError
+from agentctl.base.errors import NotOnThisHost
 from agentctl.base.paths import Paths
 
 
@@ -36,7 +36,7 @@ def record_folders(paths: Paths, agent: str | None = None) -> Iterator[tuple[str
     names = sorted(spec.name for spec in paths.agent_specs.glob("*") if paths.agent_home(spec.name).exists())
     names = [name for name in names if sees_all or paths.agent_home(name).stat().st_uid == os.geteuid()]
     if agent is not None and agent not in names:
-        raise AgentctlError(
+        raise NotOnThisHost(
             f"this user has no records of an agent {agent!r} on this host",
             next_step="see `agentctl agent list`, and run it with sudo on the agent's host",
         )

@@ -27,6 +27,9 @@ class Stats:
                     agent, time.strftime("%Y-%m-%d", time.gmtime(record["ts"] / 1000)), record["spans"]
                 )
 
+    def __add__(self, other: "Stats") -> "Stats":
+        return Stats(**{name: count + getattr(other, name) for name, count in vars(self).items()})
+
     def _add_spans(self, agent: str, day: str, spans: list[Record]) -> None:
         for span in spans:
             self.hidden += 1

@@ -56,3 +56,10 @@ def desk(netns, tmp_path, monkeypatch):
     desk.commit(FLEET)
     desk.ok("secret", "set", "P_KEY", "--value", "plum-Otter-71")
     return desk
+
+
+@pytest.fixture
+def with_dead_host(desk):
+    """Nothing listens in the test's own network namespace."""
+    desk.commit(desk.text.replace("  desk:", '  dead: {ssh: "127.0.0.1:2222"}\n  desk:'))
+    return desk

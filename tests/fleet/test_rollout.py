@@ -34,13 +34,6 @@ def test_a_batch_runs_at_once_and_a_failure_skips_the_later_ones():
     assert results["d"] == HostResult(host="d")
 
 
-@pytest.fixture
-def with_dead_host(desk):
-    """Nothing listens in the test's own network namespace."""
-    desk.commit(desk.text.replace("  desk:", '  dead: {ssh: "127.0.0.1:2222"}\n  desk:'))
-    return desk
-
-
 def test_a_dead_host_does_not_stop_the_rest(with_dead_host):
     ran = with_dead_host.run("apply", "--all")
     assert ran.code == 1

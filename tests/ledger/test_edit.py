@@ -1,5 +1,6 @@
 import difflib
 import random
+import signal
 import string
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 
 from agentctl.ledger.reading.load import load
 from tests.support.places import AGENTCTL
+from tests.support.scratch import wait_until
 
 COMMENTED = """\
 # The fleet.
@@ -167,6 +169,29 @@ def test_a_commit_that_git_refuses_leaves_the_file_as_it_was(desk):
     hook.chmod(0o755)
     assert "cause: frozen until Monday\n" in desk.run(*ADD_BOB).err
     assert (desk.text, desk.git("status", "--porcelain")) == (COMMENTED, "")
+
+
+@pytest.mark.parametrize(
+    ("words", "stop"), [(ADD_BOB, signal.SIGTERM), (("rollback", "--to", "HEAD~"), signal.SIGHUP)]
+)
+def test_an_edit_that_is_told_to_stop_changes_nothing_and_blocks_no_later_one(desk, words, stop):
+    desk.commit(COMMENTED + "# older\n")
+    head = desk.commit(COMMENTED)
+    hook, reached = desk.folder / ".git/hooks/pre-commit", desk.root / "reached"
+    hook.write_text(f"#!/bin/sh\ntouch {reached}; while [ -e {reached} ]; do sleep 0.1; done\n")
+    hook.chmod(0o755)
+    with subprocess.Popen([AGENTCTL, "--root", desk.root, "--host", "desk", *words]) as editing:
+        wait_until(reached.exists, 60)
+        editing.send_signal(stop)
+    reached.unlink()
+    hook.unlink()
+    assert editing.returncode == 128 + stop
+    assert (desk.text, desk.git("rev-parse", "HEAD"), desk.git("status", "--porcelain")) == (
+        COMMENTED,
+        head,
+        "",
+    )
+    desk.ok(*ADD_BOB)
 
 
 @pytest.mark.parametrize(("marker", "said"), [(".snapshot.json", "is a snapshot"), ("other", "git init")])

@@ -1,6 +1,5 @@
 """`pii-filter set` and `clear`."""
 
-import os
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -28,17 +27,13 @@ def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
 def _try_detector(given: Options, ledger: "Ledger") -> None:
     """Ask it as this host's agents would, or else as this user would."""
     from agentctl.detect.kserve.probe import probe
-    from agentctl.host.secrets import SecretStore
+    from agentctl.host.secrets import find_secret
     from agentctl.host.staging.bundle import local_download_environment
     from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 
     url = str(ledger.pii_filter.infer_url)
-    try:
-        key = SecretStore(given.paths).get(DETECTOR_KEY)
-        env = local_download_environment(given.paths, ledger, given.host)
-    except PermissionError:
-        key, env = None, dict(os.environ)
-    fault = probe(url, key=key, env=env)
+    env = local_download_environment(given.paths, ledger, given.host)
+    fault = probe(url, key=find_secret(given.paths, DETECTOR_KEY), env=env)
     if fault:
         print(
             f"warning: the detector at {url} is unreachable from here ({fault}). "

@@ -5,14 +5,17 @@ import re
 import sys
 import time
 from collections import Counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.base.terminal import escape_controls
-from agentctl.cli.context import options
+from agentctl.cli.fleet import AllHosts, Hosts, exit_if_unreached, scope
 from agentctl.cli.output.table import AsJson
+
+if TYPE_CHECKING:
+    from agentctl.redact.stats import Stats
 
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Only this session's.")]
@@ -27,24 +30,23 @@ def log(
     agent: Agent = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the newest N records.")] = None,
     orphans: Annotated[bool, typer.Option("--orphans", help="Add the tokens that a model made up.")] = False,
+    every: AllHosts = False,
+    hosts: Hosts = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what providers saw, beside the real values."""
     import msgspec
 
-    from agentctl.redact import sidelog
-    from agentctl.redact.owners import record_folders
+    from agentctl.fleet.records import merged, side_log
 
-    records: list[dict[str, Any]] = [
-        record | {"agent": name}
-        for name, folder in record_folders(options(ctx).paths, agent)
-        for record in sidelog.read(folder, session, limit=limit, orphans=orphans)
-    ]
-    records = sorted(records, key=lambda record: record["ts"])[-(limit or 0) :]
+    chosen = scope(ctx, every, hosts)
+    answers = chosen.call(side_log, agent=agent, session=session, limit=limit, orphans=orphans)
+    records = merged(answers.values, limit, with_hosts=chosen.is_fleet)
     if as_json:
         sys.stdout.buffer.write(msgspec.json.encode(records) + b"\n")
     else:
         _print_records(records)
+    exit_if_unreached(answers)
 
 
 def _excerpt(text: str) -> str:
@@ -57,9 +59,10 @@ def _excerpt(text: str) -> str:
 def _print_records(records: list[dict[str, Any]]) -> None:
     shown = None
     for record in records:
-        if shown != (place := (record["agent"], record["session"])):
+        if shown != (place := (record["agent"], record["session"], record.get("host"))):
             started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))
-            print(escape_controls(f"{place[0] or 'wrap'}, session {place[1]}, {started}"))
+            where = f" on {place[2]}" if place[2] else ""
+            print(escape_controls(f"{place[0] or 'wrap'}{where}, session {place[1]}, {started}"))
             shown = place
         took = f"({record['ms']}ms) " if record["ms"] else ""
         print(escape_controls(f"  · [{record['role']}] {took}{_excerpt(record['redacted'])}"))
@@ -71,18 +74,28 @@ def _print_records(records: list[dict[str, Any]]) -> None:
         print("Nothing is logged.")
 
 
-def stats(ctx: typer.Context, session: Session = None, agent: Agent = None, as_json: AsJson = False) -> None:
+def stats(
+    ctx: typer.Context,
+    session: Session = None,
+    agent: Agent = None,
+    every: AllHosts = False,
+    hosts: Hosts = None,
+    as_json: AsJson = False,
+) -> None:
     """Count what was hidden, by kind, rule, agent and day."""
-    from agentctl.redact import sidelog
-    from agentctl.redact.owners import record_folders
+    from agentctl.fleet.records import count_hidden
     from agentctl.redact.stats import Stats
 
-    counts = Stats()
-    for name, folder in record_folders(options(ctx).paths, agent):
-        counts.add(name or "wrap", sidelog.every(folder, session))
+    answers = scope(ctx, every, hosts).call(count_hidden, agent=agent, session=session)
+    counts = sum(answers.values.values(), Stats())
     if as_json:
         print(json.dumps(vars(counts), indent=2, sort_keys=True))
-        return
+    else:
+        _print_stats(counts)
+    exit_if_unreached(answers)
+
+
+def _print_stats(counts: "Stats") -> None:
     print(f"{counts.hidden:,} values hidden")
     for title, counter in vars(counts).items():
         if isinstance(counter, dict) and counter:
@@ -101,19 +114,17 @@ def forget(
     maps: Annotated[
         bool, typer.Option("--maps", help="Also the identity maps, which hold real values.")
     ] = False,
+    every: AllHosts = False,
+    hosts: Hosts = None,
 ) -> None:
     """Delete side-log and guard records."""
-    from agentctl.redact import session_files as records
-    from agentctl.redact.owners import record_folders
+    from agentctl.fleet.records import forget_sessions
 
     if not (session or agent or everything):
         raise UsageError("say which records to delete", next_step="add --session ID, --agent NAME or --all")
-    forgotten = 0
-    for _, folder in record_folders(options(ctx).paths, agent):
-        for name in records.last_used(folder):
-            if session in (None, name):
-                records.forget(folder, name, records.KINDS if maps else records.LOGS)
-                forgotten += 1
+    answers = scope(ctx, every, hosts).call(forget_sessions, agent=agent, session=session, maps=maps)
+    forgotten = sum(answers.values.values())
     print(
         f"Deleted the {'logs and maps' if maps else 'logs'} of {forgotten} session{'s' * (forgotten != 1)}."
     )
+    exit_if_unreached(answers)

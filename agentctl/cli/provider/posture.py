@@ -1,9 +1,7 @@
 """`provider list` and `provider verify`."""
 
 import json
-import os
 from collections import Counter
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -73,12 +71,14 @@ def verify(
 def _check(chosen: Options, ledger: "Ledger", name: str, model: str, agent: str | None) -> "PostureReport":
     import asyncio
 
+    from agentctl.host.needed_secrets import own_environment
+    from agentctl.host.secrets import find_secret
     from agentctl.posture import channel
     from agentctl.posture.result import PostureReport
 
     provider = ledger.all_providers[name]
-    key = _secret(chosen, provider.key_secret, agent) if provider.key_secret else None
-    env = {**os.environ, **_proxy(chosen, ledger)}
+    key = find_secret(chosen.paths, provider.key_secret, agent) if provider.key_secret else None
+    env = own_environment(chosen.paths, ledger, chosen.host)
     return PostureReport(name, model, provider, asyncio.run(channel.verify(provider, model, key, env)))
 
 
@@ -92,30 +92,3 @@ def _targets(ledger: "Ledger", name: str | None, model: str | None) -> dict[tupl
     if name is None:
         raise UsageError("no agent uses a provider yet", next_step="name one from `agentctl provider list`")
     return {(name, model or ""): None}
-
-
-def _secret(chosen: Options, name: str, agent: str | None = None) -> str | None:
-    """From the host's store, which only root can read, or else from this user's environment."""
-    from agentctl.host.secrets import SecretStore
-
-    store = SecretStore(chosen.paths)
-    with suppress(PermissionError):
-        if value := store.get(name, agent) or store.get(name):
-            return value
-    return os.environ.get(name)
-
-
-def _proxy(chosen: Options, ledger: "Ledger") -> dict[str, str]:
-    """The proxy that this host's agents use. Any other machine keeps its own."""
-    if chosen.host not in ledger.hosts:
-        return {}
-    proxy = ledger.proxy_of(chosen.host)
-    name = proxy.password_secret
-    if not name:
-        return proxy.environment({})
-    if password := _secret(chosen, name):
-        return proxy.environment({name: password})
-    raise AgentctlError(
-        f"cannot read {name}, the proxy's password",
-        next_step=f"use sudo, or run `agentctl secret set {name}`",
-    )

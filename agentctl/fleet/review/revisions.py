@@ -16,6 +16,7 @@ from agentctl.host.reconcile import outline
 from agentctl.ledger.reading.load import FILE, load
 from agentctl.ledger.repo import commits as repository
 from agentctl.ledger.repo import history
+from agentctl.ledger.repo.git import ask_git
 from agentctl.ledger.schema.ledger import VERSION, Ledger
 
 
@@ -56,9 +57,7 @@ def weaker_than_applied(commits: Iterable[str], new: LedgerVersion) -> list[str]
     """How `new` is weaker than any of the commits that hosts run, as far as this checkout has them."""
     found = []
     for commit in sorted(set(commits)):
-        if (commit, False) != history.revision(new.folder) and history.ask_git(
-            new.folder, "cat-file", "-t", commit
-        ):
+        if (commit, False) != history.revision(new.folder) and ask_git(new.folder, "cat-file", "-t", commit):
             try:
                 with version_at(new.folder, commit) as old:
                     found += weaker(old, new)

@@ -5,16 +5,16 @@ import os
 import zipfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agentctl.base.files import scratch_name
 from agentctl.base.paths import Paths
 from agentctl.detect import weights
-from agentctl.host.needed_secrets import Secrets
 from agentctl.host.rendering.render import weights_for_host
 from agentctl.host.rendering.variables import proxy_variables
-from agentctl.host.secrets import SecretStore
+from agentctl.host.secrets import find_secret
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.package import agentctl_parts
@@ -37,7 +37,7 @@ def agentctl_names(target: Target) -> list[str]:
 
 def local_download_environment(paths: Paths, ledger: Ledger, host: str) -> dict[str, str]:
     """With this machine's proxy, if it is a host of the ledger."""
-    lookup = Secrets(SecretStore(paths), {}).get
+    lookup = partial(find_secret, paths)
     return download_environment(proxy_variables(ledger, host, lookup) if host in ledger.hosts else {})
 
 

@@ -25,12 +25,16 @@ agents: {{}}
 
 
 class LedgerChange(NamedTuple):
+    """One edit: a merge patch, and what to call it."""
+
     message: str
     """The subject of its commit."""
     patch: Patch
 
 
 class EditResult(NamedTuple):
+    """The ledger before and after an edit."""
+
     before: Ledger
     after: Ledger
     message: str | None
@@ -81,11 +85,13 @@ def edit(
         commits.require_checkout(folder)
         commits.require_committed(folder, FILE)
         file = (folder / FILE).resolve()
-        _write(file, new_text)
+        head = commits.resolve(folder, "HEAD")
         try:
+            _write(file, new_text)
             commits.commit(folder, FILE, change.message)
         except BaseException:
-            _write(file, text)
+            if commits.resolve(folder, "HEAD") == head:  # A signal can also come just after the commit.
+                _write(file, text)
             raise
     return EditResult(source.ledger, after, change.message)
 

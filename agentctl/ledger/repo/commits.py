@@ -3,27 +3,16 @@
 import fcntl
 import os
 import pwd
-import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.repo.history import ask_git, is_snapshot, revision, trust
-
-
-def _run(folder: Path, *arguments: str, **environment: str) -> str:
-    if not shutil.which("git"):
-        raise AgentctlError("git is not installed, and the ledger is kept in git", next_step="install git")
-    import git  # It cannot be imported where git is missing.
-
-    runner = git.Git(folder)
-    runner.update_environment(**environment)
-    try:
-        return str(runner.execute(["git", *trust(folder), *arguments]))
-    except git.GitCommandError as error:
-        said = (error.stderr or error.stdout).strip().partition(": '")[2].removesuffix("'")
-        raise AgentctlError(f"git failed in {folder}; nothing has changed", cause=said) from None
+from agentctl.ledger.repo.git import ask_git, run_git
+from agentctl.ledger.repo.history import is_snapshot, revision
 
 
 def _identity(folder: Path) -> list[str]:
@@ -44,24 +33,39 @@ def _refuse_snapshot(folder: Path) -> None:
 
 
 @contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """So that an edit which is told to stop can undo its write first."""
+    stops = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    fatal = [number for number in stops if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
 def edit_lock(folder: Path) -> Iterator[None]:
     """Make changes take turns. The folder itself is locked, so no lock file lies in the work tree."""
     _refuse_snapshot(folder)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+        with _signals_as_exits():
+            yield
     finally:
         os.close(descriptor)
 
 
 def create(folder: Path) -> None:
     if not (folder / ".git").exists():
-        _run(folder, "init", "--quiet", "--initial-branch=main")
+        run_git(folder, "init", "--quiet", "--initial-branch=main")
 
 
 def require_committed(folder: Path, path: str) -> None:
-    changes = _run(folder, "--no-optional-locks", "status", "--porcelain", "-unormal", "--", path)
+    changes = run_git(folder, "status", "--porcelain", "-unormal", "--", path)
     if changes:
         raise AgentctlError(
             f"{folder / path} has uncommitted edits; nothing has changed",
@@ -85,16 +89,16 @@ def require_checkout(folder: Path) -> None:
 
 def commit(folder: Path, path: str, message: str) -> None:
     """Commit `path` alone. Whatever else is staged stays staged."""
-    _run(folder, *_identity(folder), "commit", "--quiet", "--only", "--message", message, "--", path)
+    run_git(folder, *_identity(folder), "commit", "--quiet", "--only", "--message", message, "--", path)
 
 
 @contextmanager
 def newly_tracked(folder: Path, path: str) -> Iterator[None]:
-    _run(folder, "add", "--force", "--intent-to-add", "--", path)
+    run_git(folder, "add", "--force", "--intent-to-add", "--", path)
     try:
         yield
     except BaseException:
-        _run(folder, "rm", "--quiet", "--force", "--", path)
+        run_git(folder, "rm", "--quiet", "--force", "--", path)
         raise
 
 
@@ -112,15 +116,15 @@ def resolve(folder: Path, name: str) -> str:
 def export(folder: Path, commit: str, target: Path) -> Path:
     """Write the ledger as of `commit` under `target`, and return its folder there."""
     index = str(target / "index")
-    _run(folder, "read-tree", commit, GIT_INDEX_FILE=index)
+    run_git(folder, "read-tree", commit, GIT_INDEX_FILE=index)
     # Unlike `git archive`, this leaves out no file that is marked export-ignore.
-    _run(folder, "checkout-index", "--all", f"--prefix={target}/tree/", GIT_INDEX_FILE=index)
-    return target / "tree" / _run(folder, "rev-parse", "--show-prefix")
+    run_git(folder, "checkout-index", "--all", f"--prefix={target}/tree/", GIT_INDEX_FILE=index)
+    return target / "tree" / run_git(folder, "rev-parse", "--show-prefix")
 
 
 def differ(folder: Path, one: str, other: str) -> bool:
     """Whether two commits hold different ledgers."""
-    return bool(_run(folder, "diff", "--name-only", one, other, "--", "."))
+    return bool(run_git(folder, "diff", "--name-only", one, other, "--", "."))
 
 
 def revert(folder: Path, target: str, message: str) -> bool:
@@ -128,11 +132,11 @@ def revert(folder: Path, target: str, message: str) -> bool:
     require_committed(folder, ".")
     if not differ(folder, "HEAD", target):
         return False
-    _run(folder, "restore", "--staged", "--worktree", f"--source={target}", "--", ".")
     try:
+        run_git(folder, "restore", "--staged", "--worktree", f"--source={target}", "--", ".")
         commit(folder, ".", message)
     except BaseException:
-        _run(folder, "restore", "--staged", "--worktree", "--source=HEAD", "--", ".")
+        run_git(folder, "restore", "--staged", "--worktree", "--source=HEAD", "--", ".")
         raise
     return True
 

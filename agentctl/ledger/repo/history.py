@@ -1,22 +1,20 @@
-"""Which commit a ledger folder holds, whether it is a git checkout or a host's snapshot.
-
-These questions go to git itself: `status` asks them, and importing GitPython would take a fifth
-of its time.
-"""
+"""Which commit a ledger folder holds, whether it is a git checkout or a host's snapshot."""
 
 import json
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from agentctl.base.errors import AgentctlError
+from agentctl.ledger.repo.git import ask_git
 
 SNAPSHOT = ".snapshot.json"
 """The file of the `Marker`."""
 
 
 class Revision(NamedTuple):
+    """A commit, and whether the folder has edits on top of it."""
+
     commit: str | None
     """None where the folder is not in git."""
     dirty: bool
@@ -61,21 +59,6 @@ def digest(files: Mapping[str, bytes]) -> str:
 
 def is_snapshot(folder: Path) -> bool:
     return (folder / SNAPSHOT).exists()
-
-
-def trust(folder: Path) -> list[str]:
-    """git distrusts another user's repository, but any user can trust root's."""
-    return ["-c", f"safe.directory={folder}"] if folder.stat().st_uid == 0 else []
-
-
-def ask_git(folder: Path, *arguments: str) -> str | None:
-    """git's answer, or None if that is no, or if there is no git or no repository to ask."""
-    try:
-        command = ["git", "--no-optional-locks", *trust(folder), "-C", str(folder), *arguments]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
-    except FileNotFoundError:
-        return None
-    return None if done.returncode else done.stdout.strip()
 
 
 def revision(folder: Path) -> Revision:
