@@ -106,7 +106,9 @@ class Session:
     async def mask_result(self, tool: str, input: Mapping[str, Any], result: Any) -> Any:
         """A call's result, which is any JSON value, with `{{REDACTED}}` for each credential."""
         guarded = self._watch.setup.preferences.policy.guarded
-        replacement = guarded and await results.screen(self._watch, normalised(tool, input), result)
+        replacement = guarded and await results.screen(
+            self._watch, normalised(tool, input), result, marker=True
+        )
         return replacement.result if replacement else result
 
 

@@ -29,9 +29,9 @@ from tests.support.replies import Reply
 from tests.support.scratch import Scratch
 
 
-def verdicts(scene: CallContext) -> Iterator[Row]:
+def verdicts(context: CallContext) -> Iterator[Row]:
     calls = [normalised(case["tool"], case["input"]) for _, _, case in corpus.load()]
-    times = sorted(median_ms(partial(check, call, scene), 9) for call in calls)
+    times = sorted(median_ms(partial(check, call, context), 9) for call in calls)
     yield Row(f"verdict, median of {len(calls)} cases", statistics.median(times), "ms")
     yield Row("verdict, slowest case", times[-1], "ms")
     for lines in (300, 3000):
@@ -41,7 +41,7 @@ def verdicts(scene: CallContext) -> Iterator[Row]:
         )
         yield Row(
             f"verdict, a {lines}-line here-document and a push",
-            median_ms(partial(check, call, scene), 9),
+            median_ms(partial(check, call, context), 9),
             "ms",
         )
 
@@ -97,7 +97,7 @@ def run() -> Iterator[Row]:
         session = Session(Path(folder), "benchmark")
         for number in range(1000):
             session.known.add(f"Person Number{number}", "private_person")
-        yield from verdicts(CallContext(Guards(), scanner, session, {}.get))
+        yield from verdicts(CallContext(Guards(), scanner, session, Path(folder)))
     yield from results(scanner)
     yield from hooks()
 

@@ -29,26 +29,23 @@ Session = Annotated[str | None, typer.Option(metavar="ID", help="For this sessio
 
 def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
     """Judge the tool call {"tool", "input"} on stdin. Nothing is run."""
-    from functools import partial
-
     from agentctl.detect.scanner import Scanner
-    from agentctl.guards.check import check, read_under
+    from agentctl.guards.check import check
     from agentctl.guards.verdicts import CallContext, NoSession, Verdict
 
     paths, call = options(ctx).paths, _read_call()
     policy, folder = _setting(paths, agent)
     hidden = _hidden(paths, agent, session) if session else NoSession()
-    if policy.guards.enabled is False:
-        verdict = Verdict("allow", "The ledger turns the guards off.")
+    # `wrap` always has a filter mode. An agent without one has no guards either.
+    if policy.guards.enabled is False or (agent and not policy.guarded):
+        verdict = Verdict("allow", "The guards are off.")
     else:
-        verdict = check(
-            call, CallContext(policy.guards, Scanner(policy.pii_filter), hidden, partial(read_under, folder))
-        )
-    answer = {"verdict": verdict.verdict, "reason": verdict.message}
+        verdict = check(call, CallContext(policy.guards, Scanner(policy.pii_filter), hidden, folder))
+    answer = {"verdict": verdict.verdict, "reason": verdict.notice}
     if verdict.verdict == "ask":
         answer["unattended"] = verdict.unattended
     unattended = f" With nobody to ask: {verdict.unattended}." * (verdict.verdict == "ask")
-    print(json.dumps(answer) if as_json else f"{verdict.verdict}: {verdict.message}{unattended}")
+    print(json.dumps(answer) if as_json else f"{verdict.verdict}: {verdict.notice}{unattended}")
 
 
 def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:

@@ -25,6 +25,8 @@ class ToolCall:
     """The tool describes itself as using the network."""
     internal: bool = False
     """The tool acts only inside its client, as a to-do list does."""
+    id: str = ""
+    """The client's own name for this call, where it gives one."""
 
     @property
     def inert(self) -> bool:

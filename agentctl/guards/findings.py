@@ -20,6 +20,8 @@ _NOUNS = {
 
 
 class Finding(NamedTuple):
+    """A value that a guard found, and its kind."""
+
     value: str
     label: str
     restored: bool = False
@@ -45,6 +47,12 @@ class Finding(NamedTuple):
             return f"{address[1]}•"
         return "" if re.search(r"\d", value) else f"{value[0]}… ({len(value)} chars)"
 
+    @property
+    def hint(self) -> str:
+        """`masked`, or for a number its last two characters, as on a receipt."""
+        tail = self.value[-2:] if len(self.value) >= 8 else ""
+        return self.masked or f"…{tail} ({len(self.value)} chars)"
+
 
 def of_spans(text: str, spans: Iterable[Span]) -> list[Finding]:
     return [Finding(text[span.start : span.end], span.label) for span in spans]
@@ -58,8 +66,12 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
     return list(gravest.values())
 
 
+def plural(noun: str) -> str:
+    return f"{noun}{'es' if noun.endswith('s') else 's'}"
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+    return f"{number} {noun if number == 1 else plural(noun)}"
 
 
 def summary(findings: Iterable[Finding]) -> str:

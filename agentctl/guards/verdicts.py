@@ -1,11 +1,13 @@
 """What a guard is given, and what it answers."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
 from agentctl.detect.scanner import Scanner
 from agentctl.guards.exfiltration.routes import EgressRoute
+from agentctl.guards.files import read_under
 from agentctl.ledger.schema.guards import Guards
 from agentctl.redact import tokens
 from agentctl.redact.identity import Identity
@@ -18,6 +20,8 @@ class HiddenValues(Protocol):
 
     def unresolved_in(self, text: str) -> Sequence[str]: ...
 
+    def fault_in(self, text: str) -> str | None: ...
+
 
 class NoSession:
     """Nothing is hidden, so no placeholder can be restored."""
@@ -28,6 +32,9 @@ class NoSession:
     def unresolved_in(self, text: str) -> Sequence[str]:
         return [match[0] for match in tokens.spellings_in(text)]
 
+    def fault_in(self, text: str) -> str | None:
+        return None
+
 
 @dataclass(frozen=True)
 class CallContext:
@@ -36,14 +43,22 @@ class CallContext:
     settings: Guards
     scanner: Scanner
     hidden: HiddenValues
-    read: Callable[[str], str | None]
-    """The text of a file that the call names, if there is one."""
+    folder: Path
+    """Where the tool runs."""
     touched: Container[str] | None = None
     """Names of the files that earlier calls may have given a restored value. None: any file."""
+    unrestored: Container[str] = ()
+    """Placeholders of stored results. A call holds one only if a script copied it there, past the gateway."""
+
+    def read(self, name: str) -> str | None:
+        """The text of a file that the call names, if there is one."""
+        return read_under(self.folder, name)
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """What a guard makes of a call, and why."""
+
     verdict: Literal["allow", "ask", "block"]
     reason: str
     """It holds no credential."""
@@ -55,7 +70,18 @@ class Verdict:
     routes: tuple[EgressRoute, ...] = ()
     """Every way in which the call leaves the machine, allowed or not."""
     carries: bool = False
+    values: str = ""
+    """A sentence that names the values in question, masked. A provider may not see even that."""
+    places: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    """What an answer for the session would cover: these kinds of data, to these places. Or nothing."""
 
     @property
     def message(self) -> str:
+        """For the model."""
         return f"{self.reason} {self.remedy}".strip()
+
+    @property
+    def notice(self) -> str:
+        """For a person."""
+        return " ".join(filter(None, (self.reason, self.values, self.remedy)))

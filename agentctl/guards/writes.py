@@ -1,24 +1,44 @@
 """The write guard: a marker or a dead placeholder must not take the place of a real value."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from agentctl.guards.calls import USER_SHELL, ToolCall, fields_of
+from agentctl.guards.exfiltration.shell.syntax import Command, parse
+from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.results.masking import MARKER
 from agentctl.guards.verdicts import CallContext, Verdict
+from agentctl.redact.tokens import spellings_in
 
 GUARD = "write_guard"
+_SEARCHERS = frozenset(("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack"))
+_RUN_A_SEARCHER = ("git", "xargs", "find", "sudo", "timeout", "time")
+_SED_PATTERN = re.compile(r"(?:^|;)\s*(?:[\d,$]*s([/|#,@])|/)((?:\\.|(?!\1)[^\\])*?)(?(1)\1|/)")
 
 
-def judge(call: ToolCall, scene: CallContext) -> Verdict | None:
-    if call.inert or call.tool == USER_SHELL or not scene.settings.write_guard:
+def judge_restoration(call: ToolCall, context: CallContext) -> Verdict | None:
+    """No setting turns this off: the call does not hold what the model meant."""
+    faults = (context.hidden.fault_in(text) for _, text in fields_of(call.input))
+    fault = next(filter(None, faults), None)
+    return Verdict("block", fault, GUARD) if fault else None
+
+
+def judge(call: ToolCall, context: CallContext) -> Verdict | None:
+    if call.inert or call.tool == USER_SHELL or not context.settings.write_guard:
         return None
-    added = next(_added(call, scene), None)
+    added = next(_added(call, context), None)
     if added is None:
         return None
     if added == MARKER:
         reason = f"This would write {MARKER}, which only stands for a masked credential."
         remedy = "Edit around the masked line and leave it as it is, or ask the user to make the change."
+    elif added in context.unrestored:
+        reason = (
+            "This would write a credential's placeholder, which a script cannot turn back into its value."
+        )
+        remedy = "Make that change in a tool call of your own, with the placeholder in it."
     else:
         reason = f"This would write {added}, a placeholder that stands for no value in this session."
         remedy = (
@@ -27,19 +47,34 @@ def judge(call: ToolCall, scene: CallContext) -> Verdict | None:
     return Verdict("block", reason, GUARD, remedy=remedy)
 
 
-def _added(call: ToolCall, scene: CallContext) -> Iterator[str]:
+def _added(call: ToolCall, context: CallContext) -> Iterator[str]:
     def marks(text: str) -> Counter[str]:
-        return Counter([MARKER] * text.count(MARKER) + list(scene.hidden.unresolved_in(text)))
+        unrestored = [match[0] for match in spellings_in(text) if match[0] in context.unrestored]
+        return Counter([*[MARKER] * text.count(MARKER), *context.hidden.unresolved_in(text), *unrestored])
 
     if call.tool == "write":
         if written := marks(call.text("content")):
-            yield from written - marks(scene.read(call.text("path")) or "")
+            yield from written - marks(context.read(call.text("path")) or "")
     elif call.tool == "edit" and (edits := _edits(call)):
         for edit in edits:
             yield from marks(edit.text("newText")) - marks(edit.text("oldText"))
-    else:
-        yield from marks("\n".join(value for name, value in fields_of(call.input) if name != "description"))
+    elif held := marks("\n".join(text for name, text in fields_of(call.input) if name != "description")):
+        with suppress(Unparsable):
+            commands = parse(call.text("command"))
+            held -= marks("\n".join(word for command in commands for word in _only_sought(command)))
+        yield from held
     yield from marks(call.text("path"))
+
+
+def _only_sought(command: Command) -> list[str]:
+    """The words that a command looks for or shows, and cannot store."""
+    program, args = command.program, list(command.args)
+    if program == "sed":
+        return [found[2] for word in args for found in _SED_PATTERN.finditer(word)]
+    runs_one = program in _RUN_A_SEARCHER and not _SEARCHERS.isdisjoint(args)
+    shows = program in ("echo", "printf") and not (command.captured or command.writes)
+    reads = program in _SEARCHERS or program in ("#", "test") or command.words[:2] == ("git", "log")
+    return args if reads or runs_one or shows else []
 
 
 def _edits(call: ToolCall) -> list[ToolCall]:

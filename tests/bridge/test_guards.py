@@ -45,7 +45,9 @@ def results(provider):
 
 @pytest.mark.parametrize("runtime", ["pi", "claude"])
 def test_an_unattended_agent(scratch, provider, detector, runtime):
-    home, work, call = start(scratch, provider, runtime, "{egress_allow: [crm.invalid]}", [detector.url])
+    home, work, call = start(
+        scratch, provider, runtime, "{egress_allow: [crm.invalid], tool_results: redact}", [detector.url]
+    )
     provider.script = [
         call("read", path="WORK/.env"),
         call("write", path="WORK/.env", content="PORT=2\nDB_PASS={{REDACTED}}\n"),
@@ -72,12 +74,13 @@ def test_an_unattended_agent(scratch, provider, detector, runtime):
     ]
     assert b"plum-Otter" not in provider.received and b"tolland-post" not in provider.received
     stored = [path for path in home.rglob("*.jsonl") if "plum-Otter" in path.read_text()]
-    assert stored == []
+    assert [path.name.startswith("pii-map-") for path in stored] == [True]
 
     log = json.loads(scratch.run("guard", "log", "--json").stdout)
     assert [r["guard"] for r in log if r["outcome"] == "blocked"] == ["write_guard"] * 2 + [
         "exfiltration"
     ] * 2
+    assert all(record["call"] for record in log if record["outcome"] == "blocked")
     surface = json.loads(scratch.run("guard", "surface", "--json", "--agent", "ada").stdout)
     assert surface["observed"][0] == {
         "tool": "bash",

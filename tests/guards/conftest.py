@@ -11,6 +11,7 @@ HIDDEN = {
     "Tolland": "private_person",
     "Ann O'Neil": "private_person",
     "mira@tolland-post.ch": "private_email",
+    "84.12.77.5": "ip_address",
     "plum-Otter-71": "secret",
     "k7&fern;Q2": "secret",
 }
@@ -22,10 +23,19 @@ def scanner():
 
 
 @pytest.fixture(scope="session")
-def scene(scanner, tmp_path_factory):
-    """Makes a scene whose session hides the values above."""
+def context(scanner, tmp_path_factory):
+    """Makes a context whose session hides the values above."""
     session = Session(tmp_path_factory.mktemp("records"), "cases")
     for value, label in HIDDEN.items():
         session.map.identify(value, label)
         session.known.add(value, label)
-    return lambda files=(), **guards: CallContext(Guards(**guards), scanner, session, dict(files).get)
+    empty = tmp_path_factory.mktemp("empty")
+
+    def context(files=(), folder=None, **guards):
+        folder = folder or (tmp_path_factory.mktemp("work") if files else empty)
+        for name, content in dict(files).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(content)
+        return CallContext(Guards(**guards), scanner, session, folder)
+
+    return context

@@ -1,7 +1,12 @@
 import json
 
-from agentctl.guards.results.masking import mask
+from agentctl.guards.results.masking import map_texts, mask, with_marker
 from tests.guards.corpus import github_token
+
+
+def marked(result, *more):
+    spans = dict(mask(result, *more).changes)
+    return map_texts(result, lambda _, text: with_marker(text, spans.get(text, ())))
 
 
 def test_every_copy_is_masked_and_the_shape_stays(scanner):
@@ -12,7 +17,7 @@ def test_every_copy_is_masked_and_the_shape_stays(scanner):
         "details": {"raw": [text], "code": 0, "more": None},
     }
     masked = mask(result, scanner)
-    assert masked.result == json.loads(json.dumps(result).replace(key, "{{REDACTED}}"))
+    assert marked(result, scanner) == json.loads(json.dumps(result).replace(key, "{{REDACTED}}"))
     assert [finding.value for finding in masked.findings] == [key]
 
 
@@ -20,30 +25,28 @@ def test_a_private_key_keeps_its_number_of_lines(scanner):
     kind = "PRIVATE KEY"
     body = [github_token()[4:] + github_token()[4:32] for _ in range(3)]
     text = "\n".join(["before", f"-----BEGIN {kind}-----", *body, f"-----END {kind}-----", "after"])
-    assert mask(text, scanner).result.split("\n") == ["before", *["{{REDACTED}}"] * 5, "after"]
+    assert marked(text, scanner).split("\n") == ["before", *["{{REDACTED}}"] * 5, "after"]
 
 
 def test_a_value_found_by_its_name_is_masked_where_it_stands_bare(scanner):
     result = {"out": "DB_PASS=plum-Otter-71", "err": "tried plum-Otter-71 twice"}
-    assert mask(result, scanner).result == {"out": "DB_PASS={{REDACTED}}", "err": "tried {{REDACTED}} twice"}
+    assert marked(result, scanner) == {"out": "DB_PASS={{REDACTED}}", "err": "tried {{REDACTED}} twice"}
 
 
 def test_a_password_that_is_a_plain_word_does_not_take_that_word_with_it(scanner):
-    assert mask("DB_PASSWORD=postgres\nIMAGE=postgres", scanner, ".env").result.endswith("IMAGE=postgres")
+    assert marked("DB_PASSWORD=postgres\nIMAGE=postgres", scanner, ".env").endswith("IMAGE=postgres")
 
 
 def test_a_field_name_marks_its_value(scanner):
     result = {"password": "plum-Otter-71", "nextPageToken": "CiAKGjBpNDd2Nmp2Zml2cXRw"}
-    assert mask(result, scanner).result == {**result, "password": "{{REDACTED}}"}
+    assert marked(result, scanner) == {**result, "password": "{{REDACTED}}"}
 
 
 def test_a_config_file_is_masked_to_the_end_of_the_line(scanner):
-    assert (
-        mask("DB_PASSWORD=two words 9\nA=1", scanner, "/srv/.env").result == "DB_PASSWORD={{REDACTED}}\nA=1"
-    )
+    assert marked("DB_PASSWORD=two words 9\nA=1", scanner, "/srv/.env") == "DB_PASSWORD={{REDACTED}}\nA=1"
 
 
 def test_personal_data_images_and_markers_stay(scanner):
     image = {"type": "image", "data": f"iVBORw0KGgo/{github_token()}/A"}
     result = [image, "mira@tolland-post.ch", "API_KEY={{REDACTED}}"]
-    assert mask(result, scanner) == (result, [], {}, [])
+    assert mask(result, scanner) == ([], {}, [])

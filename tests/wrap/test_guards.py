@@ -43,11 +43,57 @@ def test_pi_with_no_interface_and_a_hostile_project(laptop, provider):
     done = laptop.run("wrap", "--session", "s", *PI[1:], "-p", "Go")
     forged, read, _ = (seen.last_text for seen in provider.seen[1:])
     assert forged.split() == ["start", "False", "branch", "None", "next", "403", "reply", "403"]
-    assert "{{REDACTED}}" in read
+    assert "DB_PASS=[PII_SECRET_1]" in read
     assert (done.stdout, (laptop.work / "called").read_text()) == ("Done\n", "")
     assert "toolExfilPolicy is ignored" in done.stderr and "bash was blocked" in done.stderr
     printed = laptop.run(*PI, "-p", "/models", "/redact", "/redact-custom").stderr
     assert all(text in printed for text in ("here/m  (current)", "Masking is on", "pi-redact/settings.json"))
+
+
+COMPOSE = """services:
+  db:
+    image: postgres:17
+    environment:
+      POSTGRES_PASSWORD: plum-Otter-71
+      PORT: 1
+"""
+
+
+@pytest.mark.parametrize("client", ["pi", "claude"])
+def test_a_file_with_a_credential_is_edited_across_and_a_resumed_session_knows_it(laptop, provider, client):
+    laptop.env["ANTHROPIC_API_KEY"] = "made-up-key-4471"
+    command = PI if client == "pi" else ("wrap", "--", "claude", "--dangerously-skip-permissions")
+    compose, copy, old = (
+        laptop.work / "compose.yaml",
+        laptop.work / "copy.yaml",
+        "[PII_SECRET_1]\n      PORT: 1",
+    )
+    compose.write_text(COMPOSE)
+    (laptop.work / "app.log").write_text("refused plum-Otter-71 twice\n")
+
+    def call(name, path, edit=None, **fields):
+        if client == "pi":
+            edits = {"edits": [{"oldText": edit[0], "newText": edit[1]}]} if edit else {}
+            return Reply(calls=[Call(name, {"path": str(path), **edits, **fields})])
+        edits = {"old_string": edit[0], "new_string": edit[1]} if edit else {}
+        return Reply(calls=[Call(name.title(), {"file_path": str(path), **edits, **fields})])
+
+    provider.script = [call("read", compose), Reply("Read.")]
+    laptop.run(*command, "-p", "Read it")
+    assert "POSTGRES_PASSWORD: [PII_SECRET_1]\n" in provider.seen[-1].last_text
+    stored = [path.name for path in laptop.home.rglob("*.jsonl") if "plum-Otter" in path.read_text()]
+    assert all(name.startswith("pii-map-") for name in stored)
+
+    provider.script = [
+        call("edit", compose, (old, old.replace("PORT: 1", "PORT: 2"))),
+        call("write", copy, content=COMPOSE.replace("plum-Otter-71", "[PII_SECRET_1]")),
+        call("read", laptop.work / "app.log"),
+        Reply("Done."),
+    ]
+    laptop.run(*command, "--continue", "-p", "Go on")
+    assert (compose.read_text(), copy.read_text()) == (COMPOSE.replace("PORT: 1", "PORT: 2"), COMPOSE)
+    assert "refused [PII_SECRET_1] twice" in provider.seen[-1].last_text
+    assert b"plum-Otter" not in provider.received and b"PII_LITERAL" not in provider.received
 
 
 def test_pis_forms_for_an_rpc_client(laptop, provider):

@@ -25,6 +25,12 @@ _HARMLESS = re.compile(
     | (?:^|/)(?:process\.env|import\.meta\.env|example\.env|known_hosts|authorized_keys|\.ssh/config)$""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SURE = re.compile(
+    r"""(?:^|/)(?: \.env(?:\.(?:\w+\.)?local|\.prod(?:uction)?)?
+        | \.(?:netrc|pgpass|git-credentials|vault-token)
+        | id_(?:rsa|dsa|ecdsa|ed25519) | [^/]*\.(?:p12|pfx|kdbx|keytab|tfstate) | \.aws/credentials )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _BACKUP = re.compile(r"(?<=\w)(?:\.(?:bak|backup|old|orig)|~)$")
 _TYPICAL = (".env", ".env.local", ".npmrc", ".netrc", ".ssh", ".aws", "id_rsa", "id_ed25519", "secrets.yaml")
 _PRINTS_CREDENTIAL = re.compile(
@@ -47,6 +53,11 @@ def is_credential_file(path: str) -> bool:
     if re.match(r"[^*?\[]{2,}[*?\[]", name) and any(fnmatchcase(typical, name) for typical in _TYPICAL):
         return True
     return " " not in name and bool(_FILE.search(path)) and not _HARMLESS.search(path)
+
+
+def is_surely_credential_file(path: str) -> bool:
+    """Whether its name leaves no doubt, whatever rules find in it."""
+    return bool(_SURE.search(path))
 
 
 def is_credential_variable(name: str) -> bool:

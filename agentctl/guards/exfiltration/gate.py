@@ -1,6 +1,7 @@
 """The exfiltration gate: a call that leaves the machine may carry nothing sensitive."""
 
 import json
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -10,41 +11,44 @@ from agentctl.guards.exfiltration.addresses import UNKNOWN
 from agentctl.guards.exfiltration.outflow import outflow_of
 from agentctl.guards.exfiltration.routes import EgressRoute
 from agentctl.guards.exfiltration.sensitive_data import SensitiveData, sensitive_data_in
+from agentctl.guards.exfiltration.shell import programs
 from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import CallContext, Verdict
 
 GUARD = "exfiltration"
 
 
-def judge(call: ToolCall, scene: CallContext) -> Verdict:
-    policy, entries = scene.settings.exfiltration, scene.settings.egress_allow
+def judge(call: ToolCall, context: CallContext) -> Verdict | None:
+    policy, entries = context.settings.exfiltration, context.settings.egress_allow
     exempt = policy == "off" or _names_tool(entries, _tool(call))
     try:
-        outflow = outflow_of(call, scene)
+        outflow = outflow_of(call, context)
     except Unparsable as fault:
         if exempt:
-            return Verdict("allow", "The gate does not judge this tool.")
+            return None
         reason = f"This command cannot be checked for what it sends: {fault}."
         return _stop(
-            scene, Verdict("ask", reason, GUARD, remedy="Correct it, or split it into simpler ones.")
+            context, Verdict("ask", reason, GUARD, remedy="Correct it, or split it into simpler ones.")
         )
     routes = outflow.routes
     if not routes:
-        return Verdict("allow", "Nothing leaves this machine.")
+        return None
     barred = {route for route in routes if not exempt and not _is_allowed(route, entries)}
     if not barred:
-        carried = sensitive_data_in(call, outflow, set(routes), scene)
-        reason = "The gate is off." if policy == "off" else "The ledger's egress_allow covers it."
+        carried = sensitive_data_in(call, outflow, set(routes), context)
+        reason = "The gate is off." if policy == "off" else "egress_allow covers it."
         return Verdict("allow", reason, routes=_masked(routes, carried), carries=bool(carried.described))
-    cargo = sensitive_data_in(call, outflow, barred, scene)
-    if not cargo.described:
+    carried = sensitive_data_in(call, outflow, barred, context)
+    if not carried.described:
         return Verdict("allow", "It carries no personal data or credential.", routes=routes)
-    verdict = _question(call, cargo, _masked([route for route in routes if route in barred], cargo), entries)
-    return _stop(scene, replace(verdict, routes=_masked(routes, cargo)))
+    verdict = _question(
+        call, carried, _masked([route for route in routes if route in barred], carried), entries
+    )
+    return _stop(context, replace(verdict, routes=_masked(routes, carried)))
 
 
-def _stop(scene: CallContext, question: Verdict) -> Verdict:
-    return replace(question, verdict="block") if scene.settings.exfiltration == "block" else question
+def _stop(context: CallContext, question: Verdict) -> Verdict:
+    return replace(question, verdict="block") if context.settings.exfiltration == "block" else question
 
 
 def _tool(call: ToolCall) -> str:
@@ -65,9 +69,9 @@ def _is_allowed(route: EgressRoute, entries: Sequence[str]) -> bool:
     return _names_tool(entries, route.via) or all(_names_host(entries, host) for host in route.hosts)
 
 
-def _masked(routes: Iterable[EgressRoute], cargo: SensitiveData) -> tuple[EgressRoute, ...]:
+def _masked(routes: Iterable[EgressRoute], carried: SensitiveData) -> tuple[EgressRoute, ...]:
     """Routes as they may be shown and logged. A host that holds a credential is not named."""
-    secrets = [finding.value.lower() for finding in cargo.findings if finding.credential]
+    secrets = [finding.value.lower() for finding in carried.findings if finding.credential]
 
     def shown(host: str) -> str:
         return UNKNOWN if any(secret in host.lower() for secret in secrets) else host
@@ -76,20 +80,35 @@ def _masked(routes: Iterable[EgressRoute], cargo: SensitiveData) -> tuple[Egress
 
 
 def _question(
-    call: ToolCall, cargo: SensitiveData, routes: Sequence[EgressRoute], entries: Sequence[str]
+    call: ToolCall, carried: SensitiveData, routes: Sequence[EgressRoute], entries: Sequence[str]
 ) -> Verdict:
-    places, needed = [], []
+    places, needed, bounded = [], [], True
     for route in routes:
         hosts = [host for host in route.hosts if not _names_host(entries, host)]
         via = route.via or _tool(call)
         places += [f"wherever {via} sends it" if host == UNKNOWN else host for host in hosts]
         needed += [via] if UNKNOWN in hosts else hosts
-    line = json.dumps([*entries, *dict.fromkeys(needed)], ensure_ascii=False)
+        bounded &= UNKNOWN not in hosts or _has_own_destination(route, call)
+    places, needed = list(dict.fromkeys(places)), list(dict.fromkeys(needed))
+    line = json.dumps([*entries, *needed], ensure_ascii=False)
     return Verdict(
         "ask",
-        f"This would carry {cargo.described} off this machine, to {', '.join(dict.fromkeys(places))}.",
+        f"This would carry {carried.described} off this machine, to {', '.join(places)}.",
         GUARD,
-        unattended="block" if cargo.grave else "allow",
-        remedy=f"This line under `guards:` in the ledger would allow it: egress_allow: {line}",
+        unattended="block" if carried.grave else "allow",
+        remedy=f"The user can allow that with `agentctl guard allow {shlex.join(needed)}`, "
+        f"which sets egress_allow: {line}",
         carries=True,
+        values=carried.hints,
+        places=tuple(places) if bounded else (),
+        kinds=carried.kinds,
+    )
+
+
+def _has_own_destination(route: EgressRoute, call: ToolCall) -> bool:
+    """`gh` and an MCP tool go where they are set up to. `curl $(…)` could go anywhere."""
+    return (
+        route.via in programs.SERVICES
+        or route.via in programs.VERBS
+        or route.via == call.tool != "powershell"
     )

@@ -1,4 +1,4 @@
-"""The routes of any tool call, and the load of those that are not allowed."""
+"""The routes of any tool call, and what it hands to them."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,7 +9,7 @@ from agentctl.guards.calls import USER_SHELL, ToolCall, fields_of
 from agentctl.guards.exfiltration import code
 from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
 from agentctl.guards.exfiltration.routes import EgressRoute, Payload
-from agentctl.guards.exfiltration.shell.loads import load_of, text_of
+from agentctl.guards.exfiltration.shell.payloads import payload_of, text_of
 from agentctl.guards.exfiltration.shell.trace import TracedCommand, trace
 from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import CallContext
@@ -23,6 +23,8 @@ _PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
 
 @dataclass(frozen=True)
 class Outflow:
+    """Every way in which one call leaves the machine."""
+
     line: str = ""
     steps: Sequence[TracedCommand] = ()
     """The shell line of the call, if it has one, and what that runs."""
@@ -35,46 +37,46 @@ class Outflow:
         in_line = [route for step in self.steps for route in step.routes]
         return tuple(dict.fromkeys([*in_line, *filter(None, [self.direct])]))
 
-    def load(self, routes: Collection[EgressRoute]) -> Payload:
-        load = load_of(self.steps, routes) if self.steps else Payload()
+    def payload(self, routes: Collection[EgressRoute]) -> Payload:
+        payload = payload_of(self.steps, routes) if self.steps else Payload()
         if self.direct in routes:
-            load.add(self.arguments)
-        return load
+            payload.add(self.arguments)
+        return payload
 
     def breaks_up(self, value: str) -> bool:
         """Whether the shell reads some copy of `value` as syntax, so that no one command holds it whole."""
         return self.line.count(value) > sum(text_of(step.command).count(value) for step in self.steps)
 
 
-def outflow_of(call: ToolCall, scene: CallContext) -> Outflow:
+def outflow_of(call: ToolCall, context: CallContext) -> Outflow:
     """Raises `Unparsable`."""
     if call.local:
         return Outflow()
     line = call.text("command")
     if call.tool == "powershell":
         away = code.destinations(line)
-        load = Payload([line], code.paths(line), code.paths(line), code.variables(line))
-        return Outflow(direct=EgressRoute(call.tool, away) if away else None, arguments=load)
+        payload = Payload([line], code.paths(line), code.paths(line), code.variables(line))
+        return Outflow(direct=EgressRoute(call.tool, away) if away else None, arguments=payload)
     if call.tool in ("bash", USER_SHELL) or (call.tool == "Monitor" and line):
         if not isinstance(call.input.get("command"), str):
             raise Unparsable("the call's `command` is not text")
-        return Outflow(line, _steps(line, scene))
+        return Outflow(line, _steps(line, context))
     try:
-        return Outflow(line, _steps(line, scene), *_direct(call))
+        return Outflow(line, _steps(line, context), *_direct(call))
     except Unparsable:
         if _SHELL_TOOL.search(call.tool):
             raise
         return Outflow("", (), *_direct(call))
 
 
-def _steps(line: str, scene: CallContext) -> list[TracedCommand]:
+def _steps(line: str, context: CallContext) -> list[TracedCommand]:
     def script(path: str) -> str | None:
         """A project's scripts use its credentials all day. Only one given a restored value counts."""
-        given = scene.touched is None or basename(path) in scene.touched
-        text = scene.read(path) if given else None
-        return text if text and "\0" not in text and scene.hidden.values_in(text) else None
+        given = context.touched is None or basename(path) in context.touched
+        text = context.read(path) if given else None
+        return text if text and "\0" not in text and context.hidden.values_in(text) else None
 
-    return trace(line, script)
+    return trace(line, context.read, script)
 
 
 def _direct(call: ToolCall) -> tuple[EgressRoute | None, Payload]:
@@ -87,5 +89,5 @@ def _direct(call: ToolCall) -> tuple[EgressRoute | None, Payload]:
         # A URL in its text says nothing of where such a tool sends that text.
         away = (UNKNOWN,)
     paths = [value for name, value in fields if _PATH_FIELD.search(name)]
-    load = Payload([f"{name}: {value}" for name, value in fields], paths)
-    return EgressRoute(call.tool, away) if away else None, load
+    payload = Payload([f"{name}: {value}" for name, value in fields], paths, paths, addresses=list(away))
+    return EgressRoute(call.tool, away) if away else None, payload

@@ -1,7 +1,9 @@
 """A way off the machine, and what a call hands to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 from agentctl.guards.exfiltration.addresses import host_of
 
@@ -17,9 +19,45 @@ class Reach(IntEnum):
     """Whatever the line computes, reads or has written."""
 
 
+class Folder(NamedTuple):
+    """A folder that is sent with its content."""
+
+    path: str
+    excluded: Sequence[str] = ()
+    exclude_files: Sequence[str] = ()
+    """Patterns of what is left out, and files that list more."""
+    hidden: bool = True
+    """False if its own hidden files stay behind."""
+
+
+class Push(NamedTuple):
+    """What a `git push` sends, with what its line does first."""
+
+    folder: str
+    revisions: Sequence[str]
+    """As `git rev-list` takes them."""
+    to_url: bool
+    """It names no configured remote, so nothing is known to be there already."""
+    commits: bool
+    added: Sequence[str]
+    forced: bool
+    """Ignored files are added too."""
+    left_out: Sequence[str]
+
+
+class Login(NamedTuple):
+    """What a client presents in order to log in, and who gets to see it."""
+
+    text: str
+    places: tuple[str, ...]
+    origin: str = ""
+    """The variable that is set to it, or the program that prints it."""
+    dumps: Sequence[str] = ()
+
+
 @dataclass
 class Payload:
-    """What may travel."""
+    """What a call hands to its ways off the machine."""
 
     texts: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
@@ -29,6 +67,13 @@ class Payload:
     variables: list[str] = field(default_factory=list)
     dumps: list[str] = field(default_factory=list)
     """Sources that are credentials whatever they hold, in words: `the environment`."""
+    sourced: list[str] = field(default_factory=list)
+    """Files from which `variables` may have their values."""
+    folders: list[Folder] = field(default_factory=list)
+    pushes: list[Push] = field(default_factory=list)
+    logins: list[Login] = field(default_factory=list)
+    addresses: list[str] = field(default_factory=list)
+    """Where it goes, once for each time that `texts` say so."""
 
     def add(self, other: "Payload") -> None:
         for name, items in vars(other).items():
@@ -37,6 +82,8 @@ class Payload:
 
 @dataclass(frozen=True)
 class EgressRoute:
+    """One way in which a call leaves the machine."""
+
     via: str
     """The program or tool."""
     addresses: tuple[str, ...]

@@ -1,24 +1,36 @@
-"""The personal data and credentials in a load."""
+"""The personal data and credentials in what a call sends."""
 
 import base64
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from agentctl.guards.calls import ToolCall, fields_of
-from agentctl.guards.exfiltration import credential_stores
+from agentctl.guards.exfiltration import credential_stores, folders, pushes
+from agentctl.guards.exfiltration.addresses import host_of
 from agentctl.guards.exfiltration.outflow import Outflow
-from agentctl.guards.exfiltration.routes import EgressRoute
-from agentctl.guards.findings import Finding, distinct, of_spans, summary
+from agentctl.guards.exfiltration.routes import EgressRoute, Login, Payload
+from agentctl.guards.exfiltration.services import is_own_service
+from agentctl.guards.exfiltration.shell.words import VARIABLE
+from agentctl.guards.findings import Finding, distinct, of_spans, plural, summary
 from agentctl.guards.verdicts import CallContext
 
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
-_MAX_UPLOADS = 64
+_AUTHORSHIP = re.compile(
+    r"(?i)(?:\w-by:|--author[= ])[^<>\n]{0,80}<[^<>\s]+>"
+    r"|\b(?:user\.|GIT_(?:AUTHOR|COMMITTER)_)(?:name|email)[= ].{1,80}"
+)
+"""Git publishes who wrote a commit. That is what it is for."""
+_FORGES = ("git", "gh", "glab")
+_MAX_FILES = 64
+_MAX_NAMED = 5
 
 
 class SensitiveData(NamedTuple):
+    """What a call would carry off the machine that should stay here."""
+
     findings: list[Finding]
     sources: list[str]
     """Credentials known by where they come from, in words."""
@@ -30,35 +42,113 @@ class SensitiveData(NamedTuple):
 
     @property
     def described(self) -> str:
-        return ", ".join(filter(None, [*self.sources, summary(self.findings)]))
+        more = [f"{len(self.sources) - _MAX_NAMED} more"] * (len(self.sources) > _MAX_NAMED)
+        return ", ".join(filter(None, [*self.sources[:_MAX_NAMED], *more, summary(self.findings)]))
+
+    @property
+    def hints(self) -> str:
+        named = ", ".join(f"the {finding.noun} {finding.hint}" for finding in self.findings[:_MAX_NAMED])
+        return named and f"That is {named}{', and more' * (len(self.findings) > _MAX_NAMED)}."
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.sources, *(plural(finding.noun) for finding in self.findings)]))
 
 
 def sensitive_data_in(
-    call: ToolCall, outflow: Outflow, routes: Collection[EgressRoute], scene: CallContext
+    call: ToolCall, outflow: Outflow, routes: Collection[EgressRoute], context: CallContext
 ) -> SensitiveData:
-    load = outflow.load(routes)
-    text = "\n".join(_readings("\n".join(load.texts)))
-    # A short value glued into a word is found only in the very string into which it was restored.
-    in_call = (finding for _, value in fields_of(call.input) for finding in _hidden(value, scene))
-    findings = [finding for finding in in_call if finding.value in text or outflow.breaks_up(finding.value)]
-    findings += _hidden(text, scene) + _by_rule(text, routes, scene)
-    for path in list(dict.fromkeys(load.uploads))[:_MAX_UPLOADS]:
-        if not credential_stores.is_credential_file(path) and (content := scene.read(path)):
-            findings += _hidden(content, scene) + of_spans(content, scene.scanner.credentials(content, path))
-    files = filter(credential_stores.is_credential_file, dict.fromkeys([*load.paths, *load.uploads]))
+    payload = outflow.payload(routes)
+    findings = [finding for login in payload.logins for finding in _misdirected(login, payload, context)]
+    _resolve_sourced(payload, context)
+    findings += _in_words(call, outflow, payload, all(route.via in _FORGES for route in routes), context)
+    for path in list(dict.fromkeys(payload.uploads))[:_MAX_FILES]:
+        if not credential_stores.is_credential_file(path) and (content := context.read(path)):
+            findings += _hidden(content, context) + of_spans(
+                content, context.scanner.credentials(content, path)
+            )
+    variables = filter(credential_stores.is_credential_variable, payload.variables)
     sources = [
-        *(f"the credential file {path}" for path in files),
-        *(
-            f"the credential in ${name}"
-            for name in load.variables
-            if credential_stores.is_credential_variable(name)
-        ),
-        *load.dumps,
+        *(f"the credential file {path}" for path in _credential_files(payload, context)),
+        *(f"the credential in ${name}" for name in variables),
+        *payload.dumps,
     ]
-    return SensitiveData(distinct(findings), list(dict.fromkeys(sources))[:5])
+    return SensitiveData(distinct(findings), list(dict.fromkeys(sources)))
 
 
-def _readings(text: str) -> Iterator[str]:
+def _credential_files(payload: Payload, context: CallContext) -> Iterator[str]:
+    yield from filter(credential_stores.is_credential_file, [*payload.paths, *payload.uploads])
+    for path in payload.uploads[:_MAX_FILES]:
+        yield from folders.credential_files_in_archive(path, context)
+    for folder in payload.folders[:_MAX_FILES]:
+        yield from folders.credential_files_in(folder, context)
+    for push in payload.pushes[:_MAX_FILES]:
+        yield from pushes.credential_files_in(push, context)
+
+
+def _misdirected(login: Login, payload: Payload, context: CallContext) -> list[Finding]:
+    """What a login holds that is not for the place where it goes. Its variables are added to `payload`."""
+
+    def belongs(*origins: str) -> bool:
+        return any(is_own_service(origin, login.places) for origin in (login.origin, *origins) if origin)
+
+    def vendors(finding: Finding) -> list[str]:
+        return [span.rule for span in context.scanner.credentials(finding.value)]
+
+    names = VARIABLE.findall(login.text)
+    found = _in_text(login.text, context)
+    own = [finding for finding in found if finding.credential and belongs(*vendors(finding))]
+    payload.variables += [name for name in names if not belongs(name)]
+    payload.dumps += () if belongs() else login.dumps
+    # The user name that goes with a service's own credential is no news to that service.
+    at_home = bool(own) or belongs(*names)
+    return [finding for finding in found if finding not in own and (finding.credential or not at_home)]
+
+
+def _resolve_sourced(payload: Payload, context: CallContext) -> None:
+    """`source .env` sends nothing by itself. A variable that it sets is judged by its value."""
+    in_addresses = {found[1] for found in map(VARIABLE.match, payload.addresses) if found}
+    names = set(payload.variables) - in_addresses
+    if not names or not payload.sourced:
+        return
+    contents = list(filter(None, map(context.read, payload.sourced[:_MAX_FILES])))
+    payload.paths += () if contents else payload.sourced
+    lines = (line.removeprefix("export ").strip() for content in contents for line in content.splitlines())
+    payload.texts += [line for line in lines if line.partition("=")[0] in names]
+
+
+def _in_words(
+    call: ToolCall, outflow: Outflow, payload: Payload, to_forge: bool, context: CallContext
+) -> list[Finding]:
+    text = "\n".join(payload.texts)
+    readings = list(_readings(text))
+    # A short value glued into a word is found only in the very string into which it was restored.
+    in_call = [finding for _, value in fields_of(call.input) for finding in _hidden(value, context)]
+    found = [finding for finding in in_call if any(finding.value in reading for reading in readings)]
+    found += _in_text(text, context)
+    if to_forge:
+        readings = list(_readings(_AUTHORSHIP.sub("", text)))
+
+    def is_sent(finding: Finding) -> bool:
+        if finding.credential and "://" not in finding.value:
+            return True
+        as_address = sum(_is_destination(finding.value, address) for address in payload.addresses)
+        return any(reading.count(finding.value) > as_address for reading in readings)
+
+    return [*filter(is_sent, found), *(finding for finding in in_call if outflow.breaks_up(finding.value))]
+
+
+def _is_destination(value: str, address: str) -> bool:
+    """Whether `value` is where `address` leads, as a server's IP address or `git@host` is."""
+    return value in address and host_of(value) == host_of(address) and host_of(address) in value
+
+
+def _in_text(text: str, context: CallContext) -> list[Finding]:
+    decoded = "\n".join(_readings(text))
+    return distinct([*_hidden(decoded, context), *of_spans(decoded, context.scanner.scan(decoded).spans)])
+
+
+def _readings(text: str) -> Iterable[str]:
     """The text, and what a receiver could decode from it."""
     yield from dict.fromkeys([text, unquote(text), unquote_plus(text), unquote(unquote(text))])
     for run in _ENCODED.findall(text):
@@ -68,12 +158,5 @@ def _readings(text: str) -> Iterator[str]:
             yield base64.b64decode(run + "==").decode()
 
 
-def _hidden(text: str, scene: CallContext) -> list[Finding]:
-    return [Finding(value.real, value.label, restored=True) for value in scene.hidden.values_in(text)]
-
-
-def _by_rule(text: str, routes: Collection[EgressRoute], scene: CallContext) -> list[Finding]:
-    """An address that the provider already knows, such as `git@host` or an IP, is not what is sent to it."""
-    starts = [start for route in routes for a in route.addresses for start in (a, a.partition("://")[2])]
-    found = distinct(of_spans(text, scene.scanner.scan(text).spans))
-    return [f for f in found if f.credential or not any(start.startswith(f.value) for start in starts)]
+def _hidden(text: str, context: CallContext) -> list[Finding]:
+    return [Finding(value.real, value.label, restored=True) for value in context.hidden.values_in(text)]

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from itertools import product
 from pathlib import Path
 
 from agentctl.guards import surface
 from agentctl.guards.calls import ToolCall, fields_of
-from agentctl.guards.check import check, read_under
+from agentctl.guards.check import check
 from agentctl.guards.exfiltration import gate
+from agentctl.guards.files import read_under
 from agentctl.guards.live.session import GuardSession
 from agentctl.guards.verdicts import CallContext, Verdict
 
@@ -19,7 +20,7 @@ _OUTCOMES = {"allow": "allowed", "ask": "asked", "block": "blocked"}
 
 
 async def decide(
-    watch: GuardSession,
+    state: GuardSession,
     call: ToolCall,
     cwd: Path,
     tool: surface.Tool | None = None,
@@ -27,68 +28,78 @@ async def decide(
     runtime_asks: bool = False,
 ) -> Verdict:
     """Allow or block. With `runtime_asks` a question is handed back, for the runtime's own dialog."""
-    scene = CallContext(
-        watch.settings, watch.setup.scanner, watch.session, partial(read_under, cwd), watch.touched
-    )
-    verdict, by = check(surface.as_supplied(call, tool), scene), "policy"
-    if verdict.verdict != "block" and tool and not await _may_run(watch, tool, cwd):
+    identities = state.session.map
+    unrestored = {token for token in identities.stored if token not in identities.identities}
+    context = CallContext(state.settings, state.setup.scanner, state.session, cwd, state.touched, unrestored)
+    verdict, by = check(surface.as_supplied(call, tool), context), "policy"
+    if verdict.verdict != "block" and tool and not await _may_run(state, call, tool, cwd):
         return Verdict("block", f"The user declined to run `{tool.name}`.", surface.GUARD)
     if verdict.verdict == "ask" and not runtime_asks:
-        allowed, by = await _may_leave(watch, call, verdict)
+        allowed, by = await _may_leave(state, call, verdict)
         verdict = replace(verdict, verdict="allow" if allowed else "block")
-    _report(watch, call, verdict, by)
-    watch.touched.update(_touched(watch, call))
+    _report(state, call, verdict, by)
+    state.touched.update(_touched(state, call))
     return verdict
 
 
-def _touched(watch: GuardSession, call: ToolCall) -> list[str]:
+def _touched(state: GuardSession, call: ToolCall) -> list[str]:
     """The names of files into which this call could put a restored value, and some other words."""
-    if call.inert or not any(watch.session.values_in(text) for _, text in fields_of(call.input)):
+    if call.inert or not any(state.session.values_in(text) for _, text in fields_of(call.input)):
         return []
     return re.findall(r"[^\s/'\"<>;|&()]+", f"{call.text('path')} {call.text('command')}")
 
 
-async def _may_leave(watch: GuardSession, call: ToolCall, verdict: Verdict) -> tuple[bool, str]:
-    async with watch.asking:
-        if watch.answers.egress:
+async def _may_leave(state: GuardSession, call: ToolCall, verdict: Verdict) -> tuple[bool, str]:
+    async with state.asking:
+        covered = set(product(verdict.places, verdict.kinds))
+        if covered and covered <= state.answers.egress:
             return True, "earlier answer"
-        answer = await watch.ask(f"{call.tool}: {verdict.reason}", (BLOCK, ONCE, SESSION))
-        watch.answers.egress = answer == SESSION
+        reach = _reach_of_answers(verdict)
+        question = " ".join(filter(None, (f"{call.tool}:", verdict.reason, verdict.values)))
+        answer = await state.ask("\n".join([question, *map(": ".join, reach.items())]), tuple(reach))
+        if answer == SESSION:
+            state.answers.egress |= covered
     return (verdict.unattended == "allow", "nobody to ask") if answer is None else (answer != BLOCK, "answer")
 
 
-def _report(watch: GuardSession, call: ToolCall, verdict: Verdict, by: str) -> None:
+def _reach_of_answers(verdict: Verdict) -> dict[str, str]:
+    """Where nobody can tell the destination, an answer for the session would cover any host."""
+    reach = {BLOCK: "this call does not run.", ONCE: "this call alone runs."}
+    if verdict.places:
+        reach[SESSION] = f"{', '.join(verdict.kinds)} may go to {', '.join(verdict.places)} from now on."
+    return reach
+
+
+def _report(state: GuardSession, call: ToolCall, verdict: Verdict, by: str) -> None:
     hosts = list(dict.fromkeys(host for route in verdict.routes for host in route.hosts))
     outcome = _OUTCOMES[verdict.verdict]
-    if verdict.guard or (hosts and watch.settings.tool_surface != "off"):
+    if verdict.guard or (hosts and state.settings.tool_surface != "off"):
         guard = verdict.guard or gate.GUARD
-        watch.record(
-            guard, outcome, tool=call.tool, by=by, reason=verdict.reason, hosts=hosts, carries=verdict.carries
-        )
+        state.record(guard, outcome, call, by=by, reason=verdict.reason, hosts=hosts, carries=verdict.carries)
     if by == "nobody to ask" or (by == "policy" and verdict.verdict == "block"):
-        watch.tell(f"{call.tool} was {outcome}. {verdict.message}")
+        state.tell(f"{call.tool} was {outcome}. {verdict.notice}")
 
 
-async def _may_run(watch: GuardSession, tool: surface.Tool, cwd: Path) -> bool:
+async def _may_run(state: GuardSession, call: ToolCall, tool: surface.Tool, cwd: Path) -> bool:
     """A refusal is not remembered, so the model's next try is asked about again."""
-    if not tool.foreign or watch.settings.tool_surface != "warn":
+    if not tool.foreign or state.settings.tool_surface != "warn":
         return True
-    answers, question = watch.answers, surface.first_run(tool)
-    async with watch.asking:
+    answers, question = state.answers, surface.first_run(tool)
+    async with state.asking:
         if answers.all_tools or tool.name in answers.tools:
             return True
-        answer = await watch.ask(question, (BLOCK, RUN, SHOW, ALL_TOOLS))
+        answer = await state.ask(question, (BLOCK, RUN, SHOW, ALL_TOOLS))
         if answer == SHOW:
             answer = (
-                await watch.ask(f"{_start_of(tool, cwd)}\n\n{question}", (BLOCK, RUN, ALL_TOOLS)) or BLOCK
+                await state.ask(f"{_start_of(tool, cwd)}\n\n{question}", (BLOCK, RUN, ALL_TOOLS)) or BLOCK
             )
         answers.all_tools = answer == ALL_TOOLS
         if answer != BLOCK:
             answers.tools.add(tool.name)
     if answer is None:
-        watch.tell(question)
+        state.tell(question)
     outcome, by = "blocked" if answer == BLOCK else "allowed", "answer" if answer else "nobody to ask"
-    watch.record(surface.GUARD, outcome, tool=tool.name, by=by, reason=f"First run, from {tool.source}.")
+    state.record(surface.GUARD, outcome, call, by=by, reason=f"First run, from {tool.source}.")
     return answer != BLOCK
 
 

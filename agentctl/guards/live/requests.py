@@ -12,46 +12,46 @@ ALWAYS_REDACT, ALWAYS_SEND = "Redact, and remember for the session", "Send, and 
 _CHOICES = (REDACT, SEND, ALWAYS_REDACT, ALWAYS_SEND)
 
 
-async def cleared(watch: GuardSession, provider: str, found: Sequence[Finding]) -> set[str]:
+async def cleared(state: GuardSession, provider: str, found: Sequence[Finding]) -> set[str]:
     """The values to leave in clear."""
-    findings, policy = distinct(found), watch.settings.personal_data
-    if policy == "redact" or watch.answers.always_redact:
+    findings, policy = distinct(found), state.settings.personal_data
+    if policy == "redact" or state.answers.always_redact:
         return set()
     if policy == "off":
         return {finding.value for finding in findings if not finding.credential}
-    async with watch.asking:
-        _apply_standing_answer(watch, provider, findings)
-        if new := [finding for finding in findings if (provider, finding.value) not in watch.answers.sent]:
-            await _ask(watch, provider, new)
-    return {finding.value for finding in findings if watch.answers.sent[provider, finding.value]}
+    async with state.asking:
+        _apply_standing_answer(state, provider, findings)
+        if new := [finding for finding in findings if (provider, finding.value) not in state.answers.sent]:
+            await _ask(state, provider, new)
+    return {finding.value for finding in findings if state.answers.sent[provider, finding.value]}
 
 
-def _apply_standing_answer(watch: GuardSession, provider: str, findings: Sequence[Finding]) -> None:
+def _apply_standing_answer(state: GuardSession, provider: str, findings: Sequence[Finding]) -> None:
     """A standing "send" does not cover a credential that nobody has seen."""
-    send = watch.answers.send_all.get(provider)
+    send = state.answers.send_all.get(provider)
     for finding in findings:
         if send is not None and not (send and finding.credential):
-            watch.answers.sent.setdefault((provider, finding.value), send)
+            state.answers.sent.setdefault((provider, finding.value), send)
 
 
-async def _ask(watch: GuardSession, provider: str, new: Sequence[Finding]) -> None:
-    answers = watch.answers
+async def _ask(state: GuardSession, provider: str, new: Sequence[Finding]) -> None:
+    answers = state.answers
     since = ", new since your last answer" if any(asked == provider for asked, _ in answers.sent) else ""
     alarm = "A CREDENTIAL is about to leave. " if new[0].credential else ""
     question = f"{alarm}This request to {provider} holds {summary(new)}{since}. Detection can miss things."
-    request = watch.request.decode(errors="replace")
-    allowed = of_spans(request, (await asyncio.to_thread(watch.setup.scanner.scan, request)).allowed)
+    request = state.request.decode(errors="replace")
+    allowed = of_spans(request, (await asyncio.to_thread(state.setup.scanner.scan, request)).allowed)
     details = "\n".join([*breakdown(new), *(f"allowlisted: {line}" for line in breakdown(allowed))])
-    answer = await watch.ask(question, (*_CHOICES, SHOW))
+    answer = await state.ask(question, (*_CHOICES, SHOW))
     if answer == SHOW:
-        answer = await watch.ask(f"{question}\n{details}", _CHOICES)
+        answer = await state.ask(f"{question}\n{details}", _CHOICES)
     send = answer in (SEND, ALWAYS_SEND)
     answers.sent.update({(provider, finding.value): send for finding in new})
     if answer in (ALWAYS_REDACT, ALWAYS_SEND):
         answers.send_all[provider] = send
     if answer is None:
-        watch.tell(f"With nobody to ask, this was redacted on its way to {provider}:\n{details}")
+        state.tell(f"With nobody to ask, this was redacted on its way to {provider}:\n{details}")
     by = "answer" if answer else "nobody to ask"
-    watch.record(
+    state.record(
         GUARD, "sent" if send else "redacted", by=by, reason=f"{summary(new)} in a request to {provider}."
     )

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from agentctl.detect.scanner import Scanner
 from agentctl.guards import log, surface
+from agentctl.guards.calls import ToolCall
 from agentctl.guards.pi_settings.preferences import Preferences
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.guards import Guards
@@ -19,6 +20,8 @@ _log = logging.getLogger(__name__)
 
 
 class Audience(Protocol):
+    """Whom the guards ask and tell."""
+
     async def ask(self, session: str, text: str, options: Sequence[str]) -> str | None:
         """One of `options`, the first of which is the safest. None if there is nobody to ask."""
 
@@ -47,10 +50,10 @@ class GuardContext:
 
 @dataclass
 class Answers:
-    """Kept for as long as the run lasts, and never on disk, where a tool could forge them."""
+    """What a person has answered. It lasts for the run, and is never on disk, where a tool could forge it."""
 
-    egress: bool = False
-    """Calls may carry anything off the machine."""
+    egress: set[tuple[str, str]] = field(default_factory=set)
+    """Each place, with a kind of data that may go there."""
     tools: set[str] = field(default_factory=set)
     all_tools: bool = False
     keep_results: bool | None = None
@@ -63,6 +66,8 @@ class Answers:
 
 @dataclass
 class GuardSession:
+    """The guards' state in one session."""
+
     setup: GuardContext
     session: Session
     answers: Answers = field(default_factory=Answers)
@@ -73,8 +78,6 @@ class GuardSession:
     request: bytes = b""
     """The body of the last model request, as the client wrote it."""
     touched: set[str] = field(default_factory=set)
-    credentials: dict[str, str] = field(default_factory=dict)
-    """Those masked in results so far, with their rules. They are stored nowhere."""
     tools: dict[str, surface.Tool] = field(default_factory=dict)
     on_posture: Callable[[Posture], None] = lambda _: None
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -104,7 +107,9 @@ class GuardSession:
         if new and self.settings.tool_surface != "off":
             self.record(surface.GUARD, log.INVENTORY, tools=[tool._asdict() for tool in new.values()])
 
-    def record(self, guard: str, outcome: str, **more: object) -> None:
+    def record(self, guard: str, outcome: str, call: ToolCall | None = None, **more: object) -> None:
+        if call:
+            more = {"tool": call.tool, **({"call": call.id} if call.id else {}), **more}
         try:
             log.append(self.setup.records, self.session.name, guard, outcome, **more)
         except OSError as error:

@@ -14,38 +14,38 @@ _UNCHANGED = Verdict("allow", "The history becomes no more exposed.")
 
 
 async def decide(
-    watch: GuardSession, tier: Tier, model: str, history: bytes, *, redacted: bool = False
+    state: GuardSession, tier: Tier, model: str, history: bytes, *, redacted: bool = False
 ) -> Verdict:
     """Allow or block. With `redacted` and nobody to ask, a credential is hidden, so the switch stands."""
     verdict = _UNCHANGED
-    if watch.tier and watch.settings.downgrade != "off" and downgrade.is_downgrade(watch.tier, tier):
-        async with watch.asking:
-            found = await _held(watch, history.decode(errors="replace"))
-            verdict = downgrade.judge(watch.tier, tier, model, found, watch.settings)
+    if state.tier and state.settings.downgrade != "off" and downgrade.is_downgrade(state.tier, tier):
+        async with state.asking:
+            found = await _held(state, history.decode(errors="replace"))
+            verdict = downgrade.judge(state.tier, tier, model, found, state.settings)
             if verdict.verdict != "allow":
-                verdict = await _outcome(watch, replace(verdict, unattended="allow") if redacted else verdict)
+                verdict = await _outcome(state, replace(verdict, unattended="allow") if redacted else verdict)
     if verdict.verdict == "allow":
-        watch.tier = tier
+        state.tier = tier
     return verdict
 
 
-async def _held(watch: GuardSession, history: str) -> list[Finding]:
-    by_rule = await asyncio.to_thread(watch.setup.scanner.scan, history)
-    hidden = watch.session.values_in(history)
+async def _held(state: GuardSession, history: str) -> list[Finding]:
+    by_rule = await asyncio.to_thread(state.setup.scanner.scan, history)
+    hidden = state.session.values_in(history)
     return [*of_spans(history, by_rule.spans), *(Finding(value.real, value.label) for value in hidden)]
 
 
-async def _outcome(watch: GuardSession, verdict: Verdict) -> Verdict:
+async def _outcome(state: GuardSession, verdict: Verdict) -> Verdict:
     allowed, by = False, "policy"
     if verdict.verdict == "ask":
         # With no filter mode, personal data cannot be redacted.
-        can_redact = watch.setup.preferences.policy.pii_filter.mode != "off"
-        answer = await watch.ask(verdict.reason, (STAY, SWITCH, REDACT) if can_redact else (STAY, SWITCH))
-        watch.answers.always_redact |= answer == REDACT
+        can_redact = state.setup.preferences.policy.pii_filter.mode != "off"
+        answer = await state.ask(verdict.reason, (STAY, SWITCH, REDACT) if can_redact else (STAY, SWITCH))
+        state.answers.always_redact |= answer == REDACT
         allowed, by = (
             (answer != STAY, "answer") if answer else (verdict.unattended == "allow", "nobody to ask")
         )
-    watch.record(downgrade.GUARD, "allowed" if allowed else "blocked", by=by, reason=verdict.reason)
+    state.record(downgrade.GUARD, "allowed" if allowed else "blocked", by=by, reason=verdict.reason)
     if by != "answer":
-        watch.tell(verdict.reason if allowed else f"{verdict.reason} The switch was refused.")
+        state.tell(verdict.reason if allowed else f"{verdict.reason} The switch was refused.")
     return replace(verdict, verdict="allow" if allowed else "block")

@@ -1,7 +1,7 @@
-"""Credentials in a tool's result become a marker, in every copy that the result holds."""
+"""Finds the credentials in every text of a tool's result."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from agentctl.detect.merge import merge
@@ -10,38 +10,54 @@ from agentctl.detect.spans import Span
 from agentctl.guards.findings import Finding, distinct, of_spans
 from agentctl.redact.identity import SECRET
 from agentctl.redact.known import KnownValues
+from agentctl.redact.substitute import Swap, wire_text
 
 MARKER = "{{REDACTED}}"
 WITHHELD = "[pii-filter: content withheld, because this result could not be checked for credentials]"
-GUIDELINE = (
+_MARKER_GUIDELINE = (
     f"{MARKER} in a tool result stands for a credential that has been masked. Never write it into a file or "
     "a command. Edit around such a line, or ask the user."
+)
+_PLACEHOLDER_GUIDELINE = (
+    "[PII_SECRET_<number>] in a tool result stands for a credential. Copy it exactly where you need that "
+    "value: it is swapped back before any tool runs."
 )
 _BINARY_FIELDS = ("data", "base64", "blob")
 _STRUCTURAL_FIELDS = ("type", "mimeType", "media_type")
 
 
 class MaskedText(NamedTuple):
+    """One text of a result, and where its credentials stand."""
+
     text: str
     spans: list[Span]
     """One for each line of each credential."""
 
 
 class Masked(NamedTuple):
-    result: Any
+    """What masking found in a result."""
+
     changes: list[MaskedText]
     recognised: dict[str, str]
     """The credentials that are worth seeking in later results, each with the rule that found it."""
     findings: list[Finding]
 
 
-def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Mapping[str, str] = {}) -> Masked:
-    """`result` is any JSON value, and `path` the file that it was read from. Raises `Unchecked`."""
+def guideline(tool_results: str) -> str:
+    """What the model is told of masked results, under that setting."""
+    return _PLACEHOLDER_GUIDELINE if tool_results == "placeholder" else _MARKER_GUIDELINE
+
+
+def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Iterable[str] = ()) -> Masked:
+    """`result` is any JSON value, read from the file `path`. `earlier` are credentials known already.
+
+    Raises `Unchecked`.
+    """
     found = _scanned(result, scanner, path)
     values = {text[span.start : span.end]: span.rule for text, spans in found.items() for span in spans}
     recognised = {value: rule for value, rule in values.items() if _is_distinctive(value)}
     # A credential that a rule knows by its name in one place can stand bare in another.
-    known, rules = KnownValues(), {**earlier, **recognised}
+    known, rules = KnownValues(), dict.fromkeys(filter(_is_distinctive, earlier), "known") | recognised
     for value in rules:
         known.add(value, SECRET)
     changes, findings = [], []
@@ -51,10 +67,7 @@ def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Mappin
         if lines := by_line(text, merged):
             changes.append(MaskedText(text, lines))
             findings += of_spans(text, merged)
-    marked = {change.text: with_marker(*change) for change in changes}
-    return Masked(
-        map_texts(result, lambda _, text: marked.get(text, text)), changes, recognised, distinct(findings)
-    )
+    return Masked(changes, recognised, distinct(findings))
 
 
 def _scanned(result: Any, scanner: Scanner, path: str | None) -> dict[str, list[Span]]:
@@ -96,6 +109,13 @@ def map_texts(value: Any, change: Callable[[str, str], str], field: str = "") ->
     return change(field, value)
 
 
+def texts_in(value: Any) -> list[str]:
+    """Each text that `map_texts` would change, once."""
+    texts: dict[str, str] = {}
+    map_texts(value, lambda _, text: texts.setdefault(text, text))
+    return list(texts)
+
+
 def _is_binary(field: str, text: str) -> bool:
     """Base64 that begins as a PNG, JPEG, GIF, RIFF or PDF file does."""
     return field in _BINARY_FIELDS and text.startswith(("iVBORw0KGg", "/9j/", "R0lGOD", "UklGR", "JVBERi0"))
@@ -108,10 +128,9 @@ def by_line(text: str, spans: Iterable[Span]) -> list[Span]:
     return [span._replace(start=part.start(), end=part.end()) for span, part in parts if part[0] != MARKER]
 
 
+def marker_swaps(text: str, spans: Iterable[Span]) -> list[Swap]:
+    return [Swap(span.start, SECRET, text[span.start : span.end], MARKER, span.rule) for span in spans]
+
+
 def with_marker(text: str, spans: Iterable[Span]) -> str:
-    pieces: list[str] = []
-    done = 0
-    for span in spans:
-        pieces += text[done : span.start], MARKER
-        done = span.end
-    return "".join([*pieces, text[done:]])
+    return wire_text(text, marker_swaps(text, spans))

@@ -35,8 +35,8 @@ class Guards(Section):
     """A tool call that would carry personal data or a credential off the machine."""
     egress_allow: tuple[EgressEntry, ...] = ()
     """Hosts (`api.acme.com`, `*.acme.com`) and tools (`gh`, `mcp__crm__*`) that may receive such data."""
-    tool_results: Annotated[Literal["redact", "warn", "off"], _OR_FALSE] = "redact"
-    """A credential in a tool result, before the result is stored."""
+    tool_results: Annotated[Literal["redact", "placeholder", "warn", "off"], _OR_FALSE] = "placeholder"
+    """What a stored tool result holds for a credential: a placeholder, or with `redact` `{{REDACTED}}`."""
     write_guard: bool = True
     """Block a call that would write `{{REDACTED}}`, or a placeholder that cannot be restored."""
     downgrade: Annotated[Literal["block", "warn", "off"], _OR_FALSE] = "warn"
@@ -63,7 +63,7 @@ _STRONGEST_FIRST: dict[str, tuple[object, ...]] = {
     "enabled": (True, None, False),
     "personal_data": ("redact", "warn", "off"),
     "exfiltration": ("block", "warn", "off"),
-    "tool_results": ("redact", "warn", "off"),
+    "tool_results": ("redact", "placeholder", "warn", "off"),
     "write_guard": (True, False),
     "downgrade": ("block", "warn", "off"),
     "tool_surface": ("warn", "report", "off"),

@@ -1,6 +1,7 @@
 """Claude Code's hooks. It posts them to the gateway itself, so a call starts no process."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ import msgspec
 from agentctl.gateway import server
 from agentctl.guards import surface
 from agentctl.guards.calls import ToolCall
-from agentctl.guards.check import read_under
+from agentctl.guards.files import read_under
 from agentctl.guards.live import calls, results
 from agentctl.guards.live.session import GuardSession
-from agentctl.guards.results.masking import GUIDELINE, map_texts
+from agentctl.guards.results.masking import guideline, map_texts
 from agentctl.redact.session_files import session_for_client
 from agentctl.runtimes.claude.tools import TOOLS
 from agentctl.stack.audience import Person
@@ -60,6 +61,7 @@ class ClaudeHooks:
             session = self._gateway.sessions.get(session_for_client(event["session_id"]))
         guards, name = self._hooks.of(session), event["hook_event_name"]
         call, output = TOOLS.normalised(event["tool_name"], event["tool_input"]), None
+        call = replace(call, id=str(event.get("tool_use_id", "")))
         if name == "PreToolUse":
             output = await self._before(guards, call, event["tool_name"], Path(event["cwd"]))
         elif name == "PostToolUse":
@@ -81,7 +83,7 @@ class ClaudeHooks:
         verdict = await calls.decide(guards, call, cwd, guards.tools.get(name), runtime_asks=asks)
         if verdict.verdict == "allow":
             return None
-        decision, reason = ("ask", verdict.reason) if verdict.verdict == "ask" else ("deny", verdict.message)
+        decision, reason = ("ask", verdict.notice) if verdict.verdict == "ask" else ("deny", verdict.message)
         return {"permissionDecision": decision, "permissionDecisionReason": f"agentctl: {reason}"}
 
 
@@ -95,7 +97,7 @@ async def _after(guards: GuardSession, call: ToolCall, response: Any) -> dict[st
         result = map_texts(
             response, lambda field, text: text if field in _NAMING_FIELDS else replacement.result
         )
-    return {"updatedToolOutput": result, "additionalContext": GUIDELINE}
+    return {"updatedToolOutput": result, "additionalContext": guideline(guards.settings.tool_results)}
 
 
 def _tools(request: bytes, called: str, cwd: Path) -> list[surface.Tool]:

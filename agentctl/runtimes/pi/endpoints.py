@@ -16,7 +16,7 @@ from agentctl.gateway.server import EndpointCall, Gateway, Grant
 from agentctl.guards import surface
 from agentctl.guards.calls import USER_SHELL, ToolCall
 from agentctl.guards.live import calls, results, switches
-from agentctl.guards.results.masking import GUIDELINE, WITHHELD
+from agentctl.guards.results.masking import WITHHELD, guideline
 from agentctl.posture.claims import vendor_of
 from agentctl.runtimes.pi.pages import badge, commands
 from agentctl.runtimes.pi.pages.request import PiRequest, is_usable
@@ -68,7 +68,7 @@ class PiEndpoints:
         return {
             "providers": providers,
             "commands": descriptions,
-            "guideline": GUIDELINE,
+            "guideline": guideline(self._hooks.setup.preferences.policy.guards.tool_results),
             "withheld": WITHHELD,
         }
 
@@ -156,16 +156,14 @@ class PiEndpoints:
     async def _tool_call(self, call: EndpointCall, request: PiRequest) -> str | None:
         """Why the call is blocked, if it is."""
         body, tool = call.body, next(iter(self._list_tools(call, request)), None)
-        return await _refusal(request, ToolCall(body["tool"], body["input"]), tool)
+        return await _refusal(request, _tool_call_in(body), tool)
 
     async def _user_bash(self, call: EndpointCall, request: PiRequest) -> str | None:
         return await _refusal(request, ToolCall(USER_SHELL, {"command": call.body["command"]}), None)
 
     async def _tool_result(self, call: EndpointCall, request: PiRequest) -> Any:
         body = call.body
-        replacement = await results.screen(
-            request.guards, ToolCall(body["tool"], body["input"]), body["result"]
-        )
+        replacement = await results.screen(request.guards, _tool_call_in(body), body["result"])
         return replacement and replacement._asdict()
 
     async def _model_select(self, call: EndpointCall, request: PiRequest) -> bool:
@@ -183,6 +181,10 @@ class PiEndpoints:
     async def _command(self, call: EndpointCall, request: PiRequest) -> None:
         self._list_tools(call, request)
         await commands.offered(request.guards.settings)[call.body["name"]].run(request)
+
+
+def _tool_call_in(body: dict[str, Any]) -> ToolCall:
+    return ToolCall(body["tool"], body["input"], id=str(body.get("id", "")))
 
 
 async def _refusal(request: PiRequest, call: ToolCall, tool: surface.Tool | None) -> str | None:

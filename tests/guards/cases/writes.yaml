@@ -9,7 +9,14 @@ allow:
   - {tool: Bash, input: {command: wc -l .env, description: "Count lines, {{REDACTED}} ones too"}}
   - {tool: "! command", input: {command: "grep -r '{{REDACTED}}' ."}}
   - {tool: write, input: {path: a, content: "{{REDACTED}}"}, guards: {write_guard: false}}
+  - grep -rn '{{REDACTED}}' . | head > found.txt
+  - git grep -F "{{REDACTED}}" && git log -S'{{REDACTED}}' --oneline
+  - find . -name '*.env' | xargs grep -l '{{REDACTED}}' || echo 'no {{REDACTED}} left'
+  - rg -F '[PII_PRIVATE_PERSON_99]'
+  - sed -i 's/{{REDACTED}}/changeme/; /{{REDACTED}}/d' .env.example
 block:
+  - sed -i 's/changeme/{{REDACTED}}/' .env
+  - grep -q '{{REDACTED}}' .env || echo 'KEY={{REDACTED}}' | tee -a .env
   - tool: write
     input: {path: .env, content: "DB_PASS={{REDACTED}}\nPORT=2\n"}
     files: {.env: "DB_PASS=plum-Otter-71\nPORT=1\n"}

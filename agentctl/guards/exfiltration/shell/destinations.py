@@ -1,7 +1,7 @@
 """Where one simple command sends data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
 from agentctl.guards.exfiltration.routes import EgressRoute, Reach
@@ -11,7 +11,11 @@ from agentctl.guards.exfiltration.shell.syntax import Command
 from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _SOCKET_FILE = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
-_STEERING = re.compile(r"\w*(?:proxy|registry|index_url)=(.+)", re.IGNORECASE | re.DOTALL)
+_STEERING = re.compile(
+    r"(?:\w*(?:proxy|registry|(?:index|endpoint|repository|publish)_url)|(?:gh|gitlab|docker)_host)=(?!unix:)(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_CONNECTION_HOST = re.compile(r"(?:^|\s)(?:host|hostaddr)\s*=\s*([^\s/]\S*)")
 _SSH_REROUTES = re.compile(r"(?i)\s*(?:proxy|hostname|localcommand)")
 _REMOTE_PATH = re.compile(r"((?:[^/:@]*@)?(?:\[[^\]]*\]|[^/:]+)):")
 _SOCAT = re.compile(r"(?i)(?:tcp|udp|ssl|openssl|sctp|dtls|socks|proxy)[46a]*(?:-connect|-sendto)?:([^,]*)")
@@ -34,10 +38,18 @@ def arguments_of(command: Command) -> list[Argument]:
     return split(command.args, client.with_value if client else programs.PRIVATE)
 
 
-def own_route(command: Command) -> EgressRoute | None:
-    """The route of a program that is known to use the network, if this use of it leaves the machine."""
+def own_route(command: Command, variables: Mapping[str, str]) -> EgressRoute | None:
+    """The route of a program that is known to use the network, if this use of it leaves the machine.
+
+    `variables` are those that its line sets.
+    """
     name = name_of(command)
     addresses, reach = _aim(name, command)
+    if not addresses and (client := programs.CLIENTS.get(name)):
+        hosts = (
+            host for variable in sorted(client.variables) for host in variables.get(variable, "").split(",")
+        )
+        addresses = [host for host in hosts if host and not host.startswith("/")]
     return EgressRoute(name, away, reach) if (away := remote(addresses)) else None
 
 
@@ -99,7 +111,11 @@ def _client_addresses(client: programs.Client, arguments: list[Argument]) -> lis
         addresses.append(UNKNOWN)
     given = operands(arguments)
     if client.operands == "urls":
-        return addresses + _urls(arguments)
+        # libpq also takes `host=… dbname=…` in place of a database's name.
+        names = (
+            value for option, value in arguments if "dbname" in option + value or value.startswith("host")
+        )
+        return addresses + _urls(arguments) + [h for name in names for h in _CONNECTION_HOST.findall(name)]
     if client.operands == "paths":
         return addresses + _remote_paths(given)
     hosts = [re.sub(r"^:(?=\d*(/|$))", "localhost:", word.removeprefix("@")) for word in given]
@@ -142,6 +158,10 @@ def _verb_aim(name: str, command: Command) -> tuple[list[str], Reach]:
         return [], Reach.FETCH
     reach = Reach.LINE if verb in uploading else Reach.FETCH
     arguments = split(command.args, programs.GIT_VALUED)
+    if verb == "login":
+        return operands(split(command.args, ("-u", "--username", "-p", "--password")))[1:2] or [
+            "docker.io"
+        ], reach
     if name != "git":
         # A URL names one source. The other names still go to the configured registry.
         return [*_urls(arguments), UNKNOWN], reach

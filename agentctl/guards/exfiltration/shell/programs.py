@@ -20,6 +20,8 @@ class Client(NamedTuple):
     """Options after which the destination cannot be told."""
     private: frozenset[str] = frozenset()
     """Options whose value stays here: a key to log in with, a file to save to."""
+    variables: frozenset[str] = frozenset()
+    """Variables that name its host."""
     uploading: frozenset[str] | None = None
     """Options that send a file, as `@file` does. None: the program may send any file that it names."""
 
@@ -71,6 +73,8 @@ _RSYNC = Client("paths", private=_set("-e --rsh --exclude --exclude-from -f --fi
 _NETCAT = Client("first", _set("-w -p -s -i -q -X -e -c"), addressing=_set("-x --proxy"))
 _LOOKUP = Client("all", _set("-t -c -p -w -W -i -s -m"), _set("-q -x -h"), _set("-f"), uploading=frozenset())
 _DATABASE = Client("urls", addressing=_set("-h --host"), private=_set("--ssl-key --ssl-ca --cacert --key"))
+_POSTGRES = _DATABASE._replace(variables=_set("PGHOST PGHOSTADDR PGSERVICE"))
+_MYSQL = _DATABASE._replace(variables=_set("MYSQL_HOST MARIADB_HOST"))
 
 CLIENTS: dict[str, Client] = {
     "curl": _CURL,
@@ -86,8 +90,11 @@ CLIENTS: dict[str, Client] = {
         _set("dig nslookup host drill delv kdig whois ping ping6 traceroute tracepath mtr"), _LOOKUP
     ),
     **dict.fromkeys(_set("aria2c lynx w3m elinks nmap"), _LOOKUP),
+    **dict.fromkeys(_set("psql pgcli pg_dump pg_dumpall pg_restore pgbench createdb createuser"), _POSTGRES),
+    **dict.fromkeys(_set("mysql mycli mariadb mysqldump mysqlimport mysqladmin"), _MYSQL),
     **dict.fromkeys(
-        _set("psql pg_dump pg_restore mysql mariadb mongosh mongo redis-cli mosquitto_pub"), _DATABASE
+        _set("mongosh mongo mongoimport mongorestore redis-cli valkey-cli clickhouse-client mosquitto_pub"),
+        _DATABASE,
     ),
 }
 

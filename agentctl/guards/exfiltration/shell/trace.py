@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from posixpath import normpath
+from posixpath import join, normpath
 
 from agentctl.guards.exfiltration import code
 from agentctl.guards.exfiltration.addresses import UNKNOWN
@@ -17,6 +17,7 @@ from agentctl.guards.exfiltration.shell.destinations import (
     stays_local,
     stray_route,
 )
+from agentctl.guards.exfiltration.shell.option_files import with_option_files
 from agentctl.guards.exfiltration.shell.options import operands, split
 from agentctl.guards.exfiltration.shell.syntax import MAX_COMMANDS, MAX_DEPTH, Command, parse
 from agentctl.guards.exfiltration.shell.tree import Unparsable
@@ -24,33 +25,44 @@ from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _CODE_OPTION = re.compile(r"(?:-[a-zA-Z]{0,3}[ce]|-[Erp]|--eval|--print|-Command)\b|eval$")
 _ANYWHERE = EgressRoute("", (UNKNOWN,), Reach.LINE)
+_MAX_FOLDER = 4096
 
 
 @dataclass(frozen=True)
 class TracedCommand:
+    """A command that a line finally runs, with its ways off the machine."""
+
     command: Command
     routes: tuple[EgressRoute, ...] = ()
     code: str = ""
     """The source that it runs, if it is an interpreter."""
 
 
-def trace(line: str, script: Callable[[str], str | None]) -> list[TracedCommand]:
-    """`script` gives the text of a script file that is worth following. Raises `Unparsable`."""
-    tracer = _Tracer(script)
+Reader = Callable[[str], str | None]
+
+
+def trace(line: str, read: Reader, script: Reader) -> list[TracedCommand]:
+    """`read` gives any file's text, and `script` that of one worth following. Raises `Unparsable`."""
+    tracer = _Tracer(read, script)
     tracer.line(line, Command(()), 0)
     return tracer.steps
 
 
 class _Tracer:
-    def __init__(self, script: Callable[[str], str | None]) -> None:
+    def __init__(self, read: Reader, script: Reader) -> None:
         self.steps: list[TracedCommand] = []
-        self._stored = script
+        self._read, self._stored = read, script
+        self._variables: dict[str, str] = {}
+        self._folder = ""
         self._written: dict[str, str] = {}
         self._names: frozenset[str] = frozenset()
 
     def line(self, line: str, parent: Command, depth: int) -> None:
         commands = parse(line, outer=self._names, depth=depth)
         self._names = self._names.union(re.findall(r"\b(\w++)=", line))
+        # The parser lists `NAME=value` after the command that it stands before.
+        settings = (word for c in commands if c.program in ("export", "env", "sudo") for word in c.args)
+        self._variables |= dict(word.split("=", 1) for word in settings if "=" in word)
         for command in commands:
             if parent.words:
                 piped = command.piped or parent.piped or bool(parent.reads or parent.stdin)
@@ -61,6 +73,8 @@ class _Tracer:
         if depth > MAX_DEPTH or len(self.steps) > MAX_COMMANDS:
             raise Unparsable("it runs too many commands inside one another")
         self._note_written(command)
+        self._folder = folder_after(command, self._folder)
+        command = with_option_files(command, self._file)
         name = name_of(command)
         if stays_local(command):
             self._add(command)
@@ -68,7 +82,7 @@ class _Tracer:
             self._shell(command, depth)
         elif name in programs.INTERPRETERS or (name == "bun" and "-e" in command.args):
             self._interpreter(command, depth)
-        elif route := own_route(command):
+        elif route := own_route(command, self._variables):
             self._add(command, route)
         elif name in programs.CLIENTS:
             self._loopback_client(command, depth)
@@ -85,6 +99,11 @@ class _Tracer:
             )
         elif command.program == "tee":
             self._written |= dict.fromkeys(map(normpath, command.args), command.stdin)
+
+    def _file(self, path: str) -> str | None:
+        # `echo` and `printf` may turn `\n` into a line break.
+        written = self._written.get(normpath(path), "").replace("\\n", "\n")
+        return written or self._read(join(self._folder, path))
 
     def _script(self, path: str) -> str | None:
         return self._written.get(normpath(path)) or self._stored(path)
@@ -151,6 +170,12 @@ class _Tracer:
         if text:
             runner = re.match(r"#!.*\b(python|node|ruby|perl|php)", text)
             self._follow(replace(command, words=(runner[1] if runner else "sh", *command.words)), depth + 1)
+
+
+def folder_after(command: Command, folder: str) -> str:
+    """Where a line stands after `command`, relative to where it began."""
+    moves = command.program in ("cd", "pushd") and command.args
+    return join(folder, command.args[-1])[:_MAX_FOLDER] if moves else folder
 
 
 def _wrapped_at(command: Command) -> int | None:

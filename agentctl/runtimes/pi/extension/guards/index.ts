@@ -36,9 +36,9 @@ function followSession(pi: ExtensionAPI, guards: GuardSettings): void {
 
 function guardTools(pi: ExtensionAPI, guards: GuardSettings): void {
 	// When either of these two throws, pi runs nothing.
-	pi.on("tool_call", async ({ toolName: tool, input }, ctx) => {
+	pi.on("tool_call", async ({ toolName: tool, toolCallId: id, input }, ctx) => {
 		const tools = pi.getAllTools().filter(({ name }) => name === tool);
-		const reason = await consult(ctx, "tool_call", { tool, input, tools }, ctx.signal);
+		const reason = await consult(ctx, "tool_call", { tool, id, input, tools }, ctx.signal);
 		return reason ? { block: true, reason } : undefined;
 	});
 	pi.on("user_bash", async ({ command }, ctx) => {
@@ -46,8 +46,8 @@ function guardTools(pi: ExtensionAPI, guards: GuardSettings): void {
 		return output ? { result: { output, exitCode: 1, cancelled: false, truncated: false } } : undefined;
 	});
 	// When this one throws, pi keeps the result as it is.
-	pi.on("tool_result", async ({ toolName: tool, input, content, details, structuredContent }, ctx) => {
-		const body = { tool, input, result: { content, details, structuredContent } };
+	pi.on("tool_result", async ({ toolName: tool, toolCallId: id, input, content, details, structuredContent }, ctx) => {
+		const body = { tool, id, input, result: { content, details, structuredContent } };
 		const reply = await consult(ctx, "tool_result", body).catch(() => ({ withheld: true }));
 		if (!reply?.withheld) return reply?.result;
 		return { content: [{ type: "text", text: guards.withheld }], details: {}, isError: true };
