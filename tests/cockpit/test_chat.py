@@ -83,7 +83,7 @@ def test_a_message_with_a_credential_is_revealed_too(deck, page):
     page.locator(".user").get_by_role("button", name=EYE).click()
     expect(page.locator(".user .body")).to_have_text("Use [PII_SECRET_1] for [PII_PRIVATE_EMAIL_1]")
     page.locator(".result").get_by_role("button", name=EYE).click()
-    expect(page.locator(".result .strip")).to_have_text("{{REDACTED}}")
+    expect(page.locator(".result .strip")).to_have_text("[PII_SECRET_1]")
 
 
 def test_a_reply_streams_and_outlasts_a_reload(deck, page):

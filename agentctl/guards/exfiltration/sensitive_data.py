@@ -96,7 +96,8 @@ def _misdirected(login: Login, payload: Payload, context: CallContext) -> list[F
         return [span.rule for span in context.scanner.credentials(finding.value)]
 
     names = VARIABLE.findall(login.text)
-    found = _in_text(login.text, context)
+    # A rule takes `token:$TOKEN@host` for a literal credential.
+    found = [f for f in _in_text(login.text, context) if f.restored or not VARIABLE.match(f.value)]
     own = [finding for finding in found if finding.credential and belongs(*vendors(finding))]
     payload.variables += [name for name in names if not belongs(name)]
     payload.dumps += () if belongs() else login.dumps
