@@ -15,6 +15,7 @@ _NO_INTERIM_REPLIES = ("python-requests", "python-urllib")
 def keeping_alive(client: web.BaseRequest) -> Iterator[None]:
     """Send `102 Processing` now and then. Unlike an early `200`, it leaves the final status open."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def send() -> None:
         nonlocal timer
