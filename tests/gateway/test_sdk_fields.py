@@ -67,8 +67,8 @@ FREE_TEXT = {
     Completions: f"{OPENAI} stop messages.name grammar.definition",
     Responses: (
         f"{OPENAI} instructions output message param command commands pattern query queries url "
-        "working_directory title key filters.value input.code error reason current_time revised_prompt token diff "
-        "path stderr stdout logs caption snippet source_website_url thumbnail_url skills.name "
+        "working_directory title key filters.value input.code error reason current_time revised_prompt "
+        "token diff path stderr stdout logs caption snippet source_website_url thumbnail_url skills.name "
         "server_description format.definition"
     ),
     Google: GOOGLE,
