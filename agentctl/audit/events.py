@@ -19,7 +19,7 @@ class Record(Struct, tag_field="event", kw_only=True, gc=False):
     """Not stored: a command that reads the audit fills it in."""
     agent: str | None = None
     user: str | None = None
-    """The Unix user of a `wrap` run, or of any other sender that is no agent's bridge."""
+    """The Unix user of a `wrap` run or a command, or of any other sender that is no agent's bridge."""
     session: str | None = None
 
     @property

@@ -1,7 +1,7 @@
 """Reads the audit, by time, agent, provider and kind. Only the hours that are asked for are opened."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import dropwhile, islice
@@ -21,10 +21,10 @@ class Query:
     since: datetime | None = None
     until: datetime | None = None
     """Not included."""
-    agents: Collection[str] | None = None
+    agents: Sequence[str] | None = None
     """Applies, erasures and `wrap` runs belong to no agent."""
-    providers: Collection[str] | None = None
-    kinds: Collection[str] | None = None
+    providers: Sequence[str] | None = None
+    kinds: Sequence[str] | None = None
     """Of `events.KINDS`."""
     session: str | None = None
 

@@ -1,15 +1,17 @@
 """How a program adds to the audit: through the host's root-owned writer, or straight to a folder."""
 
-import getpass
 import logging
 import os
 import socket
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from agentctl.audit.events import Completion, Event
+from agentctl.audit.actor import login
+from agentctl.audit.events import Apply, Completion, Erasure, Event, Outcome
 from agentctl.audit.reader import AuditReader
 from agentctl.audit.store import Store
 from agentctl.audit.usage import Spent, spent_by_agent
@@ -57,6 +59,17 @@ class Recorder(ABC):
             self.record(event)
         except AuditUnavailable as error:
             _log.error("the audit lacks a %s event: %s", event.kind, error.cause)
+
+    @contextmanager
+    def recording(self, event: Apply | Erasure) -> Iterator[None]:
+        """Record a change before it is made, and then how it ended."""
+        event_id = self.record(event)
+        outcome: Outcome = "failed"
+        try:
+            yield
+            outcome = "done"
+        finally:
+            self.note(Completion(of=event_id, outcome=outcome))
 
     def close(self) -> None:  # noqa: B027
         """Let go of the connection, if there is one."""
@@ -131,13 +144,6 @@ class SocketRecorder(Recorder):
             self._connection = None
 
 
-def user_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return str(os.getuid())
-
-
 def recorder_for_agent(paths: Paths, name: str) -> Recorder:
     """Under `--root` there is one user and no service, so the bridge writes by itself."""
     return FolderRecorder(paths.audit, agent=name) if paths.rooted else SocketRecorder(paths.audit_socket)
@@ -147,9 +153,11 @@ def recorder_for_person(paths: Paths) -> Recorder:
     """For `wrap`: the host's writer if `apply` has installed one, or else the person's own folder."""
     if paths.audit_socket.exists():
         return SocketRecorder(paths.audit_socket)
-    return FolderRecorder(paths.user_audit, user=user_name())
+    return FolderRecorder(paths.user_audit, user=login())
 
 
 def recorder_for_command(paths: Paths) -> Recorder:
     """For `apply` and `erase`: the host's audit, or the own one of a user who may not change the host."""
-    return FolderRecorder(paths.audit if paths.rooted or os.geteuid() == 0 else paths.user_audit)
+    return FolderRecorder(
+        paths.audit if paths.rooted or os.geteuid() == 0 else paths.user_audit, user=login()
+    )

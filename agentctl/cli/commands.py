@@ -64,6 +64,8 @@ COMMANDS: dict[str, str | Group] = {
     "rollback": "reconcile.rollback",
     "status": "status.status",
     "doctor": "doctor.doctor",
+    "audit": "audit.audit",
+    "metrics": "metrics.metrics",
     "bundle": "bundle.bundle",
     "pii-filter": Group(
         "What providers see in place of personal data.",

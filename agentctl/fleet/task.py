@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agentctl.audit.actor import actor
 from agentctl.base.errors import NotOnThisHost
 from agentctl.base.paths import Paths
 from agentctl.fleet import calls
+from agentctl.fleet.apply_audit import audited
 from agentctl.fleet.review.lost_entities import lost_on_host
 from agentctl.host import reconcile
 from agentctl.host.applying import retired
@@ -33,6 +36,7 @@ class Task(Message):
 
     verb: Verb
     call: calls.Call | None = Field(default=None, repr=False)
+    actor: str = Field(default_factory=actor)
     force: bool = False
     bundle: Path | None = None
     weights: Path | None = None
@@ -96,6 +100,6 @@ def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progr
     else:
         if task.returning_to:
             retired.revive(paths, task.returning_to, ledger.placement[host])
-        result.outcome = reconcile.apply(job, progress)
+        result.outcome = reconcile.apply(job, progress, partial(audited, paths, ledger, task.actor))
         result.outcome.notes += _kept_values(task, SecretStore(paths))
     return result

@@ -3,8 +3,8 @@
 import errno
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +37,9 @@ from agentctl.ledger import overlay
 from agentctl.ledger.repo import history
 from agentctl.ledger.schema.ledger import Ledger
 from agentctl.ledger.schema.pii_filter import Mode
+
+Recording = Callable[[history.Revision, int], AbstractContextManager[None]]
+"""Given the revision and the number of changes, it is held while they are made."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,13 @@ def plan(job: ReconcileJob) -> PlanResult:
     return run.outcome(refusals)
 
 
-def apply(job: ReconcileJob, progress: Progress = lambda _: None) -> PlanResult:
+def apply(job: ReconcileJob, progress: Progress, recording: Recording) -> PlanResult:
     """Bring the host to what the ledger says. The caller holds `apply_lock`."""
     run = _Run(job)
     for refusal in run.refusals():
         raise refusal
     try:
-        run.execute(progress)
+        run.execute(progress, recording)
     except AgentctlError as error:
         error.cause = "\n    ".join([run.secrets.store.scrubber()(error.cause), *_unwritable(job)]).strip()
         raise
@@ -184,7 +187,7 @@ class _Run:
         if missing := self.secrets.missing(job.ledger, job.host):
             yield missing_secrets(missing, job.host)
 
-    def execute(self, progress: Progress) -> None:
+    def execute(self, progress: Progress, recording: Recording) -> None:
         due = [change.name for change in self.changes if change.kind in ("program", "weights")]
         if lacking := self.supply.lacking(due, offline=self.job.offline or bool(self.job.bundle)):
             raise MissingArtifacts(lacking)
@@ -195,12 +198,13 @@ class _Run:
         self.supply.clean_up()
         if idle and self.record.is_of(*self.revision):
             return
-        try:
-            for step in self.steps:
-                executor.run(step)
-        finally:
-            self.supply.clean_up()
-        executor.finish()
+        with recording(self.revision, len(self.changes)):
+            try:
+                for step in self.steps:
+                    executor.run(step)
+            finally:
+                self.supply.clean_up()
+            executor.finish()
 
     def outcome(self, remarks: list[str]) -> PlanResult:
         if not self.job.ledger.pii_filter.enabled:

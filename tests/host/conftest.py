@@ -36,11 +36,12 @@ class Operator(Desk):
         return {words[2].rstrip(":"): words[1] for words in lines if words[1:] and words[1] in verbs}
 
     def snapshot(self):
-        """Every file outside the ledger, with its mode."""
+        """Every file outside the ledger and the audit, with its mode."""
         paths = (path for top in ("etc", "var") for path in (self.root / top).rglob("*"))
         return {
             str(path.relative_to(self.root)): (path.lstat().st_mode, path.is_file() and path.read_bytes())
             for path in paths
+            if path.parent.name != "audit"
         }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.schema import guards
+from agentctl.ledger.schema import audit, guards
 from agentctl.ledger.schema import pii_filter as filtering
 from agentctl.ledger.schema.agents import Agent
 from agentctl.ledger.schema.fields import Tier
@@ -53,5 +53,6 @@ def weakenings(old: Ledger, new: Ledger) -> list[str]:
         *filtering.weakenings(old.pii_filter, new.pii_filter),
         *_guards(old, new),
         *_providers(old, new),
+        *audit.weakenings(old.retention, new.retention),
         *(line for name in changed for line in _agent(old, new, name)),
     ]
