@@ -1,16 +1,14 @@
 """One task on one host over SSH: see what it has, bring what it lacks, and run agentctl there."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from agentctl.base.errors import AgentctlError
 from agentctl.fleet.bundles import Bundles
 from agentctl.fleet.remote import MARK, RemoteEvent, RemoteRequest
-from agentctl.fleet.ssh import BLOCK, Connection
+from agentctl.fleet.ssh import Connection, failure
 from agentctl.fleet.task import HostResult, Progress
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import STAGED, Target
@@ -33,11 +31,6 @@ find /var/cache -maxdepth 1 -name 'agentctl-visit.*' -mtime +0 -exec rm -rf {} +
 mktemp -d /var/cache/agentctl-visit.XXXXXX
 """
 BORROW = 'folder=$(mktemp -d "$0/runtime.XXXXXX"); for part; do ln -s "$part" "$folder"; done; echo "$folder"'
-
-
-def _blocks(file: Path) -> Iterator[bytes]:
-    with file.open("rb") as stream:
-        yield from iter(partial(stream.read, BLOCK), b"")
 
 
 class RemoteRun:
@@ -67,7 +60,7 @@ class RemoteRun:
 
     def _look(self, how: Literal["glance", "probe"]) -> tuple[Target, list[str]]:
         """The kind of machine, and its staged parts. A probe, which is slower, leaves out damaged ones."""
-        source = _blocks(Path(bootstrap.__file__))
+        source = Path(bootstrap.__file__).read_text()
         found = json.loads(self.connection.run("look at the host", ["sh", "-c", LOOK, how], source))
         return Target(**found["target"]), found["parts"]
 
@@ -89,7 +82,7 @@ class RemoteRun:
         there = Path(self._scratch, "bundle.zip")
         if file != self._uploaded:
             self.progress(f"sending {', '.join(names)} ({file.stat().st_size / 1e6:,.0f} MB)")
-            self.connection.run("send the bundle", ["sh", "-c", 'cat >"$0"', str(there)], _blocks(file))
+            self.connection.upload(file, there)
             self._uploaded = file
         return there
 
@@ -109,7 +102,7 @@ class RemoteRun:
         return Path(self.connection.run("install agentctl", install)).parent.parent
 
     def _call(self, part: Path) -> RemoteEvent:
-        pending, events = bytearray(), []
+        pending, said, events = bytearray(), bytearray(), []
 
         def hear(block: bytes) -> None:
             pending.extend(block)
@@ -121,5 +114,6 @@ class RemoteRun:
                         self.progress(events[-1].progress)
 
         words = [str(part / "venv/bin/python"), "-I", "-m", "agentctl.fleet.remote"]
-        self.connection.run("run agentctl", words, [self.request.model_dump_json().encode()], hear)
+        if self.connection.stream(words, [self.request.model_dump_json().encode()], hear, said.extend):
+            raise failure("run agentctl", said.decode(errors="replace"))
         return events[-1]

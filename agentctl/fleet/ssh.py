@@ -1,165 +1,64 @@
-"""One SSH connection, through pyinfra's client, on which commands run as root."""
+"""One host as pyinfra reaches it, with failures as agentctl's own errors."""
 
-import logging
-import os
-import shlex
-import socket
-import subprocess
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-import paramiko
-from pyinfra.connectors.sshuserclient import client as pyinfra_ssh
+from pyinfra.api import Config, Host, Inventory, QuoteString, State, StringCommand
+from pyinfra.api.exceptions import ConnectError
 
 from agentctl.base.errors import AgentctlError
-from agentctl.ledger.schema.hosts import address
-
-CONNECT_SECONDS = 15
-PING_SECONDS = 5
-SILENT_SECONDS = 45
-"""A host that answers no ping for this long is lost."""
-BLOCK = 1 << 18
-
-AS_ROOT = 'if [ "$(id -u)" = 0 ]; then exec "$@"; else exec sudo -n -- "$@"; fi'
-BROKEN = (paramiko.SSHException, OSError, EOFError)
-
-Sink = Callable[[bytes], object]
+from agentctl.fleet.openssh import OpenSshConnector, Sink
 
 
-def _proxy_socket(command: str) -> socket.socket:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        pipe = theirs.fileno()
-        process = subprocess.Popen(command, shell=True, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-    threading.Thread(target=process.wait, daemon=True).start()
-    return ours
+@cache
+def _state() -> State:
+    """Hosts join it one by one, as they are reached. pyinfra needs it to have a first."""
+    return State(Inventory((["@local"], {})), Config())
 
 
-class _Client(pyinfra_ssh.SSHClient):
-    def connect(self, hostname: str, **options: Any) -> None:  # type: ignore[override]
-        """The host's key must be known already, whatever the SSH config says."""
-        # A None would override the config: for a jump host, its ProxyCommand.
-        given = {key: value for key, value in options.items() if value is not None}
-        super().connect(hostname, **given, _pyinfra_ssh_strict_host_key_checking="yes")  # type: ignore[no-untyped-call]
+def _command(words: Sequence[str]) -> StringCommand:
+    return StringCommand(*map(QuoteString, words))
 
 
-# pyinfra makes clients of its own for jump hosts, which would ask on stdin about an unknown key.
-# paramiko's ProxyCommand uses no shell, and spins once the command has ended.
-# Hosts are reached from threads, and pyinfra's lock is one for greenlets.
-vars(pyinfra_ssh).update(SSHClient=_Client, ProxyCommand=_proxy_socket, HOST_KEYS_LOCK=threading.Lock())
-for _library in ("paramiko", "pyinfra"):  # They log what we report ourselves.
-    logging.getLogger(_library).addHandler(logging.NullHandler())
-
-
-def _settings(destination: str) -> dict[str, Any]:
-    user, host, port = address(destination)
-    config = os.environ.get("AGENTCTL_SSH_CONFIG")
-    if config and not Path(config).is_file():
-        raise AgentctlError(f"AGENTCTL_SSH_CONFIG names {config}, which is no file")
-    given = {"username": user, "port": port, "_pyinfra_ssh_config_file": config or None}
-    waits = dict.fromkeys(("timeout", "banner_timeout", "auth_timeout"), CONNECT_SECONDS)
-    return {"hostname": host, **waits, **given}
-
-
-def _unreachable(destination: str, error: Exception) -> AgentctlError:
-    cause, fix = str(error) or type(error).__name__, f"check that `ssh {destination}` works"
-    if isinstance(error, paramiko.BadHostKeyException):
-        cause, fix = "its host key is not the one in known_hosts", "find out why before you replace that key"
-    elif "No host key" in cause:
-        cause, fix = (
-            cause.removeprefix("StrictPolicy: "),
-            f"check its key, and accept it: `ssh {destination}`",
-        )
-    elif "protocol banner" in cause or "No existing session" in cause:
-        cause = "no SSH server answered"
-    return AgentctlError(f"cannot reach {destination} over SSH", cause=cause, next_step=fix)
-
-
-def _lost() -> AgentctlError:
-    return AgentctlError("the SSH connection was lost", next_step="once the host is back, run this again")
-
-
-def _feed(channel: paramiko.Channel, blocks: Iterable[bytes]) -> None:
-    with suppress(*BROKEN):  # The command has ended, and its exit code says why.
-        for block in blocks:
-            channel.sendall(block)
-        channel.shutdown_write()
-
-
-def _drain(receive: Callable[[int], bytes], sink: Sink) -> None:
-    while block := receive(BLOCK):
-        sink(block)
-
-
-def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=work, args=arguments, daemon=True)
-    thread.start()
-    return thread
+def failure(what: str, said: str) -> AgentctlError:
+    cause = "\n".join(said.strip().splitlines()[-10:]) or "it gave no reason"
+    fix = "log in as root, or as a user with sudo and no password" if "sudo" in cause else ""
+    return AgentctlError(f"cannot {what}", cause=cause, next_step=fix)
 
 
 class Connection:
-    def __init__(self, transport: paramiko.Transport) -> None:
-        self._transport = transport
+    """An open SSH connection, on which commands run as root."""
 
-    def watch(self, done: threading.Event) -> None:
-        """Hang up on a host that has gone silent. paramiko's own keep-alive expects no answer."""
-        try:
-            while not done.wait(PING_SECONDS):
-                self._transport.open_session(timeout=SILENT_SECONDS).close()
-        except paramiko.ChannelException:
-            pass  # The host limits its sessions, so it cannot be asked.
-        except BROKEN:
-            self._transport.close()
+    def __init__(self, host: Host) -> None:
+        self._host = host
 
-    def _start(self, words: Sequence[str]) -> paramiko.Channel:
-        try:
-            channel = self._transport.open_session(timeout=SILENT_SECONDS)
-            channel.exec_command(shlex.join(["sh", "-c", AS_ROOT, "sh", *words]))
-        except BROKEN:
-            raise _lost() from None
-        return channel
+    def run(self, what: str, words: Sequence[str], stdin: str = "") -> str:
+        """The last line of a command that must succeed. Those before it may be a login script's."""
+        succeeded, output = self._host.run_shell_command(_command(words), _stdin=stdin)
+        if not succeeded:
+            raise failure(what, output.stderr)
+        return output.stdout.strip().rpartition("\n")[2]
+
+    def upload(self, file: Path, there: Path) -> None:
+        self._host.put_file(str(file), str(there))
 
     def stream(self, words: Sequence[str], stdin: Iterable[bytes], stdout: Sink, stderr: Sink) -> int:
-        """Run a command, passing its output on as it comes. Returns its exit code."""
-        channel = self._start(words)
-        _in_background(_feed, channel, stdin)
-        errors = _in_background(_drain, channel.recv_stderr, stderr)
-        _drain(channel.recv, stdout)
-        errors.join()
-        code = channel.recv_exit_status()
-        if code < 0 and not self._transport.is_active():
-            raise _lost()
-        with suppress(*BROKEN):
-            channel.close()
-        return code if code >= 0 else 255  # Ended by a signal, which ssh reports alike.
-
-    def run(
-        self, what: str, words: Sequence[str], stdin: Iterable[bytes] = (), stdout: Sink | None = None
-    ) -> str:
-        """The last line of a command that must succeed. Those before it may be a login script's."""
-        out, err = bytearray(), bytearray()
-        if code := self.stream(words, stdin, stdout or out.extend, err.extend):
-            said = "\n".join(err.decode(errors="replace").strip().splitlines()[-10:])
-            fix = "log in as root, or as a user with sudo and no password" if "sudo" in said else ""
-            raise AgentctlError(f"cannot {what}", cause=said or f"it ended with code {code}", next_step=fix)
-        return out.decode(errors="replace").strip().rpartition("\n")[2]
+        assert isinstance(self._host.connector, OpenSshConnector)
+        return self._host.connector.stream(_command(words), stdin, stdout, stderr)
 
 
 @contextmanager
 def connect(destination: str) -> Iterator[Connection]:
-    settings, done = _settings(destination), threading.Event()
-    client: Any = _Client()
-    with closing(client):
-        try:
-            client.connect(**settings)
-        except (*BROKEN, ValueError) as error:
-            raise _unreachable(destination, error) from None
-        connection = Connection(client.get_transport())
-        _in_background(connection.watch, done)
-        try:
-            yield connection
-        finally:
-            done.set()
+    host = Host(destination, _state().inventory, [], connector_cls=OpenSshConnector)
+    host.init(_state())
+    try:
+        host.connect(show_errors=False, raise_exceptions=True)
+    except ConnectError as error:
+        cause, fix = error.args
+        raise AgentctlError(f"cannot reach {destination} over SSH", cause=cause, next_step=fix) from None
+    try:
+        yield Connection(host)
+    finally:
+        host.disconnect()

@@ -75,16 +75,21 @@ def test_a_user_without_sudo_is_told_what_is_needed(host, config):
         connection.run("ask", ["true"])
 
 
-def test_a_host_that_goes_silent_is_given_up(host, config, monkeypatch):
-    monkeypatch.setattr(ssh, "PING_SECONDS", 0.1)
+def test_a_setting_that_only_openssh_knows_is_honoured(host, config):
+    known = re.search("UserKnownHostsFile (.*)", config.read_text())[1]
+    alias = config.with_name("known")
+    alias.write_text(f"elsewhere {host.sh('cat /etc/ssh/ssh_host_ed25519_key.pub')}\n")
+    config.write_text("HostKeyAlias elsewhere\n" + config.read_text().replace(known, str(alias)))
     with ssh.connect(host.name) as connection:
+        assert connection.run("ask", ["cat"], "one\ntwo\n") == "two"
 
-        def cut_the_cable(_):
-            monkeypatch.setattr(ssh, "SILENT_SECONDS", 1)
-            host.sh("ip link set eth0 down")
 
+def test_a_host_that_goes_silent_is_given_up(host, config):
+    config.write_text(f"ServerAliveInterval 1\nServerAliveCountMax 3\n{config.read_text()}")
+    with ssh.connect(host.name) as connection:
         try:
             with pytest.raises(AgentctlError, match="connection was lost"):
-                connection.run("wait", ["sh", "-c", "echo; sleep 600"], stdout=cut_the_cable)
+                words = ["sh", "-c", "echo; sleep 600"]
+                connection.stream(words, [], lambda _: host.sh("ip link set eth0 down"), len)
         finally:
             host.sh("ip link set eth0 up")
