@@ -21,6 +21,7 @@ from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.guards.pi_settings.preferences import of_agent
 from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
+from agentctl.posture import coverage
 from agentctl.redact.session import Session
 from agentctl.stack.setup import RunContext, open_stack, warn_if_unreachable
 
@@ -101,5 +102,6 @@ def _describe(spec: AgentSpec, context: RunContext, upstream: Upstream) -> Event
     return {
         **spec.model_dump(include={"name", "runtime", "provider", "model"}),
         "mode": context.policy.pii_filter.mode,
+        "hides": coverage.least_of(context.policy, upstream.provider, spec.model).hides,
         "tier": posture and posture.tier,
     }

@@ -1,8 +1,8 @@
 """The control socket: one JSON request on a line, then JSON lines back until the connection closes.
 
     {"op": "send", "text", "session"?, "background"?, "turn"?}   that turn's events, `turn_end` last
-    {"op": "watch", "answers"?}                                  the status, then every session's events
-    {"op": "answer", "id", "answer"}                             {"type": "ok"}
+    {"op": "watch", "answers"?}                                  the status with a `replay`, then all events
+    {"op": "answer", "id", "answer", "by"?}                      {"type": "ok"}
     {"op": "abort", "session"?, "turn"?}                         {"type": "ok"}
     {"op": "status"}                                             {"type": "status", "busy", "tier", ...}
 
@@ -11,6 +11,7 @@ A failure is `{"type": "error", "message"}`. The agent's own tools can do nothin
 
 import asyncio
 import os
+import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -21,12 +22,15 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.process import is_descendant
 from agentctl.base.sockets import Peer, peer_of, short_address
 from agentctl.bridge.client import MAX_REQUEST
-from agentctl.bridge.conversations import MAIN, Conversations, Turn
-from agentctl.bridge.events import Event, Events, Listener
+from agentctl.bridge.conversations import MAIN, Conversations
+from agentctl.bridge.events import Answer, Event, Events, Listener
+from agentctl.bridge.turn import Turn
 from agentctl.redact.session_files import checked_session
 
 
 class SendRequest(msgspec.Struct, tag_field="op", tag="send"):
+    """Asks for one turn."""
+
     text: str
     session: str = MAIN
     background: bool = False
@@ -34,21 +38,29 @@ class SendRequest(msgspec.Struct, tag_field="op", tag="send"):
 
 
 class WatchRequest(msgspec.Struct, tag_field="op", tag="watch"):
+    """Asks for every session's events. With `answers`, a person is there to answer questions."""
+
     answers: bool = False
 
 
 class AnswerRequest(msgspec.Struct, tag_field="op", tag="answer"):
+    """Answers a question."""
+
     id: str
     answer: str | None
+    by: str = "root"
+    """Who answered, for the record."""
 
 
 class AbortRequest(msgspec.Struct, tag_field="op", tag="abort"):
+    """Ends a turn that runs or waits."""
+
     session: str = MAIN
     turn: str | None = None
 
 
 class StatusRequest(msgspec.Struct, tag_field="op", tag="status"):
-    pass
+    """Asks what the agent is doing."""
 
 
 Request = SendRequest | WatchRequest | AnswerRequest | AbortRequest | StatusRequest
@@ -56,6 +68,8 @@ _decoder: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 
 class ControlSocket:
+    """Serves the control socket of one agent."""
+
     def __init__(
         self, conversations: Conversations, events: Events, describe: Callable[[], Event], rooted: bool
     ) -> None:
@@ -101,7 +115,9 @@ class ControlSocket:
                     raise AgentctlError("the message is empty")
                 if not operator and text.lstrip().startswith("/"):
                     raise AgentctlError("only an operator can send a command")
-                caller = self._conversations.send(checked_session(session), Turn(text, background, turn))
+                caller = self._conversations.send(
+                    checked_session(session), Turn(text, background, turn or secrets.token_hex(8))
+                )
                 await _forward(caller, writer)
             case StatusRequest():
                 _write(writer, self._status())
@@ -109,8 +125,8 @@ class ControlSocket:
                 raise AgentctlError("only an operator can do this, and not the agent's own user")
             case WatchRequest(answers):
                 await self._watch(answers, reader, writer)
-            case AnswerRequest(name, answer):
-                if not self._events.answer(name, answer):
+            case AnswerRequest(name, answer, by):
+                if not self._events.answer(name, Answer(answer, by)):
                     raise AgentctlError("that question is not open, or has no such answer")
                 _write(writer, {"type": "ok"})
             case AbortRequest(session, turn):
@@ -122,7 +138,7 @@ class ControlSocket:
 
     async def _watch(self, answers: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with self._events.listen(answers=answers) as listener:
-            _write(writer, self._status())
+            _write(writer, self._status() | {"replay": self._conversations.replay})
             # A watcher who has left must not be waited on for an answer.
             gone = asyncio.create_task(reader.read(1))
             gone.add_done_callback(lambda _: listener.queue.put_nowait(None))

@@ -3,10 +3,12 @@
 import asyncio
 import time
 from dataclasses import dataclass, field
+from functools import partial
 
 from agentctl.base.errors import AgentctlError
-from agentctl.bridge.events import Event, Events, Listener
+from agentctl.bridge.events import Event, Events, Listener, stamped
 from agentctl.bridge.starter import RuntimeStarter
+from agentctl.bridge.turn import Turn
 from agentctl.gateway.server import Grant
 from agentctl.runtimes.child import Child, TurnResult
 
@@ -15,16 +17,7 @@ MAX_RUNTIMES = 8
 """Turns in further sessions wait. To make room, an idle runtime ends; its session resumes from disk."""
 MAX_TURNS = 256
 IDLE_SECONDS = 3600
-
-
-@dataclass(eq=False)
-class Turn:
-    text: str
-    background: bool = False
-    name: str | None = None
-    """The caller's own name for it, by which it can be aborted."""
-    caller: Listener = field(default_factory=lambda: Listener(answers=False))
-    aborted: bool = False
+_STOPPED = "the agent stopped before this turn began"
 
 
 @dataclass
@@ -38,11 +31,13 @@ class _Conversation:
 
 
 class Conversations:
+    """The turn queue of one agent, and the runtimes that serve it."""
+
     def __init__(self, events: Events) -> None:
         self._events = events
         self._all: dict[str, _Conversation] = {}
         self._slots = asyncio.Semaphore(MAX_RUNTIMES)
-        self._turns: set[asyncio.Task[None]] = set()
+        self._tasks: dict[Turn, asyncio.Task[None]] = {}
         self._stopping = False
 
     async def open(self, starter: RuntimeStarter) -> None:
@@ -54,25 +49,35 @@ class Conversations:
     def busy(self) -> list[str]:
         return [name for name, conversation in self._all.items() if conversation.turns]
 
+    @property
+    def replay(self) -> list[Event]:
+        """The events of the turns that run or wait, for a watcher who has just come."""
+        return [event for turn in self._tasks for event in turn.events]
+
     def emit(self, session: str, event: Event) -> None:
-        turn = self._all[session].current if session in self._all else None
+        """An event of the session's running turn, if it has one."""
+        self._emit(session, self._all[session].current if session in self._all else None, event)
+
+    def _emit(self, session: str, turn: Turn | None, event: Event) -> None:
         if event["type"] == "progress" and turn and turn.background:
             return
-        event = {**event, "session": session}
+        event = stamped(session, event)
         self._events.publish(event)
         if turn:
-            turn.caller.queue.put_nowait(event)
+            turn.note(event)
 
     def send(self, session: str, turn: Turn) -> Listener:
         """Queue a turn, and return a listener to its own events. It goes on if the caller leaves."""
         if self._stopping:
             raise AgentctlError("the agent is stopping", next_step="send again once it has restarted")
-        if len(self._turns) >= MAX_TURNS:
+        if len(self._tasks) >= MAX_TURNS:
             raise AgentctlError(f"the agent already has {MAX_TURNS} turns waiting")
         conversation = self._all.setdefault(session, _Conversation())
+        if conversation.turns or len(self.busy) >= MAX_RUNTIMES:
+            self._emit(session, turn, turn.announcement("queued"))
         conversation.turns.append(turn)
-        self._turns.add(task := asyncio.create_task(self._take(session, conversation, turn)))
-        task.add_done_callback(self._turns.discard)
+        self._tasks[turn] = asyncio.create_task(self._take(session, conversation, turn))
+        self._tasks[turn].add_done_callback(partial(self._leave_queue, session, conversation, turn))
         return turn.caller
 
     def abort(self, session: str, name: str | None = None) -> None:
@@ -81,35 +86,44 @@ class Conversations:
         for turn in conversation.turns:
             if turn.name == name if name else turn is conversation.current:
                 turn.aborted = True
-                if turn is conversation.current and conversation.running:
+                if turn.state == "waiting":
+                    self._tasks[turn].cancel()
+                elif turn.state == "running" and conversation.running:
                     conversation.running[0].abort()
 
     async def _take(self, session: str, conversation: _Conversation, turn: Turn) -> None:
-        try:
-            async with conversation.lock, self._slots:
-                if not turn.aborted:
-                    await self._run(session, conversation, turn)
-        finally:
-            turn.caller.queue.put_nowait(None)
-            conversation.turns.remove(turn)
-            conversation.used = time.monotonic()
+        async with conversation.lock, self._slots:
+            if not self._stopping:
+                await self._run(session, conversation, turn)
+
+    def _leave_queue(self, session: str, conversation: _Conversation, turn: Turn, _: object) -> None:
+        """A callback, since a task that is cancelled before its first step runs no code of its own."""
+        if turn.state == "waiting":
+            self._emit(session, turn, turn.ending(TurnResult("", _STOPPED)))
+        turn.caller.queue.put_nowait(None)
+        conversation.turns.remove(turn)
+        conversation.used = time.monotonic()
+        del self._tasks[turn]
 
     async def _run(self, session: str, conversation: _Conversation, turn: Turn) -> None:
         conversation.current = turn
-        self.emit(session, {"type": "user", "text": turn.text, "background": turn.background})
-        outcome = TurnResult("", "the bridge failed; see `agentctl agent logs`")
+        turn.move_to("starting")
+        self.emit(session, turn.announcement("user"))
+        result = TurnResult("", "the bridge failed; see `agentctl agent logs`")
         try:
             child = await self._child(session, conversation)
-            outcome = TurnResult("", "aborted") if turn.aborted else await child.turn(turn.text)
+            if not turn.aborted:
+                turn.move_to("running")
+                result = await child.turn(turn.text)
         except AgentctlError as error:
-            outcome = TurnResult("", str(error))
+            result = TurnResult("", str(error))
         finally:
-            self.emit(session, {"type": "turn_end", **outcome._asdict()})
+            self.emit(session, turn.ending(result))
             conversation.current = None
 
     async def _child(self, session: str, conversation: _Conversation) -> Child:
         if self._stopping:
-            raise AgentctlError("the agent stopped before this turn began")
+            raise AgentctlError(_STOPPED)
         if conversation.running and conversation.running[0].alive:
             return conversation.running[0]
         await self._end(conversation)
@@ -144,7 +158,7 @@ class Conversations:
     async def close(self, patience: float) -> None:
         """Take no more turns, and give those that are running `patience` seconds."""
         self._stopping = True
-        if self._turns:
-            await asyncio.wait(self._turns, timeout=patience)
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=patience)
         await asyncio.gather(*map(self._end, self._all.values()))
-        await asyncio.gather(*self._turns, return_exceptions=True)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)

@@ -43,7 +43,7 @@ class RuntimeStarter:
     async def start(self, session: str, emit: Callable[[Event], None]) -> tuple[Child, Grant]:
         self._gateway.sessions.get(session).touch()  # so that it is listed, with the filter off too
         grant = self._gateway.grant(session)
-        ask = partial(self._events.ask, session)
+        ask = partial(self._events.choice, session)
         run = AgentRun(self._spec, grant, self._home, self._files, self._env, emit, ask)
         try:
             return await self._runtime.start(run), grant

@@ -1,22 +1,32 @@
 """What the gateway hides from a provider. The gateway acts on this answer, and every report shows it."""
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.providers import Provider
-from agentctl.posture.claims import exempt
+from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import Posture
 
 _TURN_ON = "Run `agentctl pii-filter set --local`, then `agentctl apply`."
 
 
-class Coverage(NamedTuple):
+@dataclass(frozen=True)
+class Coverage:
     """How much of a request is hidden and, unless that is everything, why and how to change it."""
 
     hides: Literal["everything", "unless told", "credentials", "nothing"]
     label: str
     cause: str = ""
     next_step: str = ""
+
+
+EXEMPT = Coverage(
+    "nothing",
+    "Exempt from the filter",
+    "The provider is exempt from the filter, and sees everything.",
+    "To filter it, take `exempt` out of its ledger entry, then run `agentctl apply`.",
+)
 
 
 def of_policy(policy: Policy) -> Coverage:
@@ -38,9 +48,9 @@ def of_policy(policy: Policy) -> Coverage:
 
 
 def of_provider(policy: Policy, provider: Provider, posture: Posture) -> Coverage:
-    if exempt(provider, posture):
-        step = "To filter it, take `exempt` out of its ledger entry, then run `agentctl apply`."
-        return Coverage(
-            "nothing", "Exempt from the filter", "The provider is exempt: it sees everything.", step
-        )
-    return of_policy(policy)
+    return EXEMPT if exempt(provider, posture) else of_policy(policy)
+
+
+def least_of(policy: Policy, provider: Provider, model: str) -> Coverage:
+    """For a report, which must not claim a filter that an exemption can lift with the next request."""
+    return of_provider(policy, provider, Posture(capability(provider, model), ""))

@@ -3,6 +3,8 @@
 An entry has the form of the event that told of it (see `bridge.events`), and `ts`, in milliseconds.
 """
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -55,3 +57,15 @@ def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "".join(part["text"] for part in content or () if part.get("type") == "text")
+
+
+def error_sentence(said: str) -> str:
+    """A runtime's account of a failed request, with the provider's message in place of its JSON."""
+    start, brace, rest = said.partition("{")
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body = json.JSONDecoder().raw_decode(brace + rest)[0]
+        error = body.get("error", body)
+        said = error if isinstance(error, str) else str(error["message"])
+        if status := re.search(r"\b[45]\d\d\b", start):
+            said = f"{said.rstrip('.')} (HTTP {status[0]})"
+    return said.removeprefix("API Error: ").strip().rstrip(".") + "."

@@ -4,7 +4,7 @@ import uuid
 
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
-from agentctl.runtimes.transcripts import text_of
+from agentctl.runtimes.transcripts import error_sentence, text_of
 
 
 class ClaudeChild(Child):
@@ -33,6 +33,12 @@ class ClaudeChild(Child):
                 self._ready.set()
             case {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": text}}}:
                 self._emit({"type": "text", "text": text})
+            case {"type": "system", "subtype": "api_retry", "attempt": attempt, "max_retries": limit}:
+                status = record.get("error_status")
+                error = f"HTTP {status}." if status else "No answer."
+                self._emit({"type": "retry", "attempt": attempt, "limit": limit, "error": error})
+            case {"type": "assistant", "error": str()}:
+                pass  # a failed request in the guise of a reply; the turn's result has the same words
             case {"type": "assistant" | "user", "message": {"content": list(parts)}}:
                 for part in parts:
                     self._receive_part(record["type"], part)
@@ -54,6 +60,7 @@ class ClaudeChild(Child):
         if "origin" in result and self._turn not in result.get("user_message_uuids", ()):
             return
         text = result.get("result") or "; ".join(result.get("errors", ()))
+        failed = result.get("is_error")
         self._finish(
-            TurnResult("", text or result.get("subtype")) if result.get("is_error") else TurnResult(text)
+            TurnResult("", error_sentence(text or result["subtype"])) if failed else TurnResult(text)
         )

@@ -7,7 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from agentctl.redact.journal import Record
-from agentctl.runtimes.transcripts import COMPACTED, Transcripts, reply_entries, result_entry, text_of
+from agentctl.runtimes.transcripts import (
+    COMPACTED,
+    Transcripts,
+    error_sentence,
+    reply_entries,
+    result_entry,
+    text_of,
+)
 
 SETTINGS = ".claude"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -41,6 +48,8 @@ def _read(record: Record) -> Iterator[Record]:
     match record:
         case {"type": "system", "subtype": "compact_boundary"}:
             yield COMPACTED
+        case {"type": "assistant", "isApiErrorMessage": True, "message": {"content": parts}}:
+            yield {"type": "turn_end", "error": error_sentence(text_of(parts))}
         case {"type": "assistant", "message": {"content": parts}}:
             yield from reply_entries(parts)
         case {"type": "user", "message": {"content": content}}:
@@ -52,7 +61,9 @@ def _read(record: Record) -> Iterator[Record]:
 
 
 def _typed(text: str) -> Record:
-    """Claude Code keeps a slash command and its output as a user's messages, in tags."""
+    """Claude Code keeps a stop, a slash command and that command's output as a user's messages."""
+    if re.fullmatch(r"\[Request interrupted by user[a-z ]*\]", text):
+        return {"type": "turn_end", "error": "aborted", "stopped": True}
     if output := re.fullmatch(r"<local-command-stdout>(.*)</local-command-stdout>", text, re.DOTALL):
         return {"type": "notice", "text": output[1].strip()}
     if text.startswith("<command-"):

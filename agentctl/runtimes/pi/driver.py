@@ -6,7 +6,7 @@ from collections.abc import Callable
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
 from agentctl.runtimes.interface import Ask
-from agentctl.runtimes.transcripts import text_of
+from agentctl.runtimes.transcripts import error_sentence, text_of
 
 
 class PiChild(Child):
@@ -44,6 +44,9 @@ class PiChild(Child):
                 self._finish(TurnResult("\n".join(self._notices)))
             case {"type": "agent_settled"}:
                 self._finish(self._last)
+            case {"type": "auto_retry_start", "attempt": attempt, "maxAttempts": limit}:
+                error = error_sentence(str(record.get("errorMessage")))
+                self._emit({"type": "retry", "attempt": attempt, "limit": limit, "error": error})
             case {"type": "message_update", "assistantMessageEvent": {"type": "text_delta", "delta": text}}:
                 self._emit({"type": "text", "text": text})
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
@@ -62,8 +65,9 @@ class PiChild(Child):
 
     def _message_ended(self, message: Record) -> None:
         text, stop = text_of(message.get("content")), message.get("stopReason")
+        failed = stop in ("error", "aborted")
         self._last = TurnResult(
-            text, message.get("errorMessage") or stop if stop in ("error", "aborted") else None
+            text, error_sentence(message.get("errorMessage") or str(stop)) if failed else None
         )
         if text:
             self._emit({"type": "message_end", "text": text})

@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentctl.redact.journal import Record
-from agentctl.runtimes.transcripts import COMPACTED, Transcripts, reply_entries, result_entry, text_of
+from agentctl.runtimes.transcripts import (
+    COMPACTED,
+    Transcripts,
+    error_sentence,
+    reply_entries,
+    result_entry,
+    text_of,
+)
 
 FOLDER = ".pi/agent/sessions/agentctl"
 
@@ -29,7 +36,11 @@ def _read(record: Record) -> Iterator[Record]:
         case {"type": "message", "message": {"role": "assistant"} as message}:
             yield from reply_entries(message["content"])
             if message.get("errorMessage"):
-                yield {"type": "turn_end", "error": str(message["errorMessage"])}
+                error, stopped = (
+                    error_sentence(message["errorMessage"]),
+                    message.get("stopReason") == "aborted",
+                )
+                yield {"type": "turn_end", "error": error, "stopped": stopped}
 
 
 TRANSCRIPTS = Transcripts(_find, _read)
