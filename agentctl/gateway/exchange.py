@@ -86,6 +86,7 @@ class Exchange:
             body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
         else:
             body = request.with_messages(request.messages)
+            self.session.note_unfiltered()
         upstream.channel.prepare(body)
         return msgspec.json.encode(body), restorer
 

@@ -82,14 +82,16 @@ class RequestRedaction:
     """Whether this pass withheld something new."""
     provisional: int | None = None
     """The first message that is withheld with no reply after it."""
+    _answered: int = INSTRUCTIONS
+    """The last message that the model wrote."""
 
     async def run(self, texts: Sequence[RequestText], unread: Sequence[str] = ()) -> None:
         """Set each text's `wire`. `unread` goes out as it is, as signed thinking does.
 
         Raises `Unchecked`, with nothing recorded, if a text that cannot be withheld cannot be checked.
         """
-        answered = max((text.index for text in texts if text.role == "assistant"), default=INSTRUCTIONS)
-        unanswered = [text for text in texts if text.index > answered]
+        self._answered = max((text.index for text in texts if text.role == "assistant"), default=INSTRUCTIONS)
+        unanswered = [text for text in texts if text.index > self._answered]
         self._forget_lapsed(unanswered)
         new = [text for text in texts if not self._settled(text)]
         found = await self._check(new)
@@ -164,18 +166,26 @@ class RequestRedaction:
         chosen = choose(value, spans, session.map, restored=restored, by_model=by_model)
         swaps = swaps_for(value, (span[:3] for span in chosen), session.map)
         session.note_sent(text.copy, swaps)
-        if len(swaps) > len(restored) and session.first_mention(text_digest):
+        hid, released = len(swaps) > len(restored), text_digest in session.once_withheld
+        first = hid and session.first_mention(text_digest)
+        # The log lists a text once. The cockpit also needs to know how each later message with it went out.
+        if first or released or (hid and text.index > self._answered):
             named = [swap._replace(rule=s.rule or s.layer) for swap, s in zip(swaps, chosen, strict=True)]
-            session.log(text.role, text.index, value, named, ms)
+            marks = self._marks(text, repeat=not first, sha256=released and text_digest)
+            session.log(text.role, text.index, value if swaps else "", named, ms, **marks)
+
+    def _marks(self, text: RequestText, **more: object) -> dict[str, object]:
+        """What ties a side-log record to one message. `history` is a message that was answered before."""
+        marks = {"key": text.copy, "history": text.index <= self._answered, **more}
+        return {name: value for name, value in marks.items() if value}
 
     def _withhold(self, text: RequestText, failure: Unchecked, ms: int) -> None:
         reason: Reason = "size" if isinstance(failure, TooLarge) else "overload"
         _log.warning("withheld a text of %d characters: %s", len(text.value), failure)
         self.withheld = True
         self.session.note_withheld(text.copy, self.model, text.value, SENTINELS[reason])
-        self.session.log(
-            text.role, text.index, SENTINELS[reason], ms=ms, withheld=reason, sha256=digest(text.value)
-        )
+        marks = self._marks(text, withheld=reason, sha256=digest(text.value))
+        self.session.log(text.role, text.index, SENTINELS[reason], (), ms, **marks)
 
     def _wire(self, text: RequestText) -> str:
         extents = self.session.sent.get(text.copy)

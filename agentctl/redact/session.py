@@ -14,7 +14,7 @@ from agentctl.redact.identity import LITERAL, SECRET, Identity, IdentityMap
 from agentctl.redact.journal import Journal, Record
 from agentctl.redact.known import KnownValues, surroundings
 from agentctl.redact.session_files import session_file
-from agentctl.redact.sidelog import new_record
+from agentctl.redact.sidelog import UNFILTERED, new_record
 from agentctl.redact.substitute import Swap, wire_text
 
 SHORTEST_KEY = 12
@@ -70,6 +70,9 @@ class Session:
         """What was swapped, by copy."""
         self.withheld: dict[tuple[str, str], Record] = {}
         """By copy and model."""
+        self.once_withheld: set[str] = set()
+        """The digests of those texts."""
+        self._log_says_unfiltered = False
         self.restored: dict[str, list[Span]] = {}
         """Where values were filled into a provider's text, by the digest of the result."""
         self.logged: set[str] = set()
@@ -112,6 +115,7 @@ class Session:
             self._load_sent(record)
         for record in self._withheld_file.unread():
             self.withheld[record.get("copy", ""), record.get("model", "")] = record
+            self.once_withheld.add(record.get("sha256", ""))
 
     def _load_sent(self, record: Record) -> None:
         if "copy" in record:
@@ -153,6 +157,7 @@ class Session:
             "ts": time.time(),
         }
         self.withheld[copy, model] = record
+        self.once_withheld.add(digest(text))
         self._unsaved[self._withheld_file].append(record)
 
     def first_mention(self, text_digest: str) -> bool:
@@ -168,6 +173,13 @@ class Session:
         spans = logged_spans(text, swaps)
         record = new_record(self.name, role, max(index, 0), wire_text(text, swaps), ms, spans=spans, **more)
         self._unsaved[self._log_file].append(record)
+        self._log_says_unfiltered = role == UNFILTERED
+
+    def note_unfiltered(self) -> None:
+        """The conversation goes out as it is, so what the log says was hidden is hidden no longer."""
+        if not self._log_says_unfiltered and self._log_file.path.exists():
+            with self.editing():
+                self.log(UNFILTERED, 0, "")
 
     def hide(self, secret: str) -> None:
         """Take `secret` for a credential wherever it appears, whatever the detector makes of it."""

@@ -13,6 +13,8 @@ from agentctl.redact.session_files import last_used, session_file
 
 ORPHAN = "orphan"
 """The role of a record that names a token which the model made up."""
+UNFILTERED = "unfiltered"
+"""The role of a record that says that the conversation, with all its history, was sent as it is."""
 _FIELDS = frozenset({"ts", "ms", "session", "index", "role", "redacted", "spans"})
 
 
@@ -32,11 +34,20 @@ def _newest_first(path: Path) -> Iterator[bytes]:
             end = start
 
 
+def whole(folder: Path, session: str) -> Iterator[Record]:
+    """Newest first, with the records that only tell which message went out how."""
+    records = parse_lines(_newest_first(session_file(folder, "log", session)))
+    return (record for record in records if record.keys() >= _FIELDS and isinstance(record["ts"], int))
+
+
 def _records(folder: Path, session: str, orphans: bool) -> Iterator[Record]:
-    """Newest first."""
-    for record in parse_lines(_newest_first(session_file(folder, "log", session))):
-        shaped = record.keys() >= _FIELDS and isinstance(record["ts"], int)
-        if shaped and (orphans or record["role"] != ORPHAN):
+    """Newest first, and each text once."""
+    for record in whole(folder, session):
+        if (
+            not record.get("repeat")
+            and record["role"] != UNFILTERED
+            and (orphans or record["role"] != ORPHAN)
+        ):
             yield record
 
 
