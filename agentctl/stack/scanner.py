@@ -8,9 +8,12 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.entities.compiled import compile_source
 from agentctl.detect.pipeline import Pipeline, installed_entities, model_parameters, open_detector
+from agentctl.detect.scanner import Findings
 from agentctl.detect.spans import Detector, Unchecked
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.pii_filter import Mode, PiiFilter
+from agentctl.posture import coverage
+from agentctl.redact.identity import SECRET
 from agentctl.redact.preview import Preview, preview
 
 Scan = Callable[[str], Awaitable[Preview]]
@@ -32,7 +35,9 @@ class ScanSettings(NamedTuple):
         from agentctl.ledger.reading.load import load
 
         ledger, source = load(paths.ledger), paths.entities_source
-        policy = Policy(pii_filter=ledger.pii_filter, fleet_names=(*ledger.agents, *ledger.hosts))
+        policy = Policy(
+            pii_filter=ledger.pii_filter, guards=ledger.guards, fleet_names=(*ledger.agents, *ledger.hosts)
+        )
         return cls(policy, compile_source(source.read_bytes()) if source.exists() else None)
 
 
@@ -49,21 +54,29 @@ async def _unfiltered(text: str) -> Preview:
     return Preview(text, [], [], [])
 
 
+def _credentials_in(found: Findings) -> Findings:
+    return Findings(*([span for span in spans if span.label == SECRET] for spans in found))
+
+
 @asynccontextmanager
 async def open_scanner(
     paths: Paths, settings: ScanSettings, env: Mapping[str, str], *, use_model: bool = True
 ) -> AsyncIterator[Scan]:
-    """With the filter off nothing is hidden, unless only the rules were asked for."""
+    """It hides what the gateway would or, without `use_model`, all that the rules find."""
     policy = settings.policy
-    if use_model and not policy.pii_filter.enabled:
+    hides = coverage.of_policy(policy).hides if use_model else "everything"
+    if hides == "nothing":
         yield _unfiltered
         return
-    model = await own_model(policy.pii_filter, paths, env) if use_model else None
+    model = (
+        await own_model(policy.pii_filter, paths, env) if use_model and policy.pii_filter.enabled else None
+    )
     async with aclosing(Pipeline(policy, model, entities=settings.entities)) as pipeline:
 
         async def scan(text: str) -> Preview:
             try:
-                return preview(text, await pipeline.inspect(text))
+                found = await pipeline.inspect(text)
+                return preview(text, _credentials_in(found) if hides == "credentials" else found)
             except Unchecked as error:
                 raise AgentctlError(
                     "this text could not be checked, so an agent would withhold it",

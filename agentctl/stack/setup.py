@@ -20,6 +20,7 @@ from agentctl.guards.pi_settings.preferences import Preferences, personalised
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
+from agentctl.posture import coverage
 from agentctl.redact.sessions import Sessions
 from agentctl.stack.guard_hooks import GuardHooks
 
@@ -82,8 +83,10 @@ async def _sweep(sessions: Sessions) -> None:
 
 
 def _detector(context: RunContext, policy: Policy, model: Detector | None) -> Detector | None:
-    if policy.pii_filter.mode == "off":
-        return CredentialDetector(policy.pii_filter) if policy.guarded else None
+    if coverage.of_policy(policy).hides == "nothing":
+        return None
+    if not policy.pii_filter.enabled:
+        return CredentialDetector(policy.pii_filter)
     from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
 
     return open_pipeline(policy, context.paths, context.env, model=model, own_paths=context.own_paths)

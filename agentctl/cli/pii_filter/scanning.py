@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Span
+from agentctl.posture import coverage
 from agentctl.redact.preview import Preview
 from agentctl.stack.scanner import Scan, ScanSettings, open_scanner
 
@@ -21,16 +22,12 @@ LARGEST_INPUT = 64 << 20
 _LINES_AT_ONCE = 32
 
 Report = Callable[[BinaryIO, Scan], Awaitable[None]]
-FILTER_OFF = (
-    "The filter is off: a provider sees this text unchanged. "
-    "To turn it on, run `agentctl pii-filter set --local`, then `agentctl apply`."
-)
 
 
 async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, use_model: bool) -> None:
     settings = ScanSettings.drafted(paths) if draft else ScanSettings.applied(paths)
-    if use_model and not settings.policy.pii_filter.enabled:
-        print(FILTER_OFF, file=sys.stderr)
+    if use_model and (covered := coverage.of_policy(settings.policy)).cause:
+        print(covered.cause, covered.next_step, file=sys.stderr)
     async with open_scanner(paths, settings, os.environ, use_model=use_model) as scan:
         await report(source, scan)
 

@@ -1,6 +1,7 @@
 """The state of the PII filter on this host."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, suppress
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,16 +12,19 @@ from agentctl.base.paths import Paths
 from agentctl.detect import weights
 from agentctl.detect.entities import compiled
 from agentctl.detect.kserve.probe import probe
+from agentctl.detect.spans import Unchecked
 from agentctl.guards.results import on_disk
 from agentctl.host import layout
 from agentctl.host.reporting import notes
 from agentctl.host.secrets import SecretStore
 from agentctl.host.system import systemd
-from agentctl.ledger.applied import load_policy
+from agentctl.ledger.applied import Policy, load_agent, load_policy
 from agentctl.ledger.reading.load import load
 from agentctl.ledger.schema.ledger import Ledger
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode, PiiFilter
+from agentctl.posture.coverage import EXEMPT, Coverage, least_of, of_policy
 
+_TRIAL_SECONDS = 10
 NEEDS_ROOT = "unknown without root"
 
 EntityState = compiled.State | Literal["unknown"]
@@ -42,6 +46,10 @@ class FilterStatus(BaseModel):
     key: str | None = None
     entities: EntityState
     guards: bool = False
+    coverage: Coverage
+    """What the gateway hides from a provider that is not exempt."""
+    exempt_agents: list[str] = []
+    """Those whose provider is."""
     notes: list[str] = []
 
 
@@ -65,7 +73,26 @@ def detector_state(paths: Paths, settings: PiiFilter) -> str:
     except PermissionError:
         return NEEDS_ROOT
     fault = probe(str(settings.infer_url), key=env.get(DETECTOR_KEY), env=env)
-    return f"unreachable: {fault}" if fault else "ready"
+    return f"unreachable: {fault}" if fault else _trial_call(str(settings.infer_url), env)
+
+
+def _trial_call(url: str, env: Mapping[str, str]) -> str:
+    """A detector can report itself healthy and yet fail every call, so it is sent one fixed word."""
+    import asyncio
+
+    from agentctl.detect.kserve.client import KServeDetector
+
+    async def call() -> None:
+        async with aclosing(KServeDetector(url, key=env.get(DETECTOR_KEY), env=env)) as detector:
+            await asyncio.wait_for(detector.detect("Hello"), _TRIAL_SECONDS)
+
+    try:
+        asyncio.run(call())
+    except Unchecked as fault:
+        return f"failing: {fault}"
+    except TimeoutError:
+        return f"failing: a call got no answer in {_TRIAL_SECONDS} s"
+    return "ready"
 
 
 def _key_state(paths: Paths) -> str:
@@ -97,6 +124,14 @@ def _weights_state(paths: Paths, model: weights.Model) -> str:
     return f"ready ({model.build})" if state.ready else f"{state.status}: {state.reason}"
 
 
+def _exempt_agents(paths: Paths, policy: Policy) -> Iterator[str]:
+    for name in layout.applied_agents(paths) if any(p.exempt for p in policy.providers.values()) else ():
+        with suppress(PermissionError, AgentctlError):
+            spec = load_agent(paths, name)
+            if least_of(policy, policy.providers[spec.provider], spec.model) is EXEMPT:
+                yield name
+
+
 def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
     policy = load_policy(paths)
     applied = policy.pii_filter
@@ -110,6 +145,8 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         attachments=shown.attachments,
         entities=_entity_state(paths),
         guards=policy.guarded,
+        coverage=of_policy(policy),
+        exempt_agents=list(_exempt_agents(paths, policy)),
     )
     if model := layout.MODELS.get(shown.mode):
         status.weights = _weights_state(paths, model)
@@ -128,6 +165,10 @@ def read_filter_status(paths: Paths, ledger: Ledger | None) -> FilterStatus:
         status.notes.append(on_disk.NOTE)
     if wanted != applied:
         status.notes.append("The ledger's filter settings are not applied yet: run `agentctl apply`.")
-    elif not applied.enabled:
+    elif status.coverage.hides == "nothing":
         status.notes.append(notes.FILTER_OFF)
+    elif status.coverage.cause:
+        status.notes.append(f"{status.coverage.cause} {status.coverage.next_step}")
+    if status.exempt_agents:
+        status.notes.append(f"{', '.join(status.exempt_agents)}: {EXEMPT.cause} {EXEMPT.next_step}")
     return status
