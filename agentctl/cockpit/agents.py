@@ -12,9 +12,11 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.bridge import client
 from agentctl.cockpit.protocol import MAX_ANSWER, Refused
+from agentctl.fleet.health import is_outdated
 from agentctl.ledger.applied import load_agent, load_policy
-from agentctl.posture.claims import capability, exempt
-from agentctl.posture.tiers import LADDER, Posture, badge, capability_badge, exposure, meets
+from agentctl.posture import coverage
+from agentctl.posture.claims import capability
+from agentctl.posture.tiers import LADDER, badge, capability_badge, exposure, meets
 
 Event = dict[str, Any]
 
@@ -37,7 +39,7 @@ async def _asked(paths: Paths, name: str, request: object) -> AsyncIterator[asyn
 
 
 async def ask(paths: Paths, name: str, **request: object) -> Event:
-    """The bridge's first event. Empty if there is none yet, as for a turn that waits for another."""
+    """The bridge's first event. Empty if it is slow to come."""
     async with _asked(paths, name, request) as reader:
         try:
             line = await asyncio.wait_for(reader.readline(), _REPLY_SECONDS)
@@ -57,10 +59,9 @@ async def describe(paths: Paths, name: str) -> dict[str, Any]:
     with suppress(*_GONE):
         status = await ask(paths, name, op="status")
     policy = load_policy(paths)
-    applied = {"provider": spec.provider, "model": spec.model, "mode": policy.pii_filter.mode}
-    stale = bool(status) and any(status.get(key) != value for key, value in applied.items())
     provider = policy.providers[spec.provider]
-    best = capability(provider, spec.model)
+    best, covered = capability(provider, spec.model), coverage.least_of(policy, provider, spec.model)
+    stale = bool(status) and is_outdated(status, policy, spec)
     # The agent's own user could be answering, so no tier above the provider's best is believed.
     tier = next((t for t in LADDER if t == status.get("tier") and meets(best, t) and not stale), None)
     return {
@@ -68,7 +69,7 @@ async def describe(paths: Paths, name: str) -> dict[str, Any]:
         "stale": stale,
         "badge": badge(tier) if tier else capability_badge(best),
         "exposure": exposure(tier) if tier else None,
-        "exempt": exempt(provider, Posture(tier or best, "")),
+        "coverage": covered,
     }
 
 
@@ -80,12 +81,9 @@ async def follow(paths: Paths, name: str, tell: Callable[[Event], Awaitable[None
             async with _asked(paths, name, {"op": "watch", "answers": True}) as reader:
                 async for line in reader:
                     up = True
-                    await tell(msgspec.json.decode(line, type=Event) | {"agent": name, "ts": now()})
+                    event = msgspec.json.decode(line, type=Event)
+                    await tell({"ts": int(time.time() * 1000), **event, "agent": name})
         if up:
             await tell({"type": "down", "agent": name})
         up = False
         await asyncio.sleep(_RETRY_SECONDS)
-
-
-def now() -> int:
-    return int(time.time() * 1000)

@@ -3,91 +3,97 @@
 import asyncio
 import errno
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from agentctl.base.errors import AgentctlError
-from agentctl.cockpit import agents
+from agentctl.base.paths import Paths
+from agentctl.cockpit import agents, problems
 from agentctl.cockpit.access import Viewer
-from agentctl.cockpit.activity import PERIODS, Tally, summary
-from agentctl.cockpit.programs import Programs
+from agentctl.cockpit.activity import Tally, summary
 from agentctl.cockpit.protocol import Refused
+from agentctl.cockpit.reader_calls import ReaderCalls
+from agentctl.fleet.health import host_status
+from agentctl.fleet.review.plan import plan_hosts
+from agentctl.fleet.run import Scope
+from agentctl.fleet.task import HostResult
+from agentctl.guards.results import on_disk
 from agentctl.host.reporting.filter_status import readable_ledger
-from agentctl.ledger.applied import load_policy
+from agentctl.host.reporting.status import HostStatus
 
 Report = dict[str, Any]
 
 
-async def roster(programs: Programs, viewer: Viewer) -> Report:
-    return {
-        "host": programs.host,
-        "operator": viewer.operator,
-        "mode": load_policy(programs.paths).pii_filter.mode,
-        "agents": await asyncio.gather(*(agents.describe(programs.paths, name) for name in viewer.agents)),
-    }
+async def roster(paths: Paths, host: str, viewer: Viewer) -> Report:
+    described = await asyncio.gather(*(agents.describe(paths, name) for name in viewer.agents))
+    return {"host": host, "operator": viewer.operator, "agents": described}
 
 
-async def hosts(programs: Programs, viewer: Viewer, *, fleet: bool) -> list[Report]:
-    """Each host's `status`, and as `drift` its `plan`. One that was not asked has only its agents' names."""
-    if fleet and viewer.operator is not None:
-        raise Refused(403, "other hosts are not shown to an operator who is limited to some agents")
-    flags = ["--all"] * fleet
-    status, plan = await asyncio.gather(programs.report("status", *flags), _plan(programs, *flags))
-    if fleet:
-        plans = {each["host"]: each for each in plan.get("hosts", ())}
-        return [_explained(host) | {"drift": _drift(plans.get(host["host"], plan))} for host in status]
-    here = status | {"drift": _drift(plan)}
+async def hosts(paths: Paths, host: str, viewer: Viewer, *, fleet: bool) -> list[Report]:
+    """Each host's status, drift and problems. One that was not asked has only its agents' names."""
     if viewer.operator is not None:
-        return [_limited(here, viewer)]
-    ledger = await asyncio.to_thread(readable_ledger, programs.paths)
-    others = (
-        {host: names for host, names in ledger.placement.items() if host != programs.host} if ledger else {}
+        if fleet:
+            raise Refused(403, "other hosts are not shown to an operator who is limited to some agents")
+        return [_report(_limited(await asyncio.to_thread(host_status, paths, host), viewer), None)]
+    scope = Scope(paths, host, every=fleet)
+    answers, plans = await asyncio.gather(
+        asyncio.to_thread(scope.call, host_status), asyncio.to_thread(_plans, scope)
     )
-    return [here, *({"host": host, "unasked": True, "agents": names} for host, names in others.items())]
-
-
-async def _plan(programs: Programs, *flags: str) -> Any:
-    try:
-        return await programs.report("plan", *flags)
-    except AgentctlError as error:
-        return {"error": str(error)}
-
-
-def _explained(host: Report) -> Report:
-    """To ask a host that lacks this agentctl, `status` builds it a bundle, which the relay's unit forbids."""
-    if os.strerror(errno.EROFS) not in host.get("error", ""):
-        return host
-    return host | {"error": "It does not have this agentctl yet: run `agentctl apply --all`."}
-
-
-def _drift(plan: Report) -> Report:
-    """Without the diffs, which quote the host's files."""
-    changes = [
-        {key: change[key] for key in ("action", "name", "reason")} for change in plan.get("changes", ())
+    reports = {
+        name: _report(status, plans.get(name, plans.get(host))) for name, status in answers.values.items()
+    }
+    reports |= {name: {"host": name, "error": _explained(error)} for name, error in answers.errors.items()}
+    ledger = None if fleet else await asyncio.to_thread(readable_ledger, paths)
+    unasked = {name: names for name, names in ledger.placement.items() if name != host} if ledger else {}
+    return [
+        *map(reports.__getitem__, answers.hosts),
+        *({"host": name, "unasked": True, "agents": names} for name, names in unasked.items()),
     ]
-    return {"error": plan.get("error"), "count": len(changes), "changes": changes}
 
 
-def _limited(host: Report, viewer: Viewer) -> Report:
-    """Notes, changes, errors and the key's state can name other agents."""
-    return host | {
-        "agents": [agent for agent in host["agents"] if agent["name"] in viewer.agents],
-        "notes": [],
-        "pii_filter": host["pii_filter"] | {"key": None},
-        "drift": host["drift"] | {"changes": [], "error": host["drift"]["error"] and "`plan` fails"},
+def _plans(scope: Scope) -> dict[str, HostResult]:
+    """By host. A failure before any was reached is filed under this one."""
+    try:
+        return {result.host: result for result in plan_hosts(scope).results}
+    except (AgentctlError, OSError) as error:
+        return {scope.this_host: HostResult(host=scope.this_host, error=str(error))}
+
+
+def _explained(error: str) -> str:
+    """To ask a host that lacks this agentctl, `status` builds it a bundle, which the relay's unit forbids."""
+    outdated = os.strerror(errno.EROFS) in error
+    return "It does not have this agentctl yet: run `agentctl apply --all`." if outdated else error
+
+
+def _report(status: HostStatus, plan: HostResult | None) -> Report:
+    """Without the plan's diffs, which quote the host's files."""
+    planned = plan.outcome.changes if plan and plan.outcome else []
+    changes = [change.model_dump(include={"action", "name", "reason"}) for change in planned]
+    found = problems.of_host(status, changes, plan.error if plan else None)
+    return status.model_dump(mode="json") | {
+        "drift": {"error": plan.error, "changes": changes} if plan else None,
+        "problems": found,
+        "remarks": [note for note in status.pii_filter.notes if note == on_disk.NOTE],
     }
 
 
-async def activity(programs: Programs, viewer: Viewer, name: str) -> Report:
+def _limited(status: HostStatus, viewer: Viewer) -> HostStatus:
+    """Notes and the key's state can name other agents, and drift is not theirs to mend."""
+    pii_filter = status.pii_filter.model_copy(update={"key": None, "notes": []})
+    own = [agent for agent in status.agents if agent.name in viewer.agents]
+    pii_filter.exempt_agents = [name for name in pii_filter.exempt_agents if name in viewer.agents]
+    return status.model_copy(update={"agents": own, "notes": [], "pii_filter": pii_filter})
+
+
+async def activity(readers: ReaderCalls, viewer: Viewer, edges: Sequence[int]) -> Report:
     """One agent's damaged records do not hide the others'."""
-    period, tallies, errors = PERIODS[name], {}, []
-    start = period.start(agents.now())
+    tallies, errors = {}, []
 
     async def read(agent: str) -> None:
         try:
-            tallies[agent] = await programs.read(agent, "activity", str(start), str(period.step), shape=Tally)
+            tallies[agent] = await readers.call(agent, "activity", edges, shape=Tally)
         except AgentctlError as error:
             errors.append(f"The records of {agent} are left out: {error}")
 
     await asyncio.gather(*map(read, viewer.agents))
-    counted = summary(dict(sorted(tallies.items())), period.buckets)
-    return {"start": start, **period._asdict(), **counted, "errors": errors}
+    return {"edges": edges, **summary(dict(sorted(tallies.items())), len(edges) - 1), "errors": errors}

@@ -1,10 +1,12 @@
 """All that the web process can ask of the op-relay.
 
-A request is one `Envelope` on a line. The answer is one `Head` on a line, then JSON until the
-connection closes: a single value or, for `Watch`, an event on each line.
+A request is one `Envelope` on a line. The answer is one `Head` on a line, then a body until the
+connection closes: one JSON value, an event on each line for `WatchAgents`, or CSV for `AuditExport`, in
+pieces that each follow a line with their length, the last of which is 0.
 """
 
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated
 
 import msgspec
 
@@ -17,21 +19,25 @@ MAX_TRIAL = 100_000
 """Characters in a text that is tried."""
 
 SessionName = Annotated[str, msgspec.Meta(max_length=128)]
+AgentName = Annotated[str, msgspec.Meta(max_length=64)]
+TurnName = Annotated[str, msgspec.Meta(max_length=64)] | None
+Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
 class Refused(AgentctlError):
+    """A request that is not served, with its HTTP status."""
+
     def __init__(self, status: int, message: str) -> None:
-        """`status` is HTTP's."""
         super().__init__(message)
         self.status = status
 
 
 class Op(msgspec.Struct, tag_field="op", tag=str.lower, forbid_unknown_fields=True):
-    pass
+    """One operation that the relay admits."""
 
 
 class SignIn(Op):
-    """Trades the token of a link for that of a cookie."""
+    """Trades the token of an address for that of a cookie."""
 
 
 class Check(Op):
@@ -39,59 +45,112 @@ class Check(Op):
 
 
 class SignOut(Op):
-    pass
+    """Ends the caller's cookie."""
 
 
-class Agents(Op):
-    pass
+class ListAgents(Op):
+    """The viewer's agents, with their badges."""
 
 
-class Watch(Op):
-    pass
+class WatchAgents(Op):
+    """The events of the viewer's agents, as they happen."""
 
 
-class Hosts(Op):
+class ListHosts(Op):
+    """The state of this host, and what is wrong with it."""
+
     fleet: bool = False
     """Ask every host over SSH, and not only this one."""
 
 
-class Activity(Op):
-    period: Literal["hour", "day", "week", "month"] = "day"
+class CountActivity(Op):
+    """What the filter did, in buckets of time."""
+
+    edges: Annotated[str, msgspec.Meta(pattern=r"^\d{1,15}(,\d{1,15}){1,64}$")]
+    """The times that bound the buckets, in milliseconds. The page knows the viewer's calendar."""
 
 
-class Try(Op):
-    text: Annotated[str, msgspec.Meta(max_length=MAX_TRIAL)]
+class TryText(Op):
+    """What a provider would see of a text."""
+
+    text: str
+    agent: AgentName = ""
+    """Whose provider is meant. By default, one that is not exempt."""
+
+
+class AuditOp(Op, kw_only=True):
+    """A selection from the audit, within the viewer's agents. An empty field lets all through."""
+
+    since: Moment | None = None
+    until: Moment | None = None
+    agent: AgentName = ""
+    provider: str = ""
+    kind: str = ""
+
+
+class AuditPage(AuditOp):
+    """One page of events, newest first."""
+
+    before: str = ""
+    """The `next` of the page before."""
+
+
+class AuditTotals(AuditOp):
+    """The selection's totals, and each agent's usage against its limits."""
+
+
+class AuditExport(AuditOp):
+    """The whole selection as CSV."""
 
 
 class AgentOp(Op):
     """Refused unless the operator is allowed that agent."""
 
-    agent: Annotated[str, msgspec.Meta(max_length=64)]
+    agent: AgentName
 
 
-class Log(AgentOp):
+class ReadLog(AgentOp):
+    """The side-log, as `pii-filter log --json` prints it."""
+
     session: SessionName = ""
     limit: Annotated[int, msgspec.Meta(ge=1)] = MAX_RECORDS
 
 
-class Sessions(AgentOp):
-    pass
+class ReadRecords(AgentOp):
+    """How each message of a session was sent, and what people answered its guards."""
+
+    session: SessionName
+    since: int = 0
 
 
-class History(AgentOp):
+class ListSessions(AgentOp):
+    """The agent's newest sessions."""
+
+
+class ReadHistory(AgentOp):
+    """A session's transcript."""
+
     session: SessionName
 
 
-class Send(AgentOp):
+class SendMessage(AgentOp):
+    """Queues a turn."""
+
     session: SessionName
     text: str
+    turn: TurnName = None
 
 
-class Abort(AgentOp):
+class AbortTurn(AgentOp):
+    """Ends the turn of that name, or else the one that is running."""
+
     session: SessionName
+    turn: TurnName = None
 
 
-class Answer(AgentOp):
+class AnswerQuestion(AgentOp):
+    """Answers a guard. None dismisses the question."""
+
     id: str
     answer: str | None
 
@@ -100,21 +159,27 @@ Request = (
     SignIn
     | Check
     | SignOut
-    | Agents
-    | Watch
-    | Hosts
-    | Activity
-    | Try
-    | Log
-    | Sessions
-    | History
-    | Send
-    | Abort
-    | Answer
+    | ListAgents
+    | WatchAgents
+    | ListHosts
+    | CountActivity
+    | TryText
+    | AuditPage
+    | AuditTotals
+    | AuditExport
+    | ReadLog
+    | ReadRecords
+    | ListSessions
+    | ReadHistory
+    | SendMessage
+    | AbortTurn
+    | AnswerQuestion
 )
 
 
 class Envelope(msgspec.Struct):
+    """A request, with who makes it."""
+
     token: str
     uid: int
     """The Unix user at the browser's end of the connection."""
@@ -122,5 +187,7 @@ class Envelope(msgspec.Struct):
 
 
 class Head(msgspec.Struct):
+    """The first line of the relay's answer."""
+
     status: int = 200
     error: str = ""

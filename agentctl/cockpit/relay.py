@@ -1,7 +1,7 @@
 """The op-relay: the only part with privileges. It checks who asks, and does only what `protocol` lists."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -10,23 +10,23 @@ import msgspec
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
 from agentctl.base.sockets import short_address
-from agentctl.cockpit import agents, overview
+from agentctl.cockpit import agents, audit, overview
 from agentctl.cockpit import protocol as ops
 from agentctl.cockpit.access import COOKIE_SECONDS, SignIns, Viewer
-from agentctl.cockpit.programs import Programs
 from agentctl.cockpit.protocol import Envelope, Head, Refused
+from agentctl.cockpit.reader_calls import ReaderCalls
 from agentctl.cockpit.trial import Trials
-from agentctl.ledger.applied import load_agent
 from agentctl.redact.session_files import checked_session
 
 _RECHECK_SECONDS = 2
 
 
 class Relay:
+    """Serves the web process's requests on a Unix socket."""
+
     def __init__(self, paths: Paths, host: str) -> None:
-        self._paths, self._access = paths, SignIns(paths)
-        self._programs = Programs(paths, host)
-        self._trials = Trials(self._programs)
+        self._paths, self._host, self._access = paths, host, SignIns(paths)
+        self._readers, self._trials = ReaderCalls(paths), Trials(paths)
 
     @asynccontextmanager
     async def serve(self, path: Path) -> AsyncIterator[None]:
@@ -60,50 +60,57 @@ class Relay:
             await _write(writer, Head(), {"token": cookie, "seconds": COOKIE_SECONDS})
             return
         viewer = self._access.viewer(asked.token, asked.uid)
-        if isinstance(request, ops.Watch):
+        # The same answer whether or not the agent exists.
+        agent = getattr(request, "agent", "")
+        if (agent or isinstance(request, ops.AgentOp)) and agent not in viewer.agents:
+            raise Refused(403, f"you have no agent {agent!r} on this host")
+        if isinstance(request, ops.WatchAgents):
             await _write(writer, Head())
             await self._watch(viewer, lambda: self._access.viewer(asked.token, asked.uid), reader, writer)
+        elif isinstance(request, ops.AuditExport):
+            await _write_pieces(writer, audit.export(self._paths, self._host, viewer, request))
         elif isinstance(request, ops.AgentOp):
-            # The same answer whether or not the agent exists.
-            if request.agent not in viewer.agents:
-                raise Refused(403, f"you have no agent {request.agent!r} on this host")
-            await _write(writer, Head(), await self._of_agent(request))
+            await _write(writer, Head(), await self._of_agent(request, viewer))
         else:
             await _write(writer, Head(), await self._of_host(asked, viewer))
 
     async def _of_host(self, asked: Envelope, viewer: Viewer) -> object:
-        match asked.request:
+        paths, request = self._paths, asked.request
+        match request:
             case ops.SignOut():
                 self._access.sign_out(asked.token)
-            case ops.Agents():
-                return await overview.roster(self._programs, viewer)
-            case ops.Hosts(fleet):
-                return await overview.hosts(self._programs, viewer, fleet=fleet)
-            case ops.Activity(period):
-                return await overview.activity(self._programs, viewer, period)
-            case ops.Try(text):
-                return await self._trials.run(text)
+            case ops.ListAgents():
+                return await overview.roster(paths, self._host, viewer)
+            case ops.ListHosts(fleet):
+                return await overview.hosts(paths, self._host, viewer, fleet=fleet)
+            case ops.CountActivity(edges):
+                return await overview.activity(self._readers, viewer, sorted(map(int, edges.split(","))))
+            case ops.TryText(text, agent):
+                return await self._trials.run(text, agent)
+            case ops.AuditPage():
+                return await audit.page(paths, self._readers, viewer, request)
+            case ops.AuditTotals():
+                return await asyncio.to_thread(audit.totals, paths, viewer, request)
         return {}
 
-    async def _of_agent(self, request: ops.AgentOp) -> object:
+    async def _of_agent(self, request: ops.AgentOp, viewer: Viewer) -> object:
+        paths, read = self._paths, self._readers.call
         match request:
-            case ops.Log():
-                return await self._programs.log(request)
-            case ops.Sessions(agent):
-                return await self._transcripts(agent, "sessions")
-            case ops.History(agent, session):
-                return await self._transcripts(agent, "history", checked_session(session))
-            case ops.Send(agent, session, text):
-                await agents.ask(self._paths, agent, op="send", session=session, text=text)
-            case ops.Abort(agent, session):
-                await agents.ask(self._paths, agent, op="abort", session=session)
-            case ops.Answer(agent, question, answer):
-                await agents.ask(self._paths, agent, op="answer", id=question, answer=answer)
+            case ops.ReadLog(agent, session, limit):
+                return await read(agent, "log", checked_session(session) if session else None, limit)
+            case ops.ReadRecords(agent, session, since):
+                return await read(agent, "records", checked_session(session), since)
+            case ops.ListSessions(agent):
+                return await read(agent, "sessions")
+            case ops.ReadHistory(agent, session):
+                return await read(agent, "history", checked_session(session))
+            case ops.SendMessage(agent, session, text, turn):
+                await agents.ask(paths, agent, op="send", session=session, text=text, turn=turn)
+            case ops.AbortTurn(agent, session, turn):
+                await agents.ask(paths, agent, op="abort", session=session, turn=turn)
+            case ops.AnswerQuestion(agent, question, answer):
+                await agents.ask(paths, agent, op="answer", id=question, answer=answer, by=viewer.name)
         return {}
-
-    async def _transcripts(self, agent: str, reader: str, *arguments: str) -> object:
-        runtime = load_agent(self._paths, agent).runtime
-        return await self._programs.read(agent, reader, runtime, *arguments, shape=msgspec.Raw)
 
     async def _watch(
         self,
@@ -143,3 +150,12 @@ async def _write(writer: asyncio.StreamWriter, *values: object) -> None:
     for value in values:
         writer.write(msgspec.json.encode(value) + b"\n")
     await writer.drain()
+
+
+async def _write_pieces(writer: asyncio.StreamWriter, pieces: Iterator[bytes]) -> None:
+    """Each is made in a thread. After a fault the closing 0 is missing, so no download seems whole."""
+    await _write(writer, Head())
+    while piece := await asyncio.to_thread(next, pieces, b""):
+        writer.write(b"%d\n%b" % (len(piece), piece))
+        await writer.drain()
+    await _write(writer, 0)

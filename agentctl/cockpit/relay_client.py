@@ -32,6 +32,12 @@ async def opened(relay: Path, envelope: Envelope) -> AsyncIterator[asyncio.Strea
         writer.close()
 
 
+async def chunks(answer: asyncio.StreamReader) -> AsyncIterator[bytes]:
+    """A body of any size, each piece after a line with its length. Raises if it is cut short."""
+    while size := int(await answer.readline()):
+        yield await answer.readexactly(size)
+
+
 async def call(relay: Path, envelope: Envelope) -> bytes:
     async with opened(relay, envelope) as answer:
         return await answer.read()

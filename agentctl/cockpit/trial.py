@@ -1,24 +1,26 @@
-"""Try a text. One `pii-filter scan` stays warm for a while, so the model is loaded once."""
+"""Try a text. The scanner stays open for a while, so the model is loaded once."""
 
 import asyncio
 import sys
-from asyncio.subprocess import PIPE, Process
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-import msgspec
 import yaml
 from pydantic import ValidationError
 
-from agentctl.base import envfile
-from agentctl.base.errors import AgentctlError
-from agentctl.cockpit.programs import SECONDS, Programs, end, failure
-from agentctl.host.layout import applied_agents
-from agentctl.ledger.applied import load_policy
-from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.paths import Paths
+from agentctl.cockpit.activity import kind_of
+from agentctl.cockpit.protocol import MAX_TRIAL
+from agentctl.detect.spans import Span
+from agentctl.host.reporting.filter_status import agent_environment
+from agentctl.ledger.applied import load_agent, load_policy
+from agentctl.ledger.schema.pii_filter import PiiFilter
+from agentctl.posture import coverage
+from agentctl.stack.scanner import Scan, ScanSettings, open_scanner
 
 IDLE_SECONDS = 300
-_FOR_THE_DETECTOR = (DETECTOR_KEY, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+SECONDS = 120
 
 
 def allowing(value: str, layer: str, rule: str) -> str | None:
@@ -34,64 +36,68 @@ def allowing(value: str, layer: str, rule: str) -> str | None:
     return yaml.safe_dump({"pii_filter": setting}, allow_unicode=True, sort_keys=False, width=sys.maxsize)
 
 
-def _finding(text: str, span: dict[str, Any]) -> dict[str, Any]:
-    value = text[span["start"] : span["end"]]
-    allow = allowing(value, span["layer"], span["rule"]) if "placeholder" in span else None
-    return span | {"value": value, "allow": allow}
+def _finding(text: str, span: Span, placeholder: str | None = None) -> dict[str, Any]:
+    value = text[span.start : span.end]
+    found = span._asdict() | {"value": value, "kind": kind_of(span.label, span.rule)}
+    hidden = (
+        {"placeholder": placeholder, "allow": allowing(value, span.layer, span.rule)} if placeholder else {}
+    )
+    return found | hidden
 
 
 class Trials:
-    def __init__(self, programs: Programs) -> None:
-        self._programs, self._paths = programs, programs.paths
-        self._turn = asyncio.Lock()
-        self._child: Process | None = None
-        self._inputs: object = None
-        self._idle: asyncio.TimerHandle | None = None
+    """Checks texts, one at a time, against what is applied at that moment."""
 
-    async def run(self, text: str) -> dict[str, Any]:
+    def __init__(self, paths: Paths) -> None:
+        self._paths, self._lock, self._stack = paths, asyncio.Lock(), AsyncExitStack()
+        self._open: tuple[object, Scan] | None = None
+        """A scanner, after the inputs from which it was made."""
+        self._closing: asyncio.Task[None] | None = None
+
+    async def run(self, text: str, agent: str) -> dict[str, Any]:
         """The findings in order, hidden and allowed. Offsets are code points."""
-        mode = load_policy(self._paths).pii_filter.mode
-        if mode == "off":
-            return {"mode": mode, "findings": []}
-        async with self._turn:
+        if len(text) > MAX_TRIAL:
+            raise UsageError(
+                f"This text has {len(text):,} characters, and the limit here is {MAX_TRIAL:,}.",
+                next_step="try a part of it, or run `agentctl pii-filter scan FILE`",
+            )
+        covered = self._coverage(agent)
+        if covered.hides == "nothing":
+            return {"coverage": covered, "findings": []}
+        async with self._lock:
             try:
-                found = await asyncio.wait_for(self._scan(text), SECONDS)
-            except BaseException as error:
-                await self.close()  # or the next text would get this one's answer
-                if isinstance(error, TimeoutError):
-                    raise AgentctlError(f"the detector gave no answer in {SECONDS} s") from None
-                raise
-        spans = sorted(found["spans"] + found["allowed"], key=lambda span: span["start"])
-        return {"mode": mode, "findings": [_finding(text, span) for span in spans]}
+                found = await asyncio.wait_for((await self._scanner(agent))(text), SECONDS)
+            except TimeoutError:
+                raise AgentctlError(f"the detector gave no answer in {SECONDS} s") from None
+        findings = [_finding(text, *hidden) for hidden in zip(found.spans, found.placeholders, strict=True)]
+        findings += [_finding(text, span) for span in found.allowed]
+        return {"coverage": covered, "findings": sorted(findings, key=lambda finding: finding["start"])}
 
-    async def _scan(self, text: str) -> Any:
-        child = await self._scanner()
-        assert child.stdin and child.stdout
-        child.stdin.write(msgspec.json.encode({"text": text}) + b"\n")
-        if not (line := await child.stdout.readline()):
-            raise await failure(child)
-        self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, child.stdin.close)
-        return msgspec.json.decode(line)
+    def _coverage(self, agent: str) -> coverage.Coverage:
+        policy = load_policy(self._paths)
+        if not agent:
+            return coverage.of_policy(policy)
+        spec = load_agent(self._paths, agent)
+        return coverage.least_of(policy, policy.providers[spec.provider], spec.model)
 
-    async def _scanner(self) -> Process:
-        """One that has read what is applied now."""
-        paths = self._paths
-        if self._idle:
-            self._idle.cancel()
-        applied = envfile.read(paths.shared_env, *map(paths.agent_env, list(applied_agents(paths))[:1]))
-        env = {name: value for name, value in applied.items() if name.upper() in _FOR_THE_DETECTOR}
-        inputs = (
-            env,
-            [file.stat().st_mtime_ns for file in (paths.applied_policy, paths.automaton) if file.exists()],
-        )
-        child = self._child
-        if not child or inputs != self._inputs or not child.stdin or child.stdin.is_closing():
+    async def _scanner(self, agent: str) -> Scan:
+        if self._closing:
+            self._closing.cancel()
+        self._closing = asyncio.create_task(self._close_when_idle())
+        inputs = settings, env = ScanSettings.applied(self._paths), agent_environment(self._paths, agent)
+        if not self._open or self._open[0] != inputs:
             await self.close()
-            child = await self._programs.start("pii-filter", "scan", "--jsonl", env=env, stdin=PIPE)
-        self._child, self._inputs = child, inputs
-        return child
+            self._open = (
+                inputs,
+                await self._stack.enter_async_context(open_scanner(self._paths, settings, env)),
+            )
+        return self._open[1]
+
+    async def _close_when_idle(self) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        async with self._lock:
+            await self.close()
 
     async def close(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            await end(child)
+        self._open = None
+        await self._stack.aclose()

@@ -1,6 +1,7 @@
 """The network-facing process: it serves the page, and hands each API call to the relay."""
 
 import asyncio
+import html
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,22 @@ from agentctl.cockpit.protocol import Envelope, Refused
 
 ASSETS = Path(__file__).with_name("assets")
 READS: dict[str, type[ops.Op]] = {
-    "pii-log": ops.Log,
-    "agents": ops.Agents,
-    "sessions": ops.Sessions,
-    "history": ops.History,
-    "hosts": ops.Hosts,
-    "activity": ops.Activity,
+    "pii-log": ops.ReadLog,
+    "records": ops.ReadRecords,
+    "agents": ops.ListAgents,
+    "sessions": ops.ListSessions,
+    "history": ops.ReadHistory,
+    "hosts": ops.ListHosts,
+    "activity": ops.CountActivity,
+    "audit": ops.AuditPage,
+    "audit-totals": ops.AuditTotals,
 }
-WRITES: dict[str, type[ops.Op]] = {"send": ops.Send, "abort": ops.Abort, "answer": ops.Answer, "try": ops.Try}
+WRITES: dict[str, type[ops.Op]] = {
+    "send": ops.SendMessage,
+    "abort": ops.AbortTurn,
+    "answer": ops.AnswerQuestion,
+    "try": ops.TryText,
+}
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _HEARTBEAT_SECONDS = 10
@@ -35,6 +44,7 @@ def make_app(relay: Path) -> web.Application:
     app.router.add_get("/", _page)
     app.router.add_get("/assets/{name:.+}", _asset)
     app.router.add_get("/api/events", _events)
+    app.router.add_get("/api/audit.csv", _export)
     app.router.add_post("/api/sign-out", _sign_out)
     app.router.add_get(f"/api/{{name:{'|'.join(READS)}}}", _read)
     app.router.add_post(f"/api/{{name:{'|'.join(WRITES)}}}", _write)
@@ -56,8 +66,9 @@ async def _call(request: web.Request, op: ops.Request, token: str = "") -> bytes
 
 
 async def _page(request: web.Request) -> web.Response:
-    """It holds no data. Where nobody is signed in it says how to, under the status of the refusal."""
-    response = web.Response(text=(ASSETS / "index.html").read_text("utf-8"), content_type="text/html")
+    """It holds no data. Where nobody is signed in it says why, under the status of the refusal."""
+    markup = (ASSETS / "index.html").read_text("utf-8")
+    response = web.Response(text=markup, content_type="text/html")
     try:
         if token := request.query.get("token"):
             cookie = msgspec.json.decode(await _call(request, ops.SignIn(), token))
@@ -68,6 +79,7 @@ async def _page(request: web.Request) -> web.Response:
             await _call(request, ops.Check())
     except Refused as refusal:
         response.set_status(refusal.status)
+        response.text = markup.replace('content=""', f'content="{html.escape(refusal.message)}"')
     return response
 
 
@@ -78,12 +90,32 @@ async def _asset(request: web.Request) -> web.Response:
     return web.Response(body=file.read_bytes(), content_type=_TYPES[file.suffix], charset="utf-8")
 
 
-async def _relayed(request: web.Request, kind: type[ops.Op], fields: Any) -> web.Response:
+def _op(kind: type[ops.Op], fields: Any) -> Any:
     try:
-        op: Any = msgspec.convert(fields, kind, strict=False)
+        return msgspec.convert(fields, kind, strict=False)
     except msgspec.ValidationError as error:
         raise Refused(400, str(error)) from None
-    return web.Response(body=await _call(request, op), content_type="application/json")
+
+
+async def _relayed(request: web.Request, kind: type[ops.Op], fields: Any) -> web.Response:
+    return web.Response(body=await _call(request, _op(kind, fields)), content_type="application/json")
+
+
+async def _export(request: web.Request) -> web.StreamResponse:
+    """Passed on as it comes, since the audit has no limit of size."""
+    headers = {
+        "Content-Type": "text/csv; charset=utf-8",
+        "Content-Disposition": "attachment; filename=audit.csv",
+    }
+    response, envelope = (
+        web.StreamResponse(headers=headers),
+        _envelope(request, _op(ops.AuditExport, dict(request.query))),
+    )
+    async with relay_client.opened(request.app[_RELAY], envelope) as rows:
+        await response.prepare(request)
+        async for chunk in relay_client.chunks(rows):
+            await response.write(chunk)
+    return response
 
 
 async def _read(request: web.Request) -> web.Response:
@@ -112,7 +144,7 @@ async def _sign_out(request: web.Request) -> web.Response:
 async def _events(request: web.Request) -> web.WebSocketResponse:
     """A WebSocket, since a browser allows a host only six HTTP streams over all its tabs."""
     page = web.WebSocketResponse(heartbeat=_HEARTBEAT_SECONDS, max_msg_size=1024, compress=False)
-    async with relay_client.opened(request.app[_RELAY], _envelope(request, ops.Watch())) as events:
+    async with relay_client.opened(request.app[_RELAY], _envelope(request, ops.WatchAgents())) as events:
         await page.prepare(request)
         passing = asyncio.create_task(_pass_on(events, page))
         try:

@@ -1,6 +1,6 @@
 import msgspec
 
-from agentctl.cockpit.activity import PERIODS, Tally, summary, tally
+from agentctl.cockpit.activity import Tally, summary, tally
 from agentctl.guards import log as guard_log
 from agentctl.redact.journal import Journal
 from agentctl.redact.session_files import session_file
@@ -13,7 +13,9 @@ def tallied(folder, *records):
     """As the relay gets it."""
     folder.mkdir(exist_ok=True)
     Journal(session_file(folder, "log", "s")).append(list(records))
-    return msgspec.json.decode(msgspec.json.encode(tally(folder, START, STEP)), type=Tally)
+    return msgspec.json.decode(
+        msgspec.json.encode(tally(folder, range(START, START + 4 * STEP, STEP))), type=Tally
+    )
 
 
 def test_agents_are_summed_by_kind_and_bucket(tmp_path):
@@ -44,17 +46,17 @@ def test_a_pass_counts_once_however_many_records_it_wrote(tmp_path):
     assert (median["values"], slowest["values"], median["overall"]) == ([20, None], [900, None], 20)
 
 
-def test_only_blocked_calls_are_listed_and_all_egress_is_counted(tmp_path):
+def test_all_egress_is_counted(tmp_path):
     for outcome in ("allowed", "blocked"):
         guard_log.append(tmp_path, "s", "exfiltration", outcome, tool="bash", hosts=["a.invalid"])
     counted = summary({"ada": tallied(tmp_path)}, 1)
-    assert [(call["agent"], call["tool"]) for call in counted["blocked"]] == [("ada", "bash")]
     assert [(row["calls"], row["blocked"]) for row in counted["surface"][0]["egress"]] == [(2, 1)]
 
 
-def test_the_last_bucket_holds_the_present():
-    now = 1_800_000_123_456
-    assert all((now - each.start(now)) // each.step == each.buckets - 1 for each in PERIODS.values())
+def test_an_ip_address_is_not_counted_as_a_url(tmp_path):
+    logged = record("s", "203.0.114.9", "203.0.114.9", label="private_url", ts=START)
+    logged["spans"][0]["rule"] = "IP_ADDRESS"
+    assert tallied(tmp_path, logged).hidden == {"ip_address": {0: 1}}
 
 
 def test_a_malformed_record_does_not_hide_the_others(tmp_path):

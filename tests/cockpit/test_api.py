@@ -17,6 +17,8 @@ from agentctl.guards import log as guard_log
 from tests.support.cockpit import Client, fetch, record, write_log, write_transcript
 from tests.support.hosts import REALLY_ROOT
 
+ACTIVITY = f"/api/activity?edges=0,{10**14}"
+
 
 @pytest.fixture(scope="module")
 def api(deck):
@@ -122,7 +124,7 @@ def test_the_log_is_capped_in_records_and_in_bytes(deck, api):
     large = api("/api/pii-log?agent=bob&session=large&limit=40").json
     deck.scratch.run("pii-filter", "forget", "--agent", "bob")
     assert (len(many), many[-1]["redacted"]) == (5000, "text 5099")
-    assert (len(large), large[-1]["redacted"][:3]) == (10, "39 ")
+    assert (len(large), large[-1]["redacted"][:3]) == (33, "39 ")
 
 
 @pytest.mark.parametrize(
@@ -134,10 +136,10 @@ def test_the_log_is_capped_in_records_and_in_bytes(deck, api):
         ("/api/pii-log?agent=ada&sub=clear", None, 400, "unknown field"),
         ("/api/pii-log?agent=../ada", None, 403, "no agent"),
         ("/api/history?agent=ada&session=--help", None, 400, "cannot name a session"),
-        ("/api/activity?period=year", None, 400, "period"),
+        ("/api/activity?edges=year", None, 400, "edges"),
         ("/api/try", b"{", 400, "not JSON"),
         ("/api/try", b"[" * 100_000, 400, "not JSON"),
-        ("/api/try", {"text": "x" * 100_001}, 400, "100000"),
+        ("/api/try", {"text": "x" * 100_001}, 400, "the limit here is 100,000"),
         ("/api/send", {"agent": "ada", "session": "main", "text": "Hello"}, 503, "not running"),
     ],
     ids=lambda value: str(value)[:40],
@@ -154,6 +156,9 @@ def test_an_operator_sees_only_their_agents(deck, support):
         "pii-log?agent=bob",
         "sessions?agent=bob",
         "history?agent=bob&session=main",
+        "records?agent=bob&session=main",
+        "audit?agent=bob",
+        "audit.csv?agent=bob",
         "hosts?fleet=true",
     ):
         assert support(f"/api/{path}").status == 403
@@ -166,8 +171,9 @@ def test_an_operator_sees_only_their_agents(deck, support):
     spec.chmod(0o644)
     hosts = support("/api/hosts")
     spec.chmod(0o640)
-    assert hosts.json[0]["drift"]["count"] == 1
-    assert b"bob" not in hosts.body + support("/api/activity").body
+    assert hosts.json[0]["drift"] is None, "which they could not mend"
+    assert [problem["title"] for problem in hosts.json[0]["problems"]] == ["ada is stopped"]
+    assert b"bob" not in hosts.body + support(ACTIVITY).body
 
 
 def ada_when_her_socket_says(deck, api, line):
@@ -196,11 +202,13 @@ def ada_when_her_socket_says(deck, api, line):
         ({"tier": None}, None, False),
         ({"tier": "tee-verified"}, None, False),
         ({"mode": "off"}, None, True),
+        ({"hides": "credentials"}, None, True),
         ({"provider": "earlier"}, None, True),
     ],
 )
 def test_a_live_badge_is_of_the_applied_settings_and_within_their_reach(deck, api, said, exposure, stale):
     status = {"type": "status", "provider": "p", "model": "m", "mode": "local-js", "tier": "local"}
+    status["hides"] = "everything"
     ada = ada_when_her_socket_says(deck, api, json.dumps(status | said))
     assert (ada["exposure"], ada["stale"]) == (exposure, stale)
     assert ada["badge"] in ("🛡 On-device", "• Standard")
@@ -213,7 +221,7 @@ def test_a_socket_that_talks_nonsense_does_not_hide_the_agents(deck, api):
 def test_a_damaged_guard_log_is_named_without_a_traceback(deck, api):
     deck.paths.agent_records("bob").mkdir(parents=True, exist_ok=True)
     guard_log.append(deck.paths.agent_records("bob"), "odd", "exfiltration", "blocked", tools=[1])
-    (error,) = api("/api/activity").json["errors"]
+    (error,) = api(ACTIVITY).json["errors"]
     deck.scratch.run("pii-filter", "forget", "--session", "odd")
     assert "bob" in error and "damaged" in error and "Traceback" not in error
 

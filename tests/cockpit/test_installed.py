@@ -55,12 +55,12 @@ def test_the_installed_cockpit_works_with_the_least_rights():
         host.agentctl("agent", "send", "ada", "Thanks")
         assert api("pii-log?agent=ada&session=main")[0]["spans"][0]["real"] == EMAIL
         assert api("history?agent=ada&session=main")["entries"][1]["text"] == f"You said: Write to {EMAIL}"
-        assert api("activity")["hidden"][0]["name"] == "private_email"
+        assert api(f"activity?edges=0,{10**14}")["hidden"][0]["name"] == "private_email"
         assert api("try", text=EMAIL)["findings"][0]["placeholder"] == "[PII_PRIVATE_EMAIL_1]"
         (here,) = api("hosts")
         assert (here["agents"][0]["state"], here["drift"]) == (
             "running",
-            {"error": None, "count": 0, "changes": []},
+            {"error": None, "changes": []},
         )
 
         # The reader has the agent's rights, so a file that the agent cannot read stays unread.

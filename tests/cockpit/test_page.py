@@ -103,8 +103,9 @@ def test_a_question_shows_what_would_run_and_a_double_click_answers_only_one(dec
     page.route("**/api/answer", lambda route: answers.append(route.request.post_data_json) or route.abort())
     page.goto(deck.address)
     expect(page.get_by_text(CALL)).to_be_visible()
-    for event in (call, question | {"id": "1"}):
-        sockets[0].send(json.dumps(event | {"ts": 0}))
+    begun = lane | {"type": "user", "turn": "t", "text": "Go", "ts": 2e12}
+    for event in ({"type": "status", "agent": "ada", "replay": [begun]}, call, question | {"id": "1"}):
+        sockets[0].send(json.dumps(event | {"ts": 2e12}))
     dialog = page.get_by_role("alertdialog")
     expect(dialog).to_contain_text("Run\\u{202e} it?")
     assert dialog.locator("pre").text_content() == "bash\ncommand: ls\n\\u{202e}a\\u{200b}"
@@ -115,12 +116,10 @@ def test_a_question_shows_what_would_run_and_a_double_click_answers_only_one(dec
 
 def test_hostile_markup_stays_text_and_fetches_nothing(deck, page):
     write_transcript(deck.paths, "chat-hostile", [("user", HOSTILE), ("assistant", HOSTILE)])
-    write_log(
-        deck.paths, "chat-hostile", [record("chat-hostile", HOSTILE, HOSTILE[:35], label="<b>kind</b>")]
-    )
-    guard_log.append(
-        deck.paths.agent_records("ada"), "main", HOSTILE, "blocked", tool=HOSTILE, reason=HOSTILE
-    )
+    logged = record("chat-hostile", HOSTILE, HOSTILE[:35], label="<b>kind</b>")
+    write_log(deck.paths, "chat-hostile", [logged, logged | {"role": "assistant"}])
+    decision = {"by": "answer", "who": HOSTILE, "reason": HOSTILE}
+    guard_log.append(deck.paths.agent_records("ada"), "chat-hostile", HOSTILE, "blocked", **decision)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     open_chat(page, deck.address, "ada", "chat-hostile")
@@ -130,8 +129,9 @@ def test_hostile_markup_stays_text_and_fetches_nothing(deck, page):
     expect(markup).to_have_count(0)
     page.get_by_role("button", name="Reveal all").click()
     expect(page.locator(".strip")).to_have_text(["[PII_<B>KIND</B>_1]"] * 2)
+    expect(page.locator(".decision")).to_contain_text(f"Blocked by {HOSTILE}")
+    expect(markup).to_have_count(0)
     page.get_by_role("link", name="Overview").click()
-    expect(page.get_by_role("group", name="Blocked calls")).to_contain_text(HOSTILE)
     expect(page.locator(".legend").first).to_contain_text("<b>kind</b>")
     expect(markup).to_have_count(0)
     assert [
@@ -156,10 +156,14 @@ def test_every_view_passes_axe_in_each_theme_and_width(deck, page):
     check()
 
     page.get_by_role("link", name="Overview").click()
-    expect(page.get_by_text("No drift")).to_be_visible()
-    expect(page.get_by_role("row", name="ada stopped On-device pi m p")).to_be_visible()
+    expect(page.locator(".card .heading .pill").first).to_have_text("ada is stopped")
+    expect(page.get_by_role("row", name="ada stopped On-device Filter on pi m p")).to_be_visible()
     expect(page.locator(".legend li", has_text="person")).to_have_text("person2")
     expect(page.locator(".plot", has_text="Detector latency")).to_contain_text("40 ms median")
+    check()
+
+    page.get_by_role("link", name="Audit").click()
+    expect(page.get_by_role("group", name="Usage against limits")).to_contain_text("no limit")
     check()
 
     page.get_by_role("link", name="Try a text").click()
@@ -182,6 +186,7 @@ def rendered(page, text):
 
 MARKDOWN = {
     "a **b *c*** `d*e*`": "<p>a <strong>b <em>c</em></strong> <code>d*e*</code></p>",
+    "***both*** and **one**": "<p><strong><em>both</em></strong> and <strong>one</strong></p>",
     "snake_case_name, 2 * 3 * 4, [PII_A_1]": "<p>snake_case_name, 2 * 3 * 4, [PII_A_1]</p>",
     "R\r\n```sh\r\n<a>\r\n\r\n# b\r\n```\r\nc": "<p>R</p><pre><code>&lt;a&gt;\n\n# b</code></pre><p>c</p>",
     "```\nunclosed": "<pre><code>unclosed</code></pre>",
@@ -239,5 +244,5 @@ def test_the_overview_shows_drift_and_a_host_that_does_not_answer(deck, page):
         expect(page.get_by_role("group", name="Changes")).to_contain_text("policy.json")
         page.get_by_role("button", name="Ask all hosts").click()
         expect(page.locator(".card", has_text="No answer")).to_contain_text("cannot reach 127.0.0.1")
-        expect(page.get_by_text("Drift: 1 change")).to_be_visible()
+        expect(page.get_by_text("The host differs from the ledger.")).to_be_visible()
     deck.paths.ledger_file.write_text(before)

@@ -8,7 +8,7 @@ async function call(path, options) {
   try {
     response = await fetch(`/api/${path}`, options);
   } catch {
-    throw new Error("The cockpit cannot be reached.");
+    throw new Error("The cockpit cannot be reached. Check your tunnel, and that it still runs.");
   }
   if (response.status === 401) resolve();
   if (response.ok) return response.json();

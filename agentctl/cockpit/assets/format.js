@@ -6,7 +6,10 @@ export const day = (ts) => DAY.format(ts);
 export const number = (count) => count.toLocaleString();
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${+(ms / 1000).toFixed(1)} s`);
+
+const KINDS = { private_url: "URL", ip_address: "IP address" };
 export const kind = (label) =>
+  KINDS[label] ??
   label
     .toLowerCase()
     .replace(/^private_/, "")

@@ -6,20 +6,55 @@ const RETRY_MS = [300, 1000, 2000, 5000];
 
 const listeners = new Set();
 
-/** For each agent, the set of its sessions with a turn running, or null while it is down. */
-export const busy = new Map();
+/** For each agent, its turns that run or wait, by name; null while it is down. */
+const agents = new Map();
 
 export function listen(listener, signal) {
   listeners.add(listener);
   signal?.addEventListener("abort", () => listeners.delete(listener));
 }
 
+/** `unknown`, `stopped`, `idle` or `working`. */
+export function health(agent) {
+  if (!agents.has(agent)) return "unknown";
+  if (!agents.get(agent)) return "stopped";
+  return agents.get(agent).size ? "working" : "idle";
+}
+
+/** Oldest first. Each has its `name`, `session` and `text`, whether it is `running`, and its `events`. */
+export function turns(agent, session) {
+  const all = [...(agents.get(agent)?.values() ?? [])];
+  return session ? all.filter((turn) => turn.session === session) : all;
+}
+
+export const runningTurn = (agent, session) => turns(agent, session).find(({ running }) => running);
+
+/** The tool calls of the running turn that have no result yet. */
+export function openCalls(agent, session) {
+  const events = runningTurn(agent, session)?.events ?? [];
+  const ended = new Set(events.filter(({ type }) => type === "tool_result").map(({ id }) => id));
+  return events.filter(({ type, id }) => type === "tool_call" && !ended.has(id));
+}
+
+/** `seen` is the time of the event by this browser's clock. */
+function track(event, seen) {
+  const { type, agent, session, turn: name, text } = event;
+  const known = agents.get(agent);
+  if (type === "turn_end") return known?.delete(name);
+  if (type === "queued" || type === "user")
+    known?.set(name, { name, session, text, running: type === "user", events: [] });
+  if (type !== "queued" && session) runningTurn(agent, session)?.events.push({ ...event, seen });
+}
+
 function publish(event) {
-  if (event.type === "status") busy.set(event.agent, new Set(event.busy));
-  if (event.type === "down") busy.set(event.agent, null);
-  if (event.type === "user") busy.get(event.agent)?.add(event.session);
-  if (event.type === "turn_end") busy.get(event.agent)?.delete(event.session);
-  if (event.type === "lost") busy.clear();
+  const { type, agent } = event;
+  if (type === "lost") agents.clear();
+  else if (type === "down") agents.set(agent, null);
+  else if (type !== "status") track(event, Date.now());
+  else {
+    agents.set(agent, new Map());
+    for (const earlier of event.replay ?? []) track({ ...earlier, agent }, Date.now() - (event.ts - earlier.ts));
+  }
   for (const listener of listeners) listener(event);
 }
 

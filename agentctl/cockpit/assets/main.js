@@ -1,6 +1,8 @@
 // Signs in, lays out the page, and shows the view that the address names.
 
 import { coalesced, get, signedOut } from "./api.js";
+import { auditView } from "./audit/view.js";
+import { forgetDrafts, keepDrafts, restrictDrafts } from "./chat/drafts.js";
 import { chatView } from "./chat/view.js";
 import { fill, h } from "./dom.js";
 import { connect, listen } from "./live.js";
@@ -12,6 +14,7 @@ import { trialView } from "./trial.js";
 import { problem, sentence } from "./widgets.js";
 
 const ROSTER_MS = 60_000;
+const VIEWS = { chat: chatView, overview: overviewView, audit: auditView, try: trialView };
 
 function showAlone(title, ...content) {
   fill(
@@ -20,16 +23,12 @@ function showAlone(title, ...content) {
   );
 }
 
-function showSignIn() {
-  showAlone(
-    "Sign in to the cockpit",
-    h(
-      "p",
-      "It shows personal data, so it needs a sign-in address. Run this on the host, and open what it prints:",
-    ),
-    h("pre", "sudo agentctl cockpit link"),
-    h("p.muted", sentence("An address lasts an hour. `agentctl cockpit serve` prints one too.")),
-  );
+/** `refusal` is the server's reason. With a wrong address, an earlier sign-in may still stand. */
+async function showSignIn(refusal) {
+  showAlone("Sign in to the cockpit", h("p", { role: "alert" }, sentence(refusal)));
+  const roster = await get("agents").catch(forgetDrafts);
+  const link = roster && h("a", { href: "/" }, `Go on as ${roster.operator ?? "the administrator"}`);
+  if (link) document.querySelector("main").append(h("p", "You are still signed in from before. ", link));
 }
 
 function connectionBanner() {
@@ -44,7 +43,10 @@ function connectionBanner() {
 /** A refused WebSocket does not say why, so this is also how the page learns of a sign-out. */
 function keepFresh(roster) {
   const refresh = coalesced(async () => {
+    const { operator } = roster;
     Object.assign(roster, await get("agents").catch(() => roster));
+    if (roster.operator !== operator) location.reload(); // someone else has signed in, in another tab
+    restrictDrafts(roster);
     dispatchEvent(new Event("rosterchange"));
   });
   listen(({ type }) => ["lost", "connected", "status", "down", "turn_end"].includes(type) && refresh());
@@ -56,16 +58,17 @@ function start(roster) {
   const sidebar = new Sidebar(roster);
   let leaving = new AbortController();
 
+  const allows = ({ view, agent }) =>
+    view === "chat" ? roster.agents.some(({ name }) => name === agent) : Object.hasOwn(VIEWS, view);
+
   function show() {
-    const { view, agent, session } = currentRoute();
-    const known = view === "chat" && roster.agents.some(({ name }) => name === agent);
-    if (!known && view !== "overview" && view !== "try") {
+    const route = currentRoute();
+    if (!allows(route)) {
       return location.replace(roster.agents.length ? chatRoute(roster.agents[0].name) : "#/overview");
     }
     leaving.abort();
     leaving = new AbortController();
-    const page = { chat: chatView, overview: overviewView, try: trialView }[view];
-    fill(main, page({ roster, agent, session, signal: leaving.signal }));
+    fill(main, VIEWS[route.view]({ roster, ...route, signal: leaving.signal }));
     sidebar.navigated();
     focusView();
   }
@@ -79,7 +82,9 @@ function start(roster) {
     h("div.shell", sidebar.element, main),
   );
   addEventListener("hashchange", show);
+  addEventListener("rosterchange", () => allows(currentRoute()) || show());
   signedOut.then(() => location.reload()); // which leaves none of the data in the page
+  keepDrafts(roster);
   keepFresh(roster);
   showQuestions();
   connect();
@@ -87,9 +92,6 @@ function start(roster) {
 }
 
 history.replaceState(null, "", `/${location.hash}`); // without the token
-try {
-  start(await get("agents"));
-} catch (error) {
-  showAlone("The cockpit cannot start", problem(error));
-  signedOut.then(showSignIn);
-}
+const refusal = document.querySelector("meta[name=refusal]").content;
+if (refusal) showSignIn(refusal);
+else get("agents").then(start, (error) => showAlone("The cockpit cannot start", problem(error)));

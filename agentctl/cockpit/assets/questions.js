@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { fields } from "./chat/fields.js";
 import { fill, h } from "./dom.js";
-import { listen } from "./live.js";
+import { listen, openCalls } from "./live.js";
 import { icon, problem } from "./widgets.js";
 
 const TITLE = document.title;
@@ -45,35 +45,33 @@ function dialogFor({ agent, session, id, title, options }, calls) {
     ),
     failure,
     h("div.choices", buttons),
-    h("p.muted", "With Escape, or no answer in two minutes, it goes on as if nobody were watching."),
+    h("p.muted", `Escape, a closed page or two minutes with no answer all mean “${options[0]}”.`),
   );
 }
 
-/** Whether `event` is the end of a question or a call. */
+/** Whether `event` is the end of a question. */
 function ends(event, { agent, session, id }) {
   if (event.type === "lost") return true;
   if (event.agent !== agent) return false;
-  if (event.type === "answered" || event.type === "tool_result") return event.id === id;
-  return event.type === "down" || (event.type === "turn_end" && event.session === session);
+  if (event.type === "answered") return event.id === id;
+  return event.type === "down" || (event.type === "turn_end" && event.ran && event.session === session);
 }
 
 export function showQuestions() {
   let [open, shown, dialog] = [[], undefined, undefined];
   listen((event) => {
     open = open.filter((begun) => !ends(event, begun));
-    if (event.type === "question" || event.type === "tool_call") open.push(event);
-    const first = open.find(({ type }) => type === "question");
-    if (first === shown) return;
+    if (event.type === "question") open.push(event);
+    const [first] = open;
+    // A runtime can ask about a call before it has reported that call.
+    const named = event.type === "tool_call" && event.agent === first?.agent && event.session === first.session;
+    if (first === shown && !named) return;
     shown = first;
     document.title = first ? `${first.agent} has a question · ${TITLE}` : TITLE;
     dialog?.close();
     dialog?.remove();
     if (!first) return;
-    const calls = open.filter(
-      ({ type, agent, session }) =>
-        type === "tool_call" && agent === first.agent && session === first.session,
-    );
-    dialog = document.body.appendChild(dialogFor(first, calls));
+    dialog = document.body.appendChild(dialogFor(first, openCalls(first.agent, first.session)));
     dialog.showModal();
   });
 }

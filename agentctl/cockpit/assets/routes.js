@@ -1,9 +1,23 @@
 // Where the page is, kept in the address so that it can be bookmarked.
 
-export const chatRoute = (agent, session = "main") =>
-  `#/chat/${[agent, session].map(encodeURIComponent).join("/")}`;
+/** With `call`, the chat opens at that tool call. */
+export const chatRoute = (agent, session = "main", call = "") =>
+  `#/chat/${[agent, session, call].filter(Boolean).map(encodeURIComponent).join("/")}`;
+
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return "";
+  }
+}
+
+/** For each agent, the session that was open last. */
+const lastSessions = new Map();
 
 export function currentRoute() {
-  const [, view, agent, session] = location.hash.split("/");
-  return { view, agent, session: session || "main" };
+  const [, view, agent, named, call] = location.hash.split("/").map(decoded);
+  const session = named || lastSessions.get(agent) || "main";
+  if (view === "chat") lastSessions.set(agent, session);
+  return { view, agent, session, call };
 }

@@ -1,22 +1,16 @@
 // The views, the agents with their health, and the sessions of the agent that is open.
 
 import { coalesced, get, post } from "./api.js";
+import { forgetDrafts } from "./chat/drafts.js";
 import { fill, h } from "./dom.js";
 import { roughly } from "./format.js";
-import { busy, listen } from "./live.js";
+import { health, listen, turns } from "./live.js";
 import { chatRoute, currentRoute } from "./routes.js";
 import { switchTheme } from "./theme.js";
 import { icon, iconButton, problem } from "./widgets.js";
 
 function link(href, current, ...content) {
   return h("a", { href, "aria-current": current && "page" }, content);
-}
-
-function health(agent) {
-  const sessions = busy.get(agent);
-  if (sessions === undefined) return "unknown";
-  if (sessions === null) return "stopped";
-  return sessions.size ? "working" : "idle";
 }
 
 function newSession(agent) {
@@ -33,7 +27,12 @@ export class Sidebar {
   constructor(roster) {
     this.#roster = roster;
     this.#menu.classList.add("menu");
-    const signOut = () => post("sign-out").finally(() => location.reload());
+    const failure = h("div.failure");
+    const signOut = () =>
+      post("sign-out").then(
+        () => (forgetDrafts(), location.reload()),
+        ({ message }) => fill(failure, problem({ message: `You are still signed in. ${message}` })),
+      );
     this.element = h(
       "header.sidebar",
       { onkeydown: ({ key }) => key === "Escape" && this.#expand(false) },
@@ -45,6 +44,7 @@ export class Sidebar {
         this.#menu,
       ),
       this.#list,
+      failure,
       h(
         "div.account",
         h("span.muted", roster.operator ?? "All agents"),
@@ -54,7 +54,7 @@ export class Sidebar {
     );
     addEventListener("rosterchange", () => this.draw());
     listen(({ type, agent }) => {
-      if (["status", "down", "lost", "user", "turn_end"].includes(type)) this.draw();
+      if (["status", "down", "lost", "queued", "user", "turn_end"].includes(type)) this.draw();
       if (["status", "turn_end"].includes(type) && agent === currentRoute().agent) this.#loadSessions();
     });
   }
@@ -92,6 +92,7 @@ export class Sidebar {
     const agents = this.#roster.agents.map(({ name }) => this.#agent(name, route));
     return [
       link("#/overview", route.view === "overview", icon("chart"), "Overview"),
+      link("#/audit", route.view === "audit", icon("list"), "Audit"),
       link("#/try", route.view === "try", icon("search"), "Try a text"),
       h("p.caption", "Agents"),
       agents.length ? h("ul", agents) : h("p.muted.none", "None on this host."),
@@ -113,12 +114,13 @@ export class Sidebar {
   #sessionsOf({ agent, session }) {
     const loaded = this.#sessions.get(agent) ?? [];
     const known = loaded instanceof Error ? [] : loaded;
-    const unsaved = [...new Set([session, ...(busy.get(agent) ?? [])])].filter(
+    const busy = new Set(turns(agent).map((turn) => turn.session));
+    const unsaved = [...new Set([session, ...busy])].filter(
       (name) => !known.some((each) => each.name === name),
     );
     const row = ({ name, title, ts }) => {
       const label = h("span.name", { title: name }, (name.startsWith("chat-") && title) || name);
-      const aside = busy.get(agent)?.has(name) ? "working" : ts && roughly(ts);
+      const aside = busy.has(name) ? "working" : ts && roughly(ts);
       return h("li", link(chatRoute(agent, name), name === session, label, h("span.aside", aside)));
     };
     const onclick = () => newSession(agent);

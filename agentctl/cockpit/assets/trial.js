@@ -14,6 +14,8 @@ const LAYERS = {
   known: "seen earlier in the text",
 };
 const LISTED = 200;
+/** Outlasts a visit to another view. It is stored nowhere. */
+const kept = { text: "", agent: undefined };
 
 function wire(text, hidden) {
   const points = [...text];
@@ -36,32 +38,25 @@ function remedy({ allow, layer }) {
 }
 
 function finding(found) {
-  const { value, label, layer, rule, placeholder } = found;
+  const { value, layer, rule, placeholder } = found;
   const origin = h("span.origin", pill(LAYERS[layer] ?? layer), rule && rule !== layer && h("code", rule));
   return h(
     "li",
     h(
       "div.found",
       h("span.value", value),
-      h("span.muted", placeholder ? kind(label) : "allowed, so it stays visible"),
+      h("span.muted", placeholder ? kind(found.kind) : "allowed, so it stays visible"),
       origin,
     ),
     placeholder && fold("A false alarm?", remedy(found)),
   );
 }
 
-function outcome(text, { mode, findings }) {
-  if (mode === "off") {
-    return h(
-      "p.remark.warn",
-      sentence(
-        "The filter is off, so a provider would see this text unchanged. Turn it on with `agentctl pii-filter set --local`, then `agentctl apply`.",
-      ),
-    );
-  }
+function outcome(text, { coverage, findings }) {
   const hidden = findings.filter(({ placeholder }) => placeholder);
   const cut = findings.length > LISTED && h("p.muted", `The first ${LISTED} are listed.`);
   return [
+    coverage.cause ? h("p.remark.warn", sentence(`${coverage.cause} ${coverage.next_step}`)) : null,
     h("section.card", h("h2", "What a provider would see"), wire(text, hidden)),
     h(
       "section.card",
@@ -72,7 +67,7 @@ function outcome(text, { mode, findings }) {
   ];
 }
 
-export function trialView() {
+export function trialView({ roster }) {
   const [result, state] = [h("div.stack"), h("span.muted", { role: "status" })];
   const onkeydown = ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && check();
   const field = h("textarea", {
@@ -82,17 +77,25 @@ export function trialView() {
     autocomplete: "off",
     spellcheck: "false",
     onkeydown,
+    oninput: () => (kept.text = field.value),
   });
+  field.value = kept.text;
+  const sender = h(
+    "select",
+    { "aria-label": "As sent by", hidden: roster.agents.length < 2, onchange: () => (kept.agent = sender.value) },
+    roster.agents.map(({ name }) => h("option", { value: name, selected: name === kept.agent }, `As sent by ${name}`)),
+  );
 
   async function check() {
     const text = field.value;
     state.textContent = "Checking…";
-    fill(result, await post("try", { text }).then((found) => outcome(text, found), problem));
+    fill(result, await post("try", { text, agent: sender.value }).then((found) => outcome(text, found), problem));
     state.textContent = "";
   }
 
   const actions = h(
     "div.actions",
+    sender,
     state,
     h("kbd", "Ctrl+Enter"),
     h("button.primary", { onclick: check }, "Check"),

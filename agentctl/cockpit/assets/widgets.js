@@ -11,6 +11,7 @@ const ICONS = {
   menu: "M4 7h16M4 12h16M4 17h16",
   chevron: "M9 6l6 6-6 6",
   chart: "M5 20v-8M12 20V4M19 20V9",
+  list: "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",
   shield: "M12 3l8 3v6c0 4-3 7.5-8 9-5-1.5-8-5-8-9V6z",
   theme: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 3v18M12 8h8M12 12h9M12 16h8",
@@ -40,6 +41,11 @@ export function badge({ badge, exposure }) {
   return pill([exposure === 0 && icon("shield"), badge.replace(/^\S+ /, "")], tone);
 }
 
+/** How much the gateway hides. Only "everything" is good news. */
+export function coveragePill({ hides, label }) {
+  return pill(label, hides === "everything" ? "good" : "warn");
+}
+
 /** The server writes commands between backticks. */
 export function sentence(text) {
   return text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
@@ -57,7 +63,7 @@ export function table(label, headings, rows) {
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell) => h("td", cell)),
+      cells.map((cell, at) => h("td", { "data-heading": typeof headings[at] === "string" && headings[at] }, cell)),
     ),
   );
   const attributes = { tabindex: 0, role: "group", "aria-label": label };

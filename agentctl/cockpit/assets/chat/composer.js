@@ -1,24 +1,24 @@
-// Where a message is written. A draft lasts while the page is open, and is stored nowhere.
+// Where a message is written.
 
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { iconButton, problem } from "../widgets.js";
+import { draft, send, setDraft } from "./drafts.js";
 
 const QUOTED = 300;
-const drafts = new Map();
 
 export class Composer {
   #failure = h("div");
   #field = h("textarea", { rows: 1, "aria-label": "Message", autocomplete: "off", spellcheck: "false" });
   #send = iconButton("send", "Send", () => this.#submit());
-  #stop = iconButton("stop", "Stop the turn", () => this.#attempt(post("abort", this.lane)));
+  #stop = iconButton("stop", "Stop the turn", () => this.abort());
 
-  /** `send` takes a text, and rejects if the agent did not get it. */
-  constructor(lane, send, signal) {
-    Object.assign(this, { lane, send });
-    const key = `${lane.agent}/${lane.session}`;
-    this.#field.value = drafts.get(key) ?? "";
-    signal.addEventListener("abort", () => drafts.set(key, this.#field.value));
+  /** `chat` is an agent and a session. */
+  constructor(chat, onsend, signal) {
+    Object.assign(this, { chat, onsend });
+    this.#showDraft();
+    addEventListener("draftchange", () => this.#showDraft(), { signal });
+    this.#field.addEventListener("input", () => setDraft(chat, this.#field.value));
     this.#field.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
@@ -35,32 +35,48 @@ export class Composer {
   setState({ working, stopped }) {
     if (!working && document.activeElement === this.#stop) this.#field.focus();
     this.#stop.hidden = !working;
-    this.#field.placeholder = stopped ? `${this.lane.agent} is not running` : `Message ${this.lane.agent}`;
+    this.#field.placeholder = stopped ? `${this.chat.agent} is not running` : `Message ${this.chat.agent}`;
+  }
+
+  clearFailure() {
+    fill(this.#failure);
   }
 
   quote(text) {
     const points = [...text.trim()];
     const excerpt = points.slice(0, QUOTED).join("") + (points.length > QUOTED ? "…" : "");
-    this.#field.value = `${excerpt.replace(/^/gm, "> ")}\n\n${this.#field.value}`;
+    this.#write(`${excerpt.replace(/^/gm, "> ")}\n\n${this.#field.value}`);
     this.#field.focus();
   }
 
-  async #submit() {
-    const text = this.#field.value;
-    if (!text.trim()) return;
-    this.#field.value = "";
-    if (!(await this.#attempt(this.send(text))))
-      this.#field.value = [text, this.#field.value].filter(Boolean).join("\n");
+  send(text) {
+    this.onsend();
+    this.#attempt(send(this.chat, text));
   }
 
-  async #attempt(action) {
-    fill(this.#failure);
-    try {
-      await action;
-      return true;
-    } catch (error) {
-      fill(this.#failure, problem(error));
-      return false;
-    }
+  /** Ends the turn of that name, or else the one that is running. */
+  abort(turn) {
+    this.#attempt(post("abort", { ...this.chat, turn }));
+  }
+
+  #showDraft() {
+    if (this.#field.value !== draft(this.chat)) this.#field.value = draft(this.chat);
+  }
+
+  #write(text) {
+    setDraft(this.chat, text);
+    this.#showDraft();
+  }
+
+  #submit() {
+    const text = this.#field.value;
+    if (!text.trim()) return;
+    this.#write("");
+    this.send(text);
+  }
+
+  #attempt(action) {
+    this.clearFailure();
+    action.catch((error) => fill(this.#failure, problem(error)));
   }
 }

@@ -1,69 +1,74 @@
-// Keeps a thread in step with one session: its history, its events and its side-log.
+// Keeps a thread in step with one session: its history, its events and its records.
 
 import { coalesced, get } from "../api.js";
 import { counted } from "../format.js";
-import { busy } from "../live.js";
+import { runningTurn } from "../live.js";
 import { Progress } from "./progress.js";
 import { Records } from "./records.js";
 
-const NEWEST = 50;
+/** After these events the session's records may have grown. */
+const LOGGED = ["tool_call", "tool_result", "turn_end"];
 
 export class Conversation {
   #records = new Records();
   #progress = new Progress();
-  #hasLog = false;
-  /** Events that came while the history was being read. */
+  /** Events that the history may lack, held while it is being read. */
   #held;
-  /** Whether the history was read during a turn, and so may lack or repeat a part of it. */
-  #unsure = false;
+  #turn;
+  #failures = new Map();
 
-  constructor(lane, thread, onerror) {
-    Object.assign(this, { lane, thread, onerror });
+  /** `onfailure` gets the errors that still stand, whenever those change. */
+  constructor(chat, thread, onfailure) {
+    Object.assign(this, { chat, thread, onfailure });
   }
 
-  get working() {
-    return busy.get(this.lane.agent)?.has(this.lane.session) ?? false;
-  }
-
+  /** A runtime writes its transcript late, so a running turn is drawn from its events. */
   load = coalesced(async () => {
-    this.#held = [];
-    this.#loadLog();
-    const history = await get("history", this.lane).catch(this.onerror);
+    this.#held = [...(runningTurn(this.chat.agent, this.chat.session)?.events ?? [])];
+    this.#loadRecords();
+    const history = await this.#get("history");
     const held = this.#held;
     this.#held = undefined;
-    if (history) this.#draw(history);
-    this.#unsure = this.working || held.length > 0;
-    held.forEach((event) => this.take(event));
+    const cut = held.find(({ type }) => type === "user")?.ts ?? Infinity;
+    this.#progress.retire();
+    this.#draw(history ?? { entries: [] }, cut);
+    for (const event of held) if (event.ts >= cut) this.take(event);
     await this.thread.match(this.#records);
   });
 
-  #draw({ entries, earlier }) {
+  #draw({ entries, earlier }, before) {
     this.thread.clear();
     if (earlier) this.thread.remark(`The transcript on the host has ${counted(earlier, "earlier message")}.`);
-    for (const entry of entries) this.thread.add(entry);
+    for (const entry of entries) if (entry.ts < before) this.thread.add(entry);
   }
 
-  #loadLog = coalesced(async () => {
-    try {
-      const newest = this.#hasLog && (await get("pii-log", { ...this.lane, limit: NEWEST }));
-      if (!newest || this.#records.add(newest) === NEWEST) this.#records.add(await get("pii-log", this.lane));
-      this.#hasLog = true;
-    } catch (error) {
-      this.onerror(error);
-    }
+  #loadRecords = coalesced(async () => {
+    const found = await this.#get("records", { since: this.#records.newest });
+    if (found) this.#records.add(found);
     await this.thread.match(this.#records);
   });
+
+  async #get(name, query) {
+    try {
+      const found = await get(name, { ...this.chat, ...query });
+      this.#failures.delete(name);
+      return found;
+    } catch (error) {
+      this.#failures.set(name, error);
+    } finally {
+      this.onfailure([...new Map([...this.#failures.values()].map((each) => [each.message, each])).values()]);
+    }
+  }
 
   /** An event of this session. */
   take(event) {
     if (this.#held) return this.#held.push(event);
+    if (event.type === "user") this.#turn = event.turn;
+    if (event.turn && event.turn !== this.#turn) return; // one that waits, or ended while it waited
     this.thread.add(event);
     if (event.type === "progress") this.#progress.update(event.state, this.thread.blockedOn);
     if (event.type === "turn_end") this.#progress.retire();
-    if (event.type === "turn_end" && this.#unsure) return this.load();
-    const logged =
-      event.type === "progress" ? event.state !== "start" : ["tool_call", "turn_end"].includes(event.type);
-    if (logged) this.#loadLog();
+    if (event.type === "progress" ? event.state !== "start" : LOGGED.includes(event.type)) this.#loadRecords();
   }
 
   /** The agent, or the connection, has gone. */

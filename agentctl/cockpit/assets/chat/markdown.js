@@ -16,6 +16,7 @@ const INLINE = new RegExp(
   [
     /\\(?<escaped>[\\`*_|~#[\]])/,
     /(?<ticks>`{1,2})(?<code>[^`].{0,499}?)\k<ticks>/,
+    /\*\*(?<both>\*[^\s*][^*\n]{0,499}(?<!\s)\*)\*\*(?!\*)/,
     /\*\*(?<strong>[^\s*].{0,499}?)(?<!\s)\*\*(?!\*)/,
     /~~(?<del>[^\s~].{0,499}?)~~/,
     /(?<![\w*])(?<mark>[*_])(?<em>[^\s*_][^*_\n]{0,499})(?<!\s)\k<mark>(?!\w)/,
@@ -40,6 +41,7 @@ function marked(found, depth) {
   if (found.escaped) return found.escaped;
   if (found.code) return h("code", found.code);
   if (found.address) return [inline(found.label, depth), " ", h("span.address", `(${found.address})`)];
+  if (found.both) return h("strong", inline(found.both, depth));
   const tag = ["strong", "del", "em"].find((name) => found[name]);
   return h(tag, inline(found[tag], depth));
 }

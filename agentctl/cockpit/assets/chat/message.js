@@ -2,13 +2,17 @@
 
 import { fill, h } from "../dom.js";
 import { counted, moment } from "../format.js";
-import { icon, iconButton } from "../widgets.js";
+import { icon, iconButton, sentence } from "../widgets.js";
 import { fields } from "./fields.js";
 import { markdown } from "./markdown.js";
 import { Passage } from "./reveal.js";
 
 const EYE = "Show what the model provider saw";
 const SHORT_LINES = 8;
+const WITHHELD = {
+  overload: "The model did not get this: the detector did not answer. `agentctl pii-filter status` says why.",
+  size: "The model did not get this: it is too large to check. Send it in smaller parts.",
+};
 
 export class Message {
   passages = [];
@@ -17,16 +21,22 @@ export class Message {
   #fold;
   #note = h("span.note");
   #controls = h("span.controls");
+  #advice = h("p.remark.warn.advice", { hidden: true });
+  #place;
+  #resend;
 
-  /** `speaker` is the agent's name, or the tool's. */
-  constructor(entry, speaker, onreply) {
+  /** `speaker` is the agent's name, or the tool's. `actions` can `quote` a text, and `send` one. */
+  constructor(entry, speaker, turn, actions) {
     this.ts = entry.ts;
+    this.#place = { ts: entry.ts, turn, outbound: ["user", "tool_result"].includes(entry.type) };
+    if (entry.type === "user") this.#resend = () => actions.send(entry.text);
     const [kind, name, body] = this.#parts(entry, speaker);
     const time = h("time", { datetime: new Date(this.ts).toISOString() }, moment(this.ts));
     if (kind === "user" || kind === "assistant") {
-      this.#controls.append(iconButton("reply", "Reply", () => onreply(this.passages[0].text)));
+      this.#controls.append(iconButton("reply", "Reply", () => actions.quote(this.passages[0].text)));
     }
-    this.element = h(`article.message.${kind}`, h("div.head", name, time, this.#note, this.#controls), body);
+    const head = h("div.head", name, time, this.#note, this.#controls);
+    this.element = h(`article.message.${kind}`, head, body, this.#advice);
   }
 
   #parts(entry, speaker) {
@@ -59,7 +69,7 @@ export class Message {
   }
 
   #passage(selector, text, draw) {
-    this.passages.push(new Passage(h(selector), text, this.ts, draw));
+    this.passages.push(new Passage(h(selector), text, this.#place, draw));
     return this.passages.at(-1).element;
   }
 
@@ -82,24 +92,38 @@ export class Message {
     this.passages[0].show(this.#revealed);
   }
 
-  /** `recordOf` gives a passage's record. A message with none has no eye. */
-  match(recordOf) {
-    const changed = this.passages.filter(
-      (passage) => passage.record !== (passage.record = recordOf(passage)),
-    );
-    if (!changed.length) return;
+  /** `found` has each passage's record. The other argument is the session's `Records`. */
+  match(found, { unfiltered, knownFrom }) {
+    for (const passage of this.passages) {
+      const record = found.get(passage);
+      passage.record = record?.spans.length || record?.withheld ? record : undefined;
+    }
     const records = this.passages.flatMap(({ record }) => record ?? []);
-    const withheld = records.some((record) => record.withheld);
-    fill(
-      this.#note,
-      withheld ? "withheld" : `${records.reduce((sum, { spans }) => sum + spans.length, 0)} hidden`,
-    );
-    this.#note.classList.toggle("withheld", withheld);
-    this.#eye ??= this.#controls.insertBefore(
-      iconButton("eye", EYE, () => this.#toggle()),
-      this.#controls.firstChild,
-    );
+    const withheld = records.find((record) => record.withheld)?.withheld;
+    const exposed = this.#place.outbound && records.some(({ ts, step }) => !step && ts < unfiltered);
+    this.#drawNote(records, withheld, exposed, knownFrom);
+    this.#drawAdvice(!exposed && withheld);
+    if (records.length && !this.#eye) this.#controls.prepend((this.#eye = iconButton("eye", EYE, () => this.#toggle())));
+    if (this.#eye) this.#eye.hidden = !records.length;
     this.reveal(this.#revealed);
+  }
+
+  #drawNote(records, withheld, exposed, knownFrom) {
+    const { outbound, turn } = this.#place;
+    const hidden = records.reduce((sum, { spans }) => sum + spans.length, 0);
+    const first = withheld ? "withheld" : `${hidden} hidden`;
+    const clear = !records.length && outbound && knownFrom <= this.ts && this.ts <= turn.answered;
+    const fate = first + (exposed ? " at first, later sent in clear" : "");
+    const text = clear ? "sent in clear" : records.length ? fate : "";
+    if (this.#note.textContent !== text) this.#note.textContent = text;
+    this.#note.className = `note ${clear ? "clear" : withheld || exposed ? "withheld" : ""}`;
+  }
+
+  #drawAdvice(withheld) {
+    if (this.#advice.hidden !== Boolean(withheld)) return;
+    this.#advice.hidden = !withheld;
+    const again = withheld === "overload" && this.#resend && h("button", { onclick: this.#resend }, "Send again");
+    fill(this.#advice, withheld && [h("span", sentence(WITHHELD[withheld] ?? WITHHELD.overload)), again]);
   }
 
   #toggle() {
@@ -111,7 +135,7 @@ export class Message {
     this.#revealed = revealed;
     if (!this.#eye) return;
     this.#eye.ariaPressed = revealed;
-    this.element.classList.toggle("revealed", revealed);
+    this.element.classList.toggle("revealed", revealed && !this.#eye.hidden);
     for (const passage of this.passages) passage.show(revealed);
   }
 }

@@ -26,8 +26,9 @@ export class Passage {
   #draw;
   #shown;
 
-  constructor(element, text, ts, draw = (plain) => plain) {
-    Object.assign(this, { element, text, ts });
+  /** `place` has its time `ts`, its `turn`, and whether it is `outbound`, to the provider. */
+  constructor(element, text, place, draw = (plain) => plain) {
+    Object.assign(this, { element, text, ...place });
     this.#draw = draw;
     this.show(false);
   }

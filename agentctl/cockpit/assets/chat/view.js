@@ -1,26 +1,24 @@
 // The chat with one agent in one session.
 
-import { post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { busy, listen } from "../live.js";
-import { badge, icon, pill, problem } from "../widgets.js";
+import { health, listen, runningTurn } from "../live.js";
+import { badge, coveragePill, icon, pill, problem, sentence } from "../widgets.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
+import { activityLine, queueOf } from "./pending.js";
 import { Thread } from "./thread.js";
 
 function topBar(roster, { agent, session }, thread, signal) {
   const facts = h("div.facts");
   const drawFacts = () => {
     const about = roster.agents.find(({ name }) => name === agent);
-    const bypass = roster.mode === "off" ? "Filter off" : about?.exempt && "Exempt from the filter";
-    const filter = bypass ? pill(bypass, "warn") : pill("Filter on", "good");
     if (about?.stale) return fill(facts, pill("Runs earlier settings: restart it", "warn"));
     fill(
       facts,
       about && [
         h("span.muted", `${about.runtime} · ${about.provider} · ${about.model}`),
         badge(about),
-        filter,
+        coveragePill(about.coverage),
       ],
     );
   };
@@ -34,65 +32,56 @@ function topBar(roster, { agent, session }, thread, signal) {
   return h("div.top", h("h1", agent, h("span.muted", ` / ${session}`)), facts, all);
 }
 
-export function chatView({ roster, agent, session, signal }) {
-  const lane = { agent, session };
-  const [failure, announcer] = [h("div.column"), h("div.unseen", { role: "status" })];
-  const thread = new Thread(agent, (text) => composer.quote(text), signal);
-  const conversation = new Conversation(lane, thread, (error) => void fill(failure, problem(error)));
-  const composer = new Composer(lane, send, signal);
-  const [activity, queue] = [h("p.activity"), h("div.queue")];
-  /** Sent from here, and waiting for their turn. */
-  const waiting = [];
+/** Why this agent cannot be relied on now, and what to do about it. */
+function warningOf(roster, agent, signal) {
+  const element = h("div.column.warning");
+  const draw = () => {
+    const { stale, coverage } = roster.agents.find(({ name }) => name === agent) ?? {};
+    const restart = roster.operator ? "Ask whoever runs this host to restart it." : `Run \`agentctl agent restart ${agent}\`.`;
+    const text =
+      (health(agent) === "stopped" && `${agent} is not running. ${restart}`) ||
+      (stale && `${agent} runs with earlier settings than were applied. ${restart}`) ||
+      (coverage?.cause && `${coverage.cause} ${coverage.next_step}`);
+    fill(element, text ? h("p.remark.warn", sentence(text)) : null);
+  };
+  draw();
+  addEventListener("rosterchange", draw, { signal });
+  return element;
+}
+
+export function chatView({ roster, agent, session, call, signal }) {
+  const chat = { agent, session };
+  const [failures, announcer] = [h("div.column"), h("div.unseen", { role: "status" })];
+  const actions = { quote: (text) => composer.quote(text), send: (text) => composer.send(text) };
+  const thread = new Thread(agent, actions, signal);
+  const conversation = new Conversation(chat, thread, (errors) => fill(failures, errors.map(problem)));
+  const composer = new Composer(chat, () => thread.follow(), signal);
   let missed = false;
 
   function drawState() {
-    const { working } = conversation;
-    composer.setState({ working, stopped: busy.get(agent) === null });
-    activity.hidden = !working;
-    fill(
-      queue,
-      waiting.map((text) => h("p.waiting", text)),
-    );
-  }
-
-  function stopWaiting(text) {
-    if (waiting.includes(text)) waiting.splice(waiting.indexOf(text), 1);
-    drawState();
-  }
-
-  function send(text) {
-    waiting.push(text);
-    drawState();
-    thread.follow();
-    return post("send", { ...lane, text }).catch((error) => {
-      stopWaiting(text);
-      throw error;
-    });
+    composer.setState({ working: Boolean(runningTurn(agent, session)), stopped: health(agent) === "stopped" });
   }
 
   function onEvent(event) {
     if (event.type === "lost" || (event.type === "down" && event.agent === agent)) {
-      [missed, waiting.length] = [true, 0];
+      missed = true;
       conversation.interrupt();
     } else if (event.agent !== agent) {
       return;
-    } else if (event.type === "status" && missed) {
+    } else if (event.type === "status" && (missed || runningTurn(agent, session))) {
       missed = false;
-      fill(failure);
+      composer.clearFailure();
       conversation.load();
     } else if (event.session === session) {
       conversation.take(event);
-      if (event.type === "user") stopWaiting(event.text);
-      if (event.type === "user") fill(failure);
-      if (event.type === "turn_end") announcer.textContent = event.error ?? event.reply;
+      if (event.type === "turn_end" && event.ran) announcer.textContent = event.error ?? event.reply;
     }
     if (event.type !== "text") drawState();
   }
 
-  fill(activity, h("span.dot.working"), `${agent} is working`);
   thread.foot.append(
-    activity,
-    queue,
+    activityLine(chat, roster, signal),
+    queueOf(chat, (turn) => composer.abort(turn), signal),
     h(
       "p.empty",
       "No messages yet. You will see real values here, and the eye on a message shows what the provider saw.",
@@ -101,12 +90,16 @@ export function chatView({ roster, agent, session, signal }) {
   listen(onEvent, signal);
   drawState();
   thread.element.ariaBusy = true;
-  conversation.load().then(() => (thread.element.ariaBusy = false));
+  conversation.load().then(() => {
+    thread.element.ariaBusy = false;
+    thread.showCall(call);
+  });
   return h(
     "div.chat",
-    topBar(roster, lane, thread, signal),
+    topBar(roster, chat, thread, signal),
     thread.element,
-    failure,
+    failures,
+    warningOf(roster, agent, signal),
     composer.element,
     announcer,
   );

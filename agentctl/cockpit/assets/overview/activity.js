@@ -1,9 +1,8 @@
 // What the filter and the guards did in a period.
 
 import { h } from "../dom.js";
-import { counted, duration, kind, moment, number } from "../format.js";
-import { chatRoute } from "../routes.js";
-import { fold, pill, problem, sentence, table } from "../widgets.js";
+import { counted, duration, kind, number } from "../format.js";
+import { fold, pill, problem, table } from "../widgets.js";
 import { plot } from "./plot.js";
 
 const KINDS = 6;
@@ -37,6 +36,7 @@ function plots(activity) {
       title: "Hidden, by kind",
       figure: total(hidden),
       series: byKind(hidden),
+      listed: hidden.map(({ name, values }) => ({ name: kind(name), values })),
       empty: "Nothing was hidden.",
     },
     {
@@ -54,29 +54,6 @@ function plots(activity) {
       empty: "No detector pass was logged.",
     },
   ].map((settings) => plot(settings, activity));
-}
-
-function blockedCalls({ blocked, blocked_count }) {
-  const row = ({ ts, agent, session, tool, guard, reason, by }) => [
-    h("span.whole", moment(ts)),
-    h("a", { href: chatRoute(agent, session) }, agent),
-    h("code", tool),
-    h("span.whole", kind(guard)),
-    h("div.long", sentence(reason)),
-    h("span.whole", by),
-  ];
-  return h(
-    "section.card",
-    h("div.heading", h("h2", "Blocked calls"), h("span.figure", number(blocked_count))),
-    blocked.length
-      ? table("Blocked calls", ["When", "Agent", "Tool", "Guard", "Reason", "Settled by"], blocked.map(row))
-      : h("p.muted", "No call was blocked."),
-    blocked_count > blocked.length &&
-      h(
-        "p.muted",
-        sentence(`These are the newest ${blocked.length}. \`agentctl guard log\` lists them all.`),
-      ),
-  );
 }
 
 function surfaceOf({ agent, tools, egress }) {
@@ -121,7 +98,6 @@ export function activityCards(activity) {
   return [
     activity.errors.map((message) => problem({ message })),
     h("div.plots", plots(activity)),
-    blockedCalls(activity),
     toolSurface(activity),
   ];
 }

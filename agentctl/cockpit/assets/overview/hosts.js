@@ -3,22 +3,25 @@
 import { h } from "../dom.js";
 import { counted, moment } from "../format.js";
 import { chatRoute } from "../routes.js";
-import { badge, fold, pill, problem, sentence, table } from "../widgets.js";
+import { badge, coveragePill, fold, pill, problem, sentence, table } from "../widgets.js";
 
 const MODES = {
-  off: "off",
-  local: "on, host service",
-  "local-js": "on, in-process",
-  external: "on, external detector",
+  local: "host service",
+  "local-js": "in-process",
+  external: "external detector",
 };
 const STATES = { running: "good", "not applied": "warn", activating: "warn" };
 
-function driftPill({ error, count }) {
-  if (error) return pill("Drift unknown", "warn");
-  return count ? pill(`Drift: ${counted(count, "change")}`, "warn") : pill("No drift", "good");
+/** The worst thing on the host. `problems` come worst first. */
+function headline({ problems: [worst] }) {
+  return worst ? pill(worst.title, worst.tone) : pill("All is well", "good");
 }
 
-function facts({ commit, dirty, applied_at, pii_filter: filter }) {
+function problemLine({ tone, cause, next_step }) {
+  return h(`p.remark.${tone}`, sentence(`${cause} ${next_step}`));
+}
+
+function facts({ commit, dirty, applied_at, pii_filter: filter, drift }) {
   const readiness = (state) =>
     state && h(/^(ready|active|installed)/.test(state) ? "span" : "span.fault", sentence(state));
   const rows = {
@@ -29,7 +32,9 @@ function facts({ commit, dirty, applied_at, pii_filter: filter }) {
           h("span.muted", ` ${moment(new Date(applied_at))}`),
         ]
       : "never applied",
-    Filter: h(filter.mode === "off" ? "span.fault" : "span", MODES[filter.mode]),
+    Drift: drift && !drift.error && (drift.changes.length ? counted(drift.changes.length, "change") : "none"),
+    Filter: h(filter.coverage.hides === "everything" ? "span" : "span.fault", filter.coverage.label),
+    Model: MODES[filter.mode],
     Weights: readiness(filter.weights),
     Service: readiness(filter.service),
     Detector: readiness(filter.detector),
@@ -50,6 +55,7 @@ function agentTable({ host, agents }, local) {
       here ? h("a", { href: chatRoute(name) }, name) : name,
       pill(state, STATES[state] ?? "bad"),
       here && (here.stale ? pill("Restart it", "warn") : badge(here)),
+      here && !here.stale && coveragePill(here.coverage),
       runtime,
       h("span.whole", model),
       provider,
@@ -58,13 +64,12 @@ function agentTable({ host, agents }, local) {
   if (!agents.length) return h("p.muted", "No agents.");
   return table(
     `Agents on ${host}`,
-    ["Agent", "Health", "Privacy", "Runtime", "Model", "Provider"],
+    ["Agent", "Health", "Privacy", "Filter", "Runtime", "Model", "Provider"],
     agents.map(row),
   );
 }
 
-function changes({ changes, error }) {
-  if (error) return problem({ message: error });
+function changes({ changes }) {
   const rows = changes.map(({ action, name, reason }) => [action, h("code", name), reason]);
   return (
     rows.length > 0 && fold("What apply would change", table("Changes", ["Action", "What", "Why"], rows))
@@ -77,11 +82,11 @@ export function hostCard(host, roster) {
   if (host.unasked)
     return card(pill("Not asked"), h("p.muted", `Agents: ${host.agents.join(", ") || "none"}`));
   return card(
-    driftPill(host.drift),
+    headline(host),
+    host.problems.map(problemLine),
     facts(host),
-    host.notes.map((note) => h("p.remark.warn", sentence(note))),
     agentTable(host, host.host === roster.host ? roster.agents : []),
-    host.pii_filter.notes.map((note) => h("p.muted", sentence(note))),
-    changes(host.drift),
+    host.remarks.map((note) => h("p.muted", sentence(note))),
+    host.drift && changes(host.drift),
   );
 }

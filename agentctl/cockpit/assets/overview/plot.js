@@ -56,18 +56,19 @@ function legend({ series, format, stacked }) {
 }
 
 /** The buckets that have something, each with its time and one value for each series. */
-function columnsOf({ series, stacked }, { start, step, buckets }) {
+function columnsOf({ series, stacked }, { edges }) {
   const column = (at) => {
     const values = series.map((each) => each.values[at]);
-    const when = `${day(start + at * step)}, ${clock(start + at * step)}`;
+    const when = `${day(edges[at])}, ${clock(edges[at])}`;
     return { at, when, values, height: stacked ? sum(values) : Math.max(...values) };
   };
-  return [...Array(buckets).keys()].map(column).filter(({ height }) => height > 0);
+  return [...edges.slice(1).keys()].map(column).filter(({ height }) => height > 0);
 }
 
-function canvas({ title, series, format, stacked }, { start, step, buckets }, columns) {
+function canvas({ title, series, format, stacked }, { edges }, columns) {
+  const buckets = edges.length - 1;
   const top = ceiling(Math.max(...columns.map(({ height }) => height)));
-  const tick = (at) => (step * buckets > DAY_MS ? day : clock)(start + at * step);
+  const tick = (at) => (edges.at(-1) - edges[0] > 2 * DAY_MS ? day : clock)(edges[at]);
   const rule = (y) => svg("line", { class: "grid", x1: 0, x2: "100%", y1: y, y2: y });
   const hover = ({ at, when, values }) => {
     const told = values.flatMap((value, rank) => (value ? `${series[rank].name}: ${format(value)}` : []));
@@ -83,13 +84,16 @@ function canvas({ title, series, format, stacked }, { start, step, buckets }, co
   );
 }
 
-/** Each of `chart.series` has a `name`, `values` by bucket, and a `colour`, which is a class. */
+/**
+ * Each of `chart.series` has a `name`, `values` by bucket, and a `colour`, which is a class. The table
+ * lists `chart.listed`, which may be more series than there are colours.
+ */
 export function plot(chart, period) {
-  const { title, figure, series, format, empty } = chart;
+  const { title, figure, series, listed = series, format, empty } = chart;
   const head = h("div.heading", h("h2", title), h("span.figure", figure));
   const columns = columnsOf(chart, period);
   if (!columns.length) return h("section.card.plot", head, h("p.nothing", empty));
-  const rows = columns.map(({ when, values }) => [when, ...values.map(format)]);
-  const figures = fold("As a table", table(title, ["From", ...series.map(({ name }) => name)], rows));
+  const rows = columns.map(({ when, at }) => [when, ...listed.map(({ values }) => format(values[at]))]);
+  const figures = fold("As a table", table(title, ["From", ...listed.map(({ name }) => name)], rows));
   return h("section.card.plot", head, canvas(chart, period, columns), legend(chart), figures);
 }

@@ -1,34 +1,34 @@
 // The overview: it loads each half by itself, and again each minute while it is seen.
 
-import { coalesced, get } from "../api.js";
-import { fill, h } from "../dom.js";
+import { get } from "../api.js";
+import { h } from "../dom.js";
 import { clock } from "../format.js";
 import { listen } from "../live.js";
-import { problem } from "../widgets.js";
+import { panel } from "../panel.js";
 import { activityCards } from "./activity.js";
 import { hostCard } from "./hosts.js";
 
 const REFRESH_MS = 60_000;
-const PERIODS = { hour: "Hour", day: "Day", week: "Week", month: "Month" };
-let period = "day";
+const [DAYS, HOURS, MINUTES] = [2, 3, 4]; // their places among the arguments of `Date`
+const PERIODS = {
+  Hour: { unit: MINUTES, step: 2, buckets: 30 },
+  Day: { unit: HOURS, step: 1, buckets: 24 },
+  Week: { unit: HOURS, step: 6, buckets: 28 },
+  Month: { unit: DAYS, step: 1, buckets: 30 },
+};
+let period = "Day";
 
-/** A part of the page, with the function that loads it. Folds that were open stay so. */
-function panel(load) {
-  const element = h("div.stack", h("div.card.loading", "Loading…"));
-  const folds = () => [...element.querySelectorAll("details")];
-  const refresh = coalesced(async () => {
-    element.ariaBusy = true;
-    const content = await load().catch(problem);
-    const open = folds().map((fold) => fold.open);
-    fill(element, content);
-    folds().forEach((fold, at) => (fold.open = open[at]));
-    element.ariaBusy = false;
-  });
-  return { element, refresh };
+/** The times that bound each bucket of a period, by the viewer's own calendar. The last holds the present. */
+function edgesOf({ unit, step, buckets }) {
+  const now = new Date();
+  const parts = [now.getFullYear(), now.getMonth(), now.getDate(), now.getHours(), now.getMinutes()];
+  const start = parts[unit] - (parts[unit] % step) - (buckets - 1) * step;
+  const edge = (at) => new Date(...parts.slice(0, unit), start + at * step).getTime();
+  return Array.from({ length: buckets + 1 }, (_, at) => edge(at));
 }
 
 function periodChoice(onchange) {
-  const option = ([value, label]) =>
+  const option = (value) =>
     h(
       "label",
       h("input", {
@@ -37,12 +37,12 @@ function periodChoice(onchange) {
         checked: value === period,
         onchange: () => onchange(value),
       }),
-      label,
+      value,
     );
   return h(
     "div.segments",
     { role: "radiogroup", "aria-label": "Period" },
-    Object.entries(PERIODS).map(option),
+    Object.keys(PERIODS).map(option),
   );
 }
 
@@ -60,15 +60,14 @@ export function overviewView({ roster, signal }) {
     updated.textContent = `As of ${clock(Date.now())}`;
     return found.map((host) => hostCard(host, roster));
   });
-  const activity = panel(async () => activityCards(await get("activity", { period })));
+  const activity = panel(async () => activityCards(await get("activity", { edges: edgesOf(PERIODS[period]) })));
   const refresh = () => [hosts, activity].forEach((each) => each.refresh());
 
-  const timer = setInterval(() => {
-    const inUse = [hosts, activity].some(({ element }) => element.contains(document.activeElement));
-    if (!document.hidden && !inUse) refresh();
-  }, REFRESH_MS);
+  const timer = setInterval(() => document.hidden || refresh(), REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
+  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
   listen(({ type }) => ["status", "down"].includes(type) && hosts.refresh(), signal);
+  listen(({ type }) => type === "connected" && refresh(), signal);
   refresh();
 
   const choice = periodChoice((value) => ((period = value), activity.refresh()));
