@@ -12,7 +12,8 @@ from agentctl.base.paths import Paths
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Bundle, BundleError, Target, install, staged_parts
 from agentctl.host.staging.bundle import agentctl_names, default_target, write_bundle
-from agentctl.host.staging.libraries import installed
+from agentctl.host.staging.interpreter import copy_interpreter
+from agentctl.host.staging.libraries import installed, libraries_part
 from agentctl.host.staging.store import Artifact, ArtifactStore
 from agentctl.ledger.reading.load import parse
 
@@ -74,8 +75,34 @@ def test_another_python_or_cpu_gets_parts_of_its_own():
     assert len({name for target in targets for name in agentctl_names(target)}) == 6
 
 
+def test_another_python_gets_exactly_the_locked_releases(tmp_path):
+    class Recorder:
+        def download_wheels(self, requirements, *_):
+            asked[python] = dict(pin.split("==") for pin in requirements)
+
+    asked = {}
+    for python in ("3.11", "3.14"):
+        libraries_part(default_target(python, "riscv64")).build(tmp_path, Recorder())
+    assert asked["3.11"].keys() - asked["3.14"].keys() >= {"backports-zstd", "zipp"}
+    assert asked["3.11"]["numpy"] != asked["3.14"]["numpy"]
+    assert "colorama" not in asked["3.11"]
+
+
+def test_a_copied_interpreter_is_unchanged_and_runs_in_its_new_place(tmp_path):
+    copy_interpreter(copy := tmp_path / "python", copy, None)
+    assert (copy / "libexec/python").read_bytes() == Path(sys.executable).read_bytes()
+    program = copy / f"bin/python{Target.here().python}"
+    said = subprocess.check_output(
+        [program, "-Ic", "import ssl, sys; print(sys.prefix, sys.executable)"], text=True
+    )
+    assert said.split() == [str(copy), str(program)]
+
+
 @pytest.fixture
-def bundle(tmp_path):
+def bundle(tmp_path, request, monkeypatch):
+    if getattr(request, "param", None) == "zip64":
+        monkeypatch.setattr("zipfile.ZIP64_LIMIT", 1 << 16)
+        monkeypatch.setattr("agentctl.host.staging.bundle.LARGEST_PLAIN_ZIP", 1 << 16)
     file, target = tmp_path / "bundle.zip", default_target()
     ledger = parse("version: 1\nhosts: {desk: {}}\n")
     write_bundle(
@@ -84,6 +111,7 @@ def bundle(tmp_path):
     return file
 
 
+@pytest.mark.parametrize("bundle", ["small", "zip64"], indirect=True)
 def test_a_bundle_installs_agentctl_with_the_standard_library_alone(bundle, tmp_path):
     done = subprocess.run(
         [sys.executable, "-IS", bundle, tmp_path / "runtime"], capture_output=True, text=True

@@ -10,6 +10,7 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import json
+import mmap
 import os
 import platform
 import shutil
@@ -19,16 +20,17 @@ import sys
 import tarfile
 import zipfile
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 STAGED = Path("/var/lib/agentctl/runtime")
 LAUNCHER = Path("/usr/local/bin/agentctl")
 MANIFEST = "manifest.json"
+ARCHIVE_SIZE = "archive-size"
 SEAL = ".seal"
 
 
 class BundleError(Exception):
-    pass
+    """A bundle is damaged, or is for another kind of machine."""
 
 
 class Target(NamedTuple):
@@ -109,12 +111,30 @@ def install(archive: IO[bytes], staged: Path, name: str) -> None:
             shutil.rmtree(leftover, ignore_errors=True)
 
 
+class _MappedFile(mmap.mmap):
+    def seekable(self) -> bool:
+        return True
+
+
+def _open_zip(file: Path) -> zipfile.ZipFile:
+    last = zipfile.ZipFile(file)
+    if ARCHIVE_SIZE not in last.namelist():
+        return last
+    with last, file.open("rb") as stream:
+        first = _MappedFile(stream.fileno(), int(last.read(ARCHIVE_SIZE)), access=mmap.ACCESS_READ)
+    return zipfile.ZipFile(cast("IO[bytes]", first))
+
+
 class Bundle:
-    """A zip file of one tar file for each part, and a manifest with their SHA-256."""
+    """A zip file of one tar file for each part, and a manifest with their SHA-256.
+
+    Python before 3.13 cannot run a ZIP64 file. So a large one is followed by a second, small zip
+    file, which holds this program and the size of the first.
+    """
 
     def __init__(self, file: Path) -> None:
         try:
-            self._zip = zipfile.ZipFile(file)
+            self._zip = _open_zip(file)
             manifest = json.loads(self._zip.read(MANIFEST))
             self.target = Target(*manifest["target"])
             self.agentctl: list[str] = manifest["agentctl"]

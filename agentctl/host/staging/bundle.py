@@ -1,5 +1,6 @@
 """One checked archive of agentctl, the runtimes and the weights, for hosts with no network."""
 
+import io
 import json
 import os
 import zipfile
@@ -21,6 +22,9 @@ from agentctl.host.staging.package import agentctl_parts
 from agentctl.host.staging.store import ArtifactStore, pack
 from agentctl.host.staging.supply import download_environment, runtime_parts
 from agentctl.ledger.schema.ledger import Ledger
+
+LARGEST_PLAIN_ZIP = 2**31 - 1
+"""Past this, `zipfile` writes ZIP64; see `bootstrap.Bundle`."""
 
 
 def default_target(python: str | None = None, machine: str | None = None, glibc: str | None = None) -> Target:
@@ -81,6 +85,15 @@ def _pack_weights(
     return scratch / "weights.tar"
 
 
+def _append_installer(file: Path) -> None:
+    small = io.BytesIO()
+    with zipfile.ZipFile(small, "w") as installer:
+        installer.writestr("__main__.py", Path(bootstrap.__file__).read_bytes())
+        installer.writestr(bootstrap.ARCHIVE_SIZE, str(file.stat().st_size))
+    with file.open("ab") as stream:
+        stream.write(small.getvalue())
+
+
 def _write_zip(file: Path, archives: dict[str, Path], manifest: dict[str, object]) -> None:
     scratch, hashes = scratch_name(file), {}
     try:
@@ -91,6 +104,8 @@ def _write_zip(file: Path, archives: dict[str, Path], manifest: dict[str, object
                     hashes[name] = bootstrap.sha256_of(stream)
                 bundle.write(archive, f"{name}.tar")
             bundle.writestr(bootstrap.MANIFEST, json.dumps(manifest | {"sha256": hashes}, indent=2))
+        if scratch.stat().st_size > LARGEST_PLAIN_ZIP:
+            _append_installer(scratch)
         scratch.replace(file)
     finally:
         scratch.unlink(missing_ok=True)

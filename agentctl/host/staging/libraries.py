@@ -14,6 +14,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.host.staging.bootstrap import Target, compile_python
 from agentctl.host.staging.store import Artifact, ArtifactStore
 
+LOCK = Path(__file__).with_name("requirements.lock")
 _LEFT_OUT = {"..", "__pycache__", "test", "tests"}
 
 
@@ -41,13 +42,9 @@ def _headers(name: str, field: str) -> list[str]:
     return [line.removeprefix(prefix) for line in _head(name).splitlines() if line.startswith(prefix)]
 
 
-def _requirements(name: str, extra: str = "", **environment: str) -> list[Requirement]:
+def _requirements(name: str, extra: str = "") -> list[Requirement]:
     lines = [line for line in _headers(name, "Requires-Dist") if extra or "extra ==" not in line]
-    return [
-        r
-        for r in map(Requirement, lines)
-        if not r.marker or r.marker.evaluate({"extra": extra, **environment})
-    ]
+    return [r for r in map(Requirement, lines) if not r.marker or r.marker.evaluate({"extra": extra})]
 
 
 @cache
@@ -65,16 +62,29 @@ def installed() -> dict[str, str]:
     return {name: _headers(name, "Version")[0] for name, _ in sorted(seen)}
 
 
+def locked(target: Target, lock: Path = LOCK) -> list[str]:
+    """The releases that agentctl is tested with, as `name==version`, for the Python and CPU of `target`."""
+    machine = {
+        "python_version": target.python,
+        "python_full_version": f"{target.python}.0",
+        "platform_machine": target.machine,
+        "platform_system": "Linux",
+        "sys_platform": "linux",
+    }
+    pins = map(Requirement, lock.read_text().splitlines())
+    return [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(machine)]
+
+
 def libraries_part(target: Target) -> Artifact:
-    """A copy of what is installed here, where that runs on `target`. Otherwise, a download."""
+    """A copy of what is installed here, where that runs on `target`. Otherwise, the locked releases."""
     here = Target.here()
     same = (target.python, target.machine) == (here.python, here.machine)
     if same and here.glibc and target.glibc and Version(target.glibc) >= Version(here.glibc):
-        kind, build = here, _copy
-    else:
-        kind, build = target, partial(_download, target)
-    digest = short_digest(installed(), kind.python, kind.machine, kind.glibc)
-    return Artifact(f"libraries-{digest}", target.machine, build)
+        digest = short_digest(installed(), here.python, here.machine, here.glibc)
+        return Artifact(f"libraries-{digest}", target.machine, _copy)
+    pins = locked(target)
+    digest = short_digest(pins, target.python, target.machine, target.glibc)
+    return Artifact(f"libraries-{digest}", target.machine, partial(download, pins, target))
 
 
 def copy_distribution(name: str, folder: Path, *, only: str = "") -> None:
@@ -86,16 +96,14 @@ def copy_distribution(name: str, folder: Path, *, only: str = "") -> None:
 
 def _copy(folder: Path, store: ArtifactStore) -> None:
     if not all(_distribution(name).files for name in installed()):  # A system's own packages list none.
-        return _download(Target.here(), folder, store)
+        return download(
+            [f"{name}=={version}" for name, version in installed().items()], Target.here(), folder, store
+        )
     for name in installed():
         copy_distribution(name, folder)
     return compile_python(folder)
 
 
-def _download(target: Target, folder: Path, store: ArtifactStore) -> None:
-    python = {"python_version": target.python, "python_full_version": f"{target.python}.0"}
-    needed = _requirements("agentctl", **python)
-    for requirement in needed:
-        requirement.marker = None  # pip would judge it by the Python that runs here.
-    store.download_wheels(list(map(str, needed)), target, folder, f"the libraries for Python {target.python}")
+def download(pins: list[str], target: Target, folder: Path, store: ArtifactStore) -> None:
+    store.download_wheels(pins, target, folder, f"the libraries for Python {target.python}")
     shutil.rmtree(folder / "bin", ignore_errors=True)

@@ -18,6 +18,8 @@ DOWNLOAD_FIX = "check the network and `agentctl host proxy`, or use `agentctl ap
 
 @dataclass(frozen=True)
 class Artifact:
+    """A program or a set of libraries that hosts are given, and how to build it."""
+
     name: str
     """Its folder on a host. Different contents have different names."""
     machine: str
@@ -45,6 +47,8 @@ def pack(folder: Path, archive: Path, *, follow_links: bool = False) -> None:
 
 @dataclass(frozen=True)
 class ArtifactStore:
+    """Builds each artifact once, and keeps its archive."""
+
     cache: Path | None
     """Searched first, and filled if it can be written to."""
     fallback: Path
@@ -74,7 +78,7 @@ class ArtifactStore:
             shutil.rmtree(workshop)
 
     def download_wheels(self, requirements: list[str], target: Target, folder: Path, what: str) -> None:
-        """Only wheels, so that nothing is compiled and no `setup.py` runs as root."""
+        """Exactly these, and only wheels, so that nothing is compiled and no `setup.py` runs as root."""
         if not target.glibc:
             raise AgentctlError(
                 f"cannot download {what}", cause="agentctl stages only on and for Linux with glibc"
@@ -82,7 +86,7 @@ class ArtifactStore:
         newest = int(target.glibc.split(".")[1])
         tags = [*(f"manylinux_2_{minor}" for minor in range(newest, 16, -1)), "manylinux2014"]
         run(
-            *(sys.executable, "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"),
+            *(sys.executable, "-m", "pip", "install", "--quiet", "--no-input", "--no-compile", "--no-deps"),
             *("--disable-pip-version-check", "--only-binary=:all:", f"--target={folder}"),
             *(f"--python-version={target.python}", *(f"--platform={tag}_{target.machine}" for tag in tags)),
             *requirements,
