@@ -42,6 +42,8 @@ class WrapRun(NamedTuple):
     """The variables of `wrap` itself, keys included."""
     folder: Path
     """Private, and deleted when the run ends."""
+    login_hosts: set[str]
+    """The forward proxy lets these providers' hosts through. A client adds those that its login needs."""
 
 
 class AgentRun(NamedTuple):
@@ -63,6 +65,8 @@ class Client(ABC):
     name: ClassVar[str]
     """The program's name on PATH."""
     tools: ClassVar[ToolNames] = ToolNames()
+    keys: ClassVar[Sequence[str]] = ()
+    """The variables from which it takes a key, in the order that it prefers them."""
     batch_words: ClassVar[Collection[str]] = ()
     """With any of these arguments it does not draw on the terminal."""
     other_routes: ClassVar[Collection[str]] = ()

@@ -44,6 +44,13 @@ class Person:
         else:
             print("agentctl:", *map(escape_controls, text.split("\n")), file=sys.stderr)
 
+    def hand_back(self) -> None:
+        """The client has left the terminal: print the notices that it never showed."""
+        self.interactive, self.dialogs = False, {}
+        for session in list(self._held):
+            for text in self._held.pop(session):
+                self.tell(session, text)
+
     def held(self, session: str) -> list[str]:
         """Notices for the client to show, when it next calls."""
         return [escape_controls(text) for text in self._held.pop(session, ())]

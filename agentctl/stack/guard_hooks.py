@@ -44,6 +44,7 @@ class GuardHooks(GatewayHooks):
                 503 if posture.tier == "tee-unverified" else 403, f"{verdict.message} Nothing was sent."
             )
         guards.on_posture(posture)
+        await self._others.admit(session, provider, posture, request)
 
     def filters(self, session: Session) -> bool:
         return self.of(session).masking

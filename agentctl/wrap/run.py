@@ -18,13 +18,16 @@ from agentctl.base import process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
+from agentctl.posture.tiers import Posture
+from agentctl.redact.session import Session
 from agentctl.runtimes.interface import WrapRun
 from agentctl.runtimes.registry import CLIENTS
-from agentctl.runtimes.variables import exempting_loopback
 from agentctl.stack.audience import Person
 from agentctl.stack.setup import RunContext, open_stack, own_model, own_preferences, warn_if_unreachable
+from agentctl.wrap.bypass import BypassGuard
 from agentctl.wrap.launcher import Launcher
 from agentctl.wrap.upstreams import KEY_VARIABLES, ChosenProvider, child_variables, choose_upstreams
 
@@ -39,6 +42,13 @@ class WrapOptions:
     chosen: list[ChosenProvider]
     session: str | None
     attachments: Attachments | None
+
+
+class _Traffic(GatewayHooks):
+    seen = False
+
+    async def admit(self, session: Session, provider: str, posture: Posture, request: Request) -> None:
+        self.seen = True
 
 
 def wrap(paths: Paths, job: WrapOptions) -> int:
@@ -68,18 +78,25 @@ async def _run(context: RunContext, upstreams: dict[str, Upstream], job: WrapOpt
     if context.policy.pii_filter.mode != "local":
         await warn_if_unreachable(context)
     model = await own_model(context.policy.pii_filter, context.paths, context.env)
-    async with open_stack(
-        context, served, GatewayHooks(), Person(_draws_on_terminal(job.command)), model
-    ) as stack:
-        gateway, run = stack.gateway, f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-        grant = gateway.grant(job.session or run, pinned=job.session is not None)
-        env = child_variables(context.env, upstreams, gateway, grant.token)
+    person, traffic = Person(_draws_on_terminal(job.command)), _Traffic()
+    session = job.session or f"wrap-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+    bypass = BypassGuard(upstreams.values(), partial(person.tell, session))
+    async with (
+        open_stack(context, served, traffic, person, model) as stack,
+        bypass.running(context.env) as proxies,
+    ):
+        grant = stack.gateway.grant(session, pinned=job.session is not None)
+        env = child_variables(context.env, upstreams, stack.gateway, grant.token) | proxies
         env.pop(DETECTOR_KEY, None)
         with tempfile.TemporaryDirectory(dir=context.records) as folder:
             chosen = [each.name for each in job.chosen]
-            launcher = Launcher(stack, WrapRun(grant, upstreams, chosen, context.env, Path(folder)))
-            env = launcher.prepare(exempting_loopback(env))
-            return await _supervise(*launcher.launch(job.command, env, Path.cwd()))
+            run = WrapRun(grant, upstreams, chosen, context.env, Path(folder), bypass.login_hosts)
+            launcher = Launcher(stack, run)
+            status = await _supervise(*launcher.launch(job.command, launcher.prepare(env), Path.cwd()))
+    person.hand_back()
+    if not traffic.seen:
+        person.tell(session, f"{job.command[0]} sent nothing through the gateway, so nothing was filtered.")
+    return status
 
 
 def _draws_on_terminal(command: Sequence[str]) -> bool:
