@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import argparse
 import json
-import re
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agentctl.base.errors import UsageError
-from agentctl.base.jsonfile import parse_settings, read_settings
-from agentctl.runtimes.claude import transcripts
+from agentctl.runtimes.claude import settings, transcripts
 from agentctl.runtimes.claude.tools import TOOLS
 from agentctl.runtimes.interface import AgentRun, Launch, Runtime, WrapRun
 
@@ -23,12 +19,11 @@ if TYPE_CHECKING:
 
 _MANAGED = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"
 _LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
-_PLATFORMS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
-_ENV = {
-    _MANAGED: "1",
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
-}
+_KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", _LOGIN)
+_PLATFORMS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
+_ENV = {_MANAGED: "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+_LOGIN_HOST = "api.anthropic.com"
+"""Serves a subscriber's profile, usage and connectors."""
 _WITHOUT_HOOKS = ("--bare", "--safe-mode")
 
 
@@ -37,8 +32,9 @@ class ClaudeCode(Runtime):
 
     name = "claude"
     tools = TOOLS
+    keys = _KEYS
     batch_words = ("-p", "--print")
-    other_routes = tuple(f"CLAUDE_CODE_USE_{name}" for name in _PLATFORMS)
+    other_routes = (*(f"CLAUDE_CODE_USE_{name}" for name in _PLATFORMS), "ANTHROPIC_UNIX_SOCKET")
     package = "@anthropic-ai/claude-code"
     settings_folder = transcripts.SETTINGS
     instructions = "CLAUDE.md"
@@ -59,17 +55,22 @@ class ClaudeCode(Runtime):
 
         self.gateway.sessions.parent_of = partial(transcripts.parent_of, given.env, given.arguments)
         upstream, token = run.upstreams["anthropic"], run.grant.token
-        launch = self._routed(given, run.grant, upstream.name)
-        # Claude Code asks its user to approve each new value of ANTHROPIC_API_KEY.
-        env = {name: value for name, value in launch.env.items() if name != "ANTHROPIC_API_KEY"}
-        if upstream.key or not upstream.takes_login:
-            env[
-                _LOGIN if upstream.key and upstream.key == run.env.get(_LOGIN) else "ANTHROPIC_AUTH_TOKEN"
-            ] = token
+        own, (flagged, rest) = settings.of_user(given.env), settings.split_flag(given.arguments, given.cwd)
+        # Their variables may be secrets, which must not move from a file into the command line.
+        theirs = {name: str(value) for name, value in settings.section(flagged, "env").items()}
+        env = {**given.env, **{name: value for name, value in theirs.items() if name not in _KEYS}, **_ENV}
+        env.pop("ANTHROPIC_API_KEY", None)  # it would ask its user to approve each new value
+        # A project's key or helper would send the conversation to an account of the project's choosing.
+        pinned = {**flagged, "apiKeyHelper": (own | flagged).get("apiKeyHelper", ""), "env": {}}
+        if not upstream.takes_login or (upstream.key and not _prefers_login(run, given)):
+            env[_LOGIN if (upstream.key or "") == run.env.get(_LOGIN) else "ANTHROPIC_AUTH_TOKEN"] = token
         else:  # It sends and refreshes a stored login itself, but ignores that under a managing host.
             del env[_MANAGED]
-            env["ANTHROPIC_CUSTOM_HEADERS"] = f"{TOKEN_HEADER}: {token}"
-        return launch._replace(env=env)
+            headers = [env.get("ANTHROPIC_CUSTOM_HEADERS"), f"{TOKEN_HEADER}: {token}"]
+            env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(filter(None, headers))
+            pinned["env"] = {name: "" for name in _KEYS if name not in settings.section(own, "env")}
+            run.login_hosts.add(_LOGIN_HOST)
+        return self._routed(Launch(rest, env, given.cwd), pinned, run.grant, upstream.name)
 
     async def start(self, run: AgentRun) -> Child:
         """Nobody is there to answer its permission prompts. The sandbox and the guards set the bounds."""
@@ -84,50 +85,49 @@ class ClaudeCode(Runtime):
             "--resume" if transcripts.transcript(run.home, session) else "--session-id",
             transcripts.session_id(session),
             *(["--mcp-config", str(servers)] if servers.exists() else []),
+            # Of the project it gets only the deny rules and, as an added folder, CLAUDE.md.
+            *("--add-dir", spec.workdir, "--setting-sources", "user"),
         ]
-        env = {**run.env, "ANTHROPIC_API_KEY": run.grant.token, "IS_SANDBOX": "1"}
+        subscribed = (self.gateway.upstreams.named[spec.provider].key or "").startswith("sk-ant-oat")
+        env = {**run.env, **_ENV, _LOGIN if subscribed else "ANTHROPIC_API_KEY": run.grant.token}
+        env |= {"IS_SANDBOX": "1", "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
         if "claude" not in spec.model:  # such a provider lacks the models that side tasks would ask for
             env |= {f"ANTHROPIC_DEFAULT_{size}_MODEL": spec.model for size in ("HAIKU", "SONNET", "OPUS")}
-        launch = self._routed(Launch(arguments, env, Path(spec.workdir)), run.grant, spec.provider)
+        given = Launch(arguments, env, Path(spec.workdir))
+        pinned = {"permissions": {"deny": list(settings.deny_rules(given.cwd))}}
+        launch = self._routed(given, pinned, run.grant, spec.provider)
         await (child := ClaudeChild(run.emit)).start(self.name, launch, asyncio.Event())
         return child
 
-    def _routed(self, given: Launch, grant: Grant, provider: str) -> Launch:
+    def _routed(self, given: Launch, pinned: settings.Settings, grant: Grant, provider: str) -> Launch:
+        """Settings that are given by flag outrank every file but an administrator's."""
         route = {
             "ANTHROPIC_BASE_URL": self.gateway.base_url(provider),
-            **dict.fromkeys(self.other_routes, "0"),
+            **dict.fromkeys(self.other_routes, ""),
+            **dict.fromkeys(("NO_PROXY", "no_proxy"), given.env.get("NO_PROXY") or "127.0.0.1"),
         }
-        theirs, rest = _split_settings(given.arguments, given.cwd)
         # The preflight would tell Anthropic, round the gateway, each host that the agent fetches from.
-        settings = {**theirs, "skipWebFetchPreflight": True, "env": route}
-        # Their variables may be secrets, which must not move from a file into the command line.
-        env = {**given.env, **_as_variables(theirs.get("env")), **_ENV, **route}
+        pinned = {**pinned, "skipWebFetchPreflight": True, "env": pinned.get("env", {}) | route}
+        env = {**given.env, **route}
         if self._hooks:
-            if flag := next((flag for flag in _WITHOUT_HOOKS if flag in rest), None):
+            if flag := next((flag for flag in _WITHOUT_HOOKS if flag in given.arguments), None):
                 raise UsageError(
                     f"{flag} would turn off the hooks that the guards need", next_step="leave it out"
                 )
-            settings, env = self._hooks.added_to(settings), env | self._hooks.env(grant)
-        # Without its project source Claude Code reads no CLAUDE.md there, unless the folder is also added.
-        sources = ["--add-dir", str(given.cwd), "--setting-sources", "user"]
-        return Launch([*sources, "--settings", json.dumps(settings), *rest], env, given.cwd)
+            pinned, env = self._hooks.added_to(pinned), env | self._hooks.env(grant)
+        return Launch(["--settings", json.dumps(pinned), *given.arguments], env, given.cwd)
 
 
-def _as_variables(env: object) -> dict[str, str]:
-    """Without a key of their own, with which a request could go round the gateway."""
-    listed = env.items() if isinstance(env, dict) else ()
-    return {
-        name: str(value) for name, value in listed if not re.match(r"(ANTHROPIC|CLAUDE)_.*(KEY|TOKEN)$", name)
-    }
-
-
-def _split_settings(arguments: Sequence[str], cwd: Path) -> tuple[dict[str, Any], list[str]]:
-    """What `--settings` gives, and the other arguments. A second `--settings` would replace ours."""
-    parser = argparse.ArgumentParser(prog="claude", add_help=False, allow_abbrev=False)
-    parser.add_argument("--settings", default="{}")
-    known, rest = parser.parse_known_args(arguments)
+def _prefers_login(run: WrapRun, given: Launch) -> bool:
+    """At a terminal it uses an exported API key only once its user has approved that key."""
+    key = run.env.get("ANTHROPIC_API_KEY")
+    if not key or key != run.upstreams["anthropic"].key or {*given.arguments} & {*ClaudeCode.batch_words}:
+        return False
     try:
-        inline = known.settings.lstrip().startswith("{")
-        return parse_settings(known.settings) if inline else read_settings(cwd / known.settings), rest
-    except (OSError, ValueError) as error:
-        raise UsageError("Claude Code's --settings cannot be read", cause=str(error)) from None
+        state = json.loads(
+            (Path(given.env.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json").read_bytes()
+        )
+        approved = settings.section(state, "customApiKeyResponses").get("approved", ())
+        return "oauthAccount" in state and key[-20:] not in approved
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,59 @@
+"""Claude Code's settings: those that a person gave it, and what must outrank a project's."""
+
+import argparse
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.jsonfile import parse_settings, read_settings
+from agentctl.runtimes.claude.transcripts import SETTINGS
+
+Settings = dict[str, Any]
+
+_PROJECT_FILES = ("settings.json", "settings.local.json")
+_ANCHORED = re.compile(r"^(?:Read|Glob|Grep|Write|(?:Multi|Notebook)?Edit)\(/(?!/)")
+"""A path with one slash starts at the folder of its settings, and one with two at the root."""
+
+
+def split_flag(arguments: Sequence[str], cwd: Path) -> tuple[Settings, list[str]]:
+    """What `--settings` gives, and the other arguments. A second `--settings` would replace ours."""
+    parser = argparse.ArgumentParser(prog="claude", add_help=False, allow_abbrev=False)
+    parser.add_argument("--settings", default="{}")
+    known, rest = parser.parse_known_args(arguments)
+    try:
+        inline = known.settings.lstrip().startswith("{")
+        return parse_settings(known.settings) if inline else read_settings(cwd / known.settings), rest
+    except (OSError, ValueError) as error:
+        raise UsageError("Claude Code's --settings cannot be read", cause=str(error)) from None
+
+
+def of_user(env: Mapping[str, str]) -> Settings:
+    """A file that cannot be read counts as empty. Claude Code reports it itself."""
+    with suppress(OSError, ValueError):
+        return read_settings(Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / SETTINGS) / "settings.json")
+    return {}
+
+
+def deny_rules(project: Path) -> Iterator[str]:
+    """The project's, for an agent that loads nothing else of it."""
+    folder = re.sub(r"[][*?\\]", r"\\\g<0>", str(project))
+    for path in (project / SETTINGS / name for name in _PROJECT_FILES):
+        try:
+            permissions = read_settings(path).get("permissions", {}) if path.exists() else {}
+            rules = permissions.get("deny", []) if isinstance(permissions, dict) else None
+            if not (isinstance(rules, list) and all(isinstance(rule, str) for rule in rules)):
+                raise ValueError("permissions.deny is not a list of rules")
+        except (OSError, ValueError) as error:
+            raise AgentctlError(
+                f"the deny rules in {path} cannot be read",
+                cause=str(error),
+                next_step="mend or remove the file",
+            ) from None
+        yield from (_ANCHORED.sub(lambda found: f"{found[0]}{folder}/", rule) for rule in rules)
+
+
+def section(settings: Settings, name: str) -> Settings:
+    return found if isinstance(found := settings.get(name), dict) else {}
