@@ -15,6 +15,7 @@ from agentctl.detect.spans import Detector, Unchecked
 from agentctl.guards.findings import Finding
 from agentctl.guards.live import calls, requests, results
 from agentctl.guards.live.session import GuardContext, GuardSession
+from agentctl.guards.pi_settings.preferences import own_preferences
 from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.applied import load_policy
 from agentctl.ledger.schema.fields import Tier
@@ -29,7 +30,7 @@ from agentctl.redact.session_files import checked_session
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.tokens import GUIDANCE
 from agentctl.runtimes.registry import normalised
-from agentctl.stack.setup import own_model, own_preferences
+from agentctl.stack.scanner import own_model
 
 __all__ = [
     "GUIDANCE",

@@ -123,6 +123,16 @@ class Paths:
         return self.under(f"/run/agentctl/{name}/control.sock")
 
     @property
+    def user_config(self) -> Path:
+        """The calling user's own filter and guard settings."""
+        return self.under(Path.home()) / ".config/agentctl/config.yaml"
+
+    @property
+    def user_credentials(self) -> Path:
+        """The credentials that the calling user gave to `pii-filter hide`."""
+        return self.under(Path.home()) / ".local/state/agentctl/hidden-credentials.json"
+
+    @property
     def user_records(self) -> Path:
         """The same records for the calling user, as `wrap` keeps them."""
         return self.under(Path.home()) / ".cache/agentctl"

@@ -72,6 +72,8 @@ COMMANDS: dict[str, str | Group] = {
         {
             "set": "pii_filter.mode.set_mode",
             "clear": "pii_filter.mode.clear",
+            "allow": "pii_filter.lists.allow",
+            "hide": "pii_filter.lists.hide",
             "status": "status.filter_status",
             "scan": "pii_filter.scan.scan",
             "rules": "pii_filter.scan.rules",
@@ -85,8 +87,14 @@ COMMANDS: dict[str, str | Group] = {
     ),
     "wrap": "wrap.wrap",
     "guard": Group(
-        "Verdicts on tool calls.",
-        {"check": "guard.check", "log": "guard.log", "surface": "guard.surface"},
+        "Verdicts on tool calls, and the guards' settings.",
+        {
+            "check": "guard.check",
+            "allow": "guard.allow",
+            "set": "guard.set_guard",
+            "log": "guard.log",
+            "surface": "guard.surface",
+        },
     ),
     "cockpit": Group(
         "The web page.",

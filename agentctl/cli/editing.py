@@ -3,17 +3,21 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec
 
 import typer
 
 from agentctl.cli.context import options
 
 if TYPE_CHECKING:
+    from agentctl.ledger.editing.changes import Settings
     from agentctl.ledger.editing.edit import EditResult, LedgerChange
     from agentctl.ledger.schema.ledger import Ledger
 
 P = ParamSpec("P")
+ForUser = Annotated[
+    bool, typer.Option("--user", help="Edit your own settings, even where there is a ledger.")
+]
 
 
 def commit(
@@ -35,3 +39,24 @@ def commit(
     for weakening in weakenings(done.before, done.after):
         print(f"warning: weaker privacy: {weakening}", file=sys.stderr)
     return done
+
+
+def change_settings(
+    ctx: typer.Context,
+    user: bool,
+    change: "Callable[Concatenate[Settings, P], LedgerChange]",
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> "Ledger | None":
+    """Edit the ledger and return it or, with none or with `user`, edit the person's own settings."""
+    from agentctl.ledger.editing import user_config
+    from agentctl.ledger.user_config import has_ledger
+
+    paths = options(ctx).paths
+    if has_ledger(paths) and not user:
+        return commit(ctx, change, *args, **kwargs).after
+    if user_config.edit(paths, lambda config: change(config, *args, **kwargs)):
+        print(f"Saved in {paths.user_config}. Running sessions take it up with their next request.")
+    else:
+        print("Your settings say that already; nothing has changed.")
+    return None

@@ -13,6 +13,7 @@ from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
 from agentctl.base.terminal import escape_controls
 from agentctl.cli.context import options
+from agentctl.cli.editing import ForUser, change_settings
 from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
     paths, call = options(ctx).paths, _read_call()
     policy, folder = _setting(paths, agent)
     hidden = _hidden(paths, agent, session) if session else NoSession()
-    # `wrap` always has a filter mode. An agent without one has no guards either.
-    if policy.guards.enabled is False or (agent and not policy.guarded):
+    if not policy.guarded:
         verdict = Verdict("allow", "The guards are off.")
     else:
         verdict = check(call, CallContext(policy.guards, Scanner(policy.pii_filter), hidden, folder))
@@ -46,6 +46,33 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
         answer["unattended"] = verdict.unattended
     unattended = f" With nobody to ask: {verdict.unattended}." * (verdict.verdict == "ask")
     print(json.dumps(answer) if as_json else f"{verdict.verdict}: {verdict.notice}{unattended}")
+
+
+def allow(
+    ctx: typer.Context,
+    entries: Annotated[
+        list[str], typer.Argument(metavar="HOST...", help="A host, *.acme.com, a program or a tool.")
+    ],
+    user: ForUser = False,
+) -> None:
+    """Let tool calls carry personal data and credentials to a host."""
+    from agentctl.ledger.editing import changes
+
+    change_settings(ctx, user, changes.allow_egress, entries)
+
+
+def set_guard(
+    ctx: typer.Context,
+    key: Annotated[str, typer.Argument(metavar="KEY", help="A key under `guards:`, such as downgrade.")],
+    value: Annotated[str, typer.Argument(metavar="VALUE")],
+    user: ForUser = False,
+) -> None:
+    """Change one setting of the guards."""
+    from agentctl.ledger.editing import changes
+
+    change_settings(ctx, user, changes.set_guard, key, value)
+    if key == "enabled":
+        print("Only a session that starts from now on has its guards turned on or off.")
 
 
 def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
@@ -109,14 +136,13 @@ def _hidden(paths: Paths, agent: str | None, session: str) -> "HiddenValues":
 
 def _setting(paths: Paths, agent: str | None) -> "tuple[Policy, Path]":
     """The settings and the working folder that an agent has, or that `wrap` would have here."""
-    from agentctl.guards.pi_settings.preferences import of_agent, personalised
+    from agentctl.guards.pi_settings.preferences import of_agent, own_preferences
     from agentctl.ledger.applied import load_agent, load_policy
 
-    policy = load_policy(paths)
     if agent:
         spec = load_agent(paths, agent)
-        return of_agent(policy, spec).policy, Path(spec.workdir)
-    own = personalised(policy, os.environ, Path.cwd(), ledgered=paths.applied_policy.exists())
+        return of_agent(load_policy(paths), spec).policy, Path(spec.workdir)
+    own = own_preferences(paths, os.environ)
     for note in own.notes:
         print(f"warning: {note}", file=sys.stderr)
     return own.policy, Path.cwd()

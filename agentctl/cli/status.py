@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from agentctl.base.paths import Paths
 from agentctl.cli.context import options
 from agentctl.cli.fleet import All, Limit, exit_if_unreached, scope
 from agentctl.cli.output.plan import print_lines
@@ -106,6 +107,16 @@ def _filter_fields(found: "HostStatus") -> dict[str, Any]:
     return found.pii_filter.model_dump(exclude_none=True)
 
 
+def _on_a_laptop(paths: Paths) -> "FilterStatus | None":
+    from agentctl.ledger.user_config import is_laptop
+
+    if not is_laptop(paths):
+        return None
+    from agentctl.host.reporting.user_status import read_user_status
+
+    return read_user_status(paths)
+
+
 def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Show the commit that this host runs, its agents and the filter."""
     from agentctl.fleet.health import host_status
@@ -116,8 +127,12 @@ def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json:
         _report_fleet(scope(ctx, every, limit), as_json, _print_fleet, lambda s: s.model_dump(mode="json"))
         return
     found = host_status(given.paths, given.host)
+    if own := _on_a_laptop(given.paths):
+        found.pii_filter, found.notes = own, []
     if as_json:
         print(found.model_dump_json(indent=2))
+    elif own:
+        print_filter(own)
     elif not found.applied_at and (ledger := readable_ledger(given.paths)) and given.host not in ledger.hosts:
         print_lines(found.notes)  # A workstation's own "filter off" would be read as the fleet's.
     else:
@@ -134,7 +149,7 @@ def filter_status(
     if every or limit:
         _report_fleet(scope(ctx, every, limit), as_json, _print_fleet_filters, _filter_fields)
         return
-    found = read_filter_status(given.paths, readable_ledger(given.paths))
+    found = _on_a_laptop(given.paths) or read_filter_status(given.paths, readable_ledger(given.paths))
     if as_json:
         print(found.model_dump_json(indent=2, exclude_none=True))
     else:

@@ -1,5 +1,6 @@
 """Values that are not sensitive here: exact ones, globs, domains and CIDR blocks."""
 
+import hashlib
 import ipaddress
 import re
 from collections.abc import Iterable
@@ -17,6 +18,11 @@ _HOST = re.compile(
 )
 
 
+def digest_entry(value: str) -> str:
+    """An entry that allows `value` without giving it away."""
+    return f"sha256:{hashlib.sha256(value.lower().encode(errors='replace')).hexdigest()}"
+
+
 class Allowlist:
     def __init__(self, entries: Iterable[str]) -> None:
         self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
@@ -25,6 +31,7 @@ class Allowlist:
         self._globs: list[re.Pattern[str]] = []
         for entry in entries:
             self._add(entry.lower())
+        self._has_digests = any(entry.startswith("sha256:") for entry in self._exact)
 
     def _add(self, entry: str) -> None:
         if "*" in entry:
@@ -41,7 +48,8 @@ class Allowlist:
     def names(self, value: str) -> bool:
         """Whether an exact entry or a glob matches. Nothing else can allow a credential."""
         value = value.lower()
-        return value in self._exact or any(glob.match(value) for glob in self._globs)
+        exact = value in self._exact or (self._has_digests and digest_entry(value) in self._exact)
+        return exact or any(glob.match(value) for glob in self._globs)
 
     def allows(self, value: str) -> bool:
         """Also an address, an email or a URL whose host is in an allowed block or domain."""

@@ -33,7 +33,8 @@ class Pipeline:
         """`entities` is the content of `automaton.bin`."""
         self.scanner = Scanner(policy.pii_filter)
         self._model = model
-        self._entities = Entities(patterns_of(entities)) if entities is not None else None
+        listed = [*(patterns_of(entities) if entities is not None else ()), *policy.pii_filter.hide]
+        self._entities = Entities(listed) if listed else None
         header = entities.partition(b"\n")[0] if entities else b""
         self._fleet_names = frozenset(name.lower() for name in policy.fleet_names)
         self._own_paths = sorted({path.rstrip("/") for path in own_paths} - {""})

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import aiohttp
 import msgspec
@@ -21,7 +20,7 @@ from agentctl.ledger.schema.fields import Tier
 from agentctl.posture.channel import ChannelChanged
 from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import Posture, meets
-from agentctl.redact.inbound import Restoration
+from agentctl.redact.inbound import Restoration, RestoredCall
 from agentctl.redact.session import SHORTEST_KEY, Session
 
 
@@ -94,8 +93,13 @@ class Exchange:
         return request.codec.restorer(
             Restoration(self.session, len(request.messages)),
             request.codec.wants_json(request.body),
-            partial(self.hooks.check_call, self.session),
+            self._check_call,
         )
+
+    async def _check_call(self, call: RestoredCall) -> str | None:
+        if self.hooks.client_checks_calls(self.client.headers):
+            return None
+        return await self.hooks.check_call(self.session, call)
 
     async def _answer(
         self, reply: aiohttp.ClientResponse, restorer: ReplyRestorer | None, streamed: bool

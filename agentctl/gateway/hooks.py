@@ -1,6 +1,6 @@
 """Where the bridge takes part in the gateway's work. The defaults filter everything and ask nobody."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from agentctl.gateway.request import Request
@@ -28,11 +28,17 @@ class GatewayHooks:
         """Called before new text with findings is sent. Returns the values to leave in clear."""
         return ()
 
+    def client_checks_calls(self, headers: Mapping[str, str]) -> bool:
+        """Whether the client that sent `headers` has each call judged through hooks of its own.
+
+        Its calls are then released without `check_call`, and its hook blocks one that has a fault.
+        """
+        return False
+
     async def check_call(self, session: Session, call: RestoredCall) -> str | None:
         """Called for each tool call of a filtered reply, before the client gets any of it.
 
-        None releases the call. A text refuses it, and the client gets that text in its place. A call with
-        a `fault` may be released only to a client whose own hook will block it: see `Session.fault_in`.
+        None releases the call. A text refuses it, and the client gets that text in its place.
         """
         return call.fault
 

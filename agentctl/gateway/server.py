@@ -80,6 +80,8 @@ class Gateway:
         self.sessions = sessions
         self.endpoints: dict[str, Endpoint] = {}
         """Served as `POST /_agentctl/NAME`, JSON in and out."""
+        self.before_request: Callable[[Session], Awaitable[None]] | None = None
+        """Awaited before anything is served to a client of the run."""
         self.url = ""
         self.redactor = redactor
         self._hooks = hooks
@@ -151,6 +153,8 @@ class Gateway:
             session_for_client(named) if named and not grant.pinned else grant.session
         )
         session.hide(grant.token)
+        if self.before_request:
+            await self.before_request(session)
         if endpoint := self.endpoints.get(request.path.removeprefix("/_agentctl/")):
             raw = await _read(request)
             with parsing():

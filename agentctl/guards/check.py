@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from agentctl.guards import writes
+from agentctl.guards import own_settings, writes
 from agentctl.guards.calls import ToolCall
 from agentctl.guards.exfiltration import gate
 from agentctl.guards.verdicts import CallContext, Verdict
 
 Guard = Callable[[ToolCall, CallContext], Verdict | None]
 
-GUARDS: tuple[Guard, ...] = (writes.judge_restoration, writes.judge, gate.judge)
+GUARDS: tuple[Guard, ...] = (writes.judge_restoration, writes.judge, own_settings.judge, gate.judge)
 """The first that has a verdict decides. Those that block come before those that ask."""
 
 

@@ -24,6 +24,6 @@ def judge(before: Tier, after: Tier, model: str, history: Sequence[Finding], set
         f"session's history, which holds {summary(history)}, to {model}.",
         GUARD,
         unattended="block" if any(finding.credential for finding in history) else "allow",
-        remedy="To use that model, start a new session.",
+        remedy="To use that model, start a new session, or run `agentctl guard set downgrade off`.",
         carries=True,
     )

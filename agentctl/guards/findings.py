@@ -9,6 +9,7 @@ from agentctl.detect.spans import Span
 from agentctl.redact.identity import SECRET
 from agentctl.redact.session import masked
 
+ALLOW_VALUE = "If a value is not sensitive, `agentctl pii-filter allow VALUE` lets it through."
 _NOUNS = {
     SECRET: "credential",
     "private_person": "name",

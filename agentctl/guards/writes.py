@@ -44,7 +44,8 @@ def judge(call: ToolCall, context: CallContext) -> Verdict | None:
         remedy = (
             "Copy a placeholder exactly as it appears in the conversation, or ask the user for the value."
         )
-    return Verdict("block", reason, GUARD, remedy=remedy)
+    way_out = "The user can turn this guard off with `agentctl guard set write_guard false`."
+    return Verdict("block", reason, GUARD, remedy=f"{remedy} {way_out}")
 
 
 def _added(call: ToolCall, context: CallContext) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Check texts as the gateway would, with no session and no provider."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from agentctl.detect.scanner import Findings
 from agentctl.detect.spans import Detector, Unchecked
 from agentctl.ledger.applied import Policy, load_policy
 from agentctl.ledger.schema.pii_filter import Mode, PiiFilter
+from agentctl.ledger.user_config import load_user_policy
 from agentctl.posture import coverage
 from agentctl.redact.identity import SECRET
 from agentctl.redact.preview import Preview, preview
@@ -30,6 +32,11 @@ class ScanSettings(NamedTuple):
         return cls(load_policy(paths), installed_entities(paths))
 
     @classmethod
+    def of_user(cls, paths: Paths) -> "ScanSettings":
+        """The applied ones, with the calling user's own over them."""
+        return cls(load_user_policy(paths).policy, installed_entities(paths))
+
+    @classmethod
     def drafted(cls, paths: Paths) -> "ScanSettings":
         """From the ledger as it is on disk."""
         from agentctl.ledger.reading.load import load
@@ -43,6 +50,13 @@ class ScanSettings(NamedTuple):
 
 async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """The model of a person's run, which needs no service of the host's."""
+    if settings.mode is Mode.LOCAL_JS and not paths.local_js_weights.exists():
+        from agentctl.detect.models.pins import RAMPART
+        from agentctl.detect.rampart import RampartDetector
+        from agentctl.detector_server.local_weights import weights_for_user
+
+        folder = await asyncio.to_thread(weights_for_user, paths, RAMPART)
+        return RampartDetector(folder, model_parameters(settings))
     if settings.mode is not Mode.LOCAL:
         return open_detector(settings, paths, env)
     from agentctl.detector_server.local import local_detector

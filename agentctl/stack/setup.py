@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Detector
 from agentctl.gateway.hooks import GatewayHooks
@@ -16,13 +17,17 @@ from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstreams
 from agentctl.guards.credential_detector import CredentialDetector
 from agentctl.guards.live.session import Audience, GuardContext
-from agentctl.guards.pi_settings.preferences import Preferences, personalised
-from agentctl.ledger.applied import Policy, load_policy
+from agentctl.guards.pi_settings.preferences import Preferences
+from agentctl.guards.pi_settings.preferences import own_preferences as own_preferences
+from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.posture import coverage
+from agentctl.redact.session import Session
 from agentctl.redact.sessions import Sessions
 from agentctl.stack.guard_hooks import GuardHooks
+from agentctl.stack.scanner import own_model as own_model
+from agentctl.stack.settings_files import SettingsFiles
 
 _SWEEP_SECONDS = 6 * 3600
 _log = logging.getLogger(__name__)
@@ -55,24 +60,6 @@ class GatewayStack(NamedTuple):
     guards: GuardHooks | None
 
 
-def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> Preferences:
-    """The settings of a person's run. It exists to filter, so with no mode it uses the local model."""
-    policy = load_policy(paths)
-    changes |= {"local": True} if policy.pii_filter.mode == "off" else {}
-    policy = policy.model_copy(update={"pii_filter": policy.pii_filter.model_copy(update=changes)})
-    return personalised(policy, env, Path.cwd(), ledgered=paths.applied_policy.exists())
-
-
-async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
-    """The model of a person's run, which needs no service of the host's."""
-    from agentctl.detect.pipeline import model_parameters, open_detector
-    from agentctl.detector_server.local import local_detector
-
-    if settings.mode == "local":
-        return await local_detector(paths, settings, model_parameters(settings))
-    return open_detector(settings, paths, env)
-
-
 async def _sweep(sessions: Sessions) -> None:
     while True:
         try:
@@ -92,6 +79,10 @@ def _detector(context: RunContext, policy: Policy, model: Detector | None) -> De
     return open_pipeline(policy, context.paths, context.env, model=model, own_paths=context.own_paths)
 
 
+def _model_settings(settings: PiiFilter) -> tuple[object, ...]:
+    return settings.mode, settings.infer_url, settings.recall
+
+
 @asynccontextmanager
 async def open_stack(
     context: RunContext,
@@ -103,12 +94,31 @@ async def open_stack(
     """`model` stands in for the one that the mode names. Settings that can be reread need it."""
     keys = [context.env.get(DETECTOR_KEY), *(upstream.key for upstream in upstreams.named.values())]
     sessions, rules = Sessions(context.records, filter(None, keys)), context.policy.pii_filter
+    files, refreshing = SettingsFiles(context.paths), asyncio.Lock()
 
     def reread() -> Preferences:
         preferences = context.reread() if context.reread else context.preferences
         if redactor and model:
             redactor.detector = _detector(context, preferences.policy, model) or redactor.detector
+            redactor.attachments = preferences.policy.pii_filter.attachments
         return preferences
+
+    async def refresh(session: Session) -> None:
+        """Settings that cannot be read leave the earlier ones in force."""
+        nonlocal model, rules
+        async with refreshing:
+            if not (context.reread and files.have_changed()):
+                return
+            try:
+                wanted = context.reread().policy.pii_filter
+                if _model_settings(wanted) != _model_settings(rules):
+                    model, rules = await own_model(wanted, context.paths, context.env), wanted
+                    exits.push_async_callback(model.aclose)
+                notes = (guards.setup.reload() if guards else reread()).notes
+            except (AgentctlError, OSError) as error:
+                notes = [f"Your changed settings are not in use. {error}"]
+            for note in notes:
+                audience.tell(session.name, note)
 
     guards = None
     if context.policy.guarded:
@@ -124,6 +134,7 @@ async def open_stack(
             attachments = "pass" if rules.mode == "off" else rules.attachments
             redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
         gateway = Gateway(upstreams, sessions, redactor, hooks, context.min_tier)
+        gateway.before_request = refresh
         await gateway.start()
         exits.push_async_callback(gateway.aclose)
         yield GatewayStack(gateway, guards)

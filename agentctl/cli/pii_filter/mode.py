@@ -1,5 +1,6 @@
 """`pii-filter set` and `clear`."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,7 +8,7 @@ import typer
 
 from agentctl.base.errors import UsageError
 from agentctl.cli.context import Options, options
-from agentctl.cli.editing import commit
+from agentctl.cli.editing import ForUser, change_settings
 
 if TYPE_CHECKING:
     from agentctl.ledger.schema.ledger import Ledger
@@ -24,15 +25,16 @@ def _mode(words: list[str], local: bool, local_js: bool) -> dict[str, object]:
     return {**flag, **dict(zip(names, words, strict=False))}
 
 
-def _try_detector(given: Options, ledger: "Ledger") -> None:
+def _try_detector(given: Options, ledger: "Ledger | None") -> None:
     """Ask it as this host's agents would, or else as this user would."""
     from agentctl.detect.kserve.probe import probe
     from agentctl.host.secrets import find_secret
     from agentctl.host.staging.bundle import local_download_environment
     from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
+    from agentctl.ledger.user_config import load_user_policy
 
-    url = str(ledger.pii_filter.infer_url)
-    env = local_download_environment(given.paths, ledger, given.host)
+    url = str((ledger or load_user_policy(given.paths).policy).pii_filter.infer_url)
+    env = local_download_environment(given.paths, ledger, given.host) if ledger else os.environ
     fault = probe(url, key=find_secret(given.paths, DETECTOR_KEY), env=env)
     if fault:
         print(
@@ -58,22 +60,24 @@ def set_mode(
         Literal["withhold", "pass"] | None,
         typer.Option(help="Whether images and audio, which cannot be checked, are sent."),
     ] = None,
+    user: ForUser = False,
 ) -> None:
-    """Turn the filter on for the fleet. Setting one mode clears the others."""
+    """Turn the filter on for the fleet or, with no ledger, choose the one mode of `wrap`."""
     from agentctl.ledger.editing import changes
 
     mode = _mode(words or [], local, local_js)
     if not mode and not attachments:
         raise UsageError("no mode is named", next_step=FORMS)
-    done = commit(ctx, changes.set_filter, mode, attachments)
+    ledger = change_settings(ctx, user, changes.set_filter, mode, attachments)
     if "base_url" in mode:
-        _try_detector(options(ctx), done.after)
-    if done.after.pii_filter.attachments == "pass":
+        _try_detector(options(ctx), ledger)
+    if (ledger.pii_filter.attachments if ledger else attachments) == "pass":
         print("Images and audio are sent unchecked; `--attachments withhold` stops that.")
 
 
-def clear(ctx: typer.Context) -> None:
+def clear(ctx: typer.Context, user: ForUser = False) -> None:
     """Turn the filter off. Providers then see real values."""
     from agentctl.ledger.editing import changes
 
-    commit(ctx, changes.clear_filter)
+    if not change_settings(ctx, user, changes.clear_filter):
+        print("`agentctl wrap` always filters: with no mode it uses --local.")

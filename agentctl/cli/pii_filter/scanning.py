@@ -14,19 +14,26 @@ from typing import Any, BinaryIO
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Span
+from agentctl.ledger.user_config import is_laptop
 from agentctl.posture import coverage
 from agentctl.redact.preview import Preview
 from agentctl.stack.scanner import Scan, ScanSettings, open_scanner
 
 LARGEST_INPUT = 64 << 20
 _LINES_AT_ONCE = 32
+_NO_MODE = (
+    "The filter is off for `scan`, since no mode is set. `wrap` then uses --local: "
+    "run `agentctl pii-filter set --local` to see what it hides."
+)
 
 Report = Callable[[BinaryIO, Scan], Awaitable[None]]
 
 
 async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, use_model: bool) -> None:
-    settings = ScanSettings.drafted(paths) if draft else ScanSettings.applied(paths)
-    if use_model and (covered := coverage.of_policy(settings.policy)).cause:
+    settings = ScanSettings.drafted(paths) if draft else ScanSettings.of_user(paths)
+    if use_model and is_laptop(paths) and not settings.policy.pii_filter.enabled:
+        print(_NO_MODE, file=sys.stderr)
+    elif use_model and (covered := coverage.of_policy(settings.policy)).cause:
         print(covered.cause, covered.next_step, file=sys.stderr)
     async with open_scanner(paths, settings, os.environ, use_model=use_model) as scan:
         await report(source, scan)

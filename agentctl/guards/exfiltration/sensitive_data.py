@@ -14,7 +14,7 @@ from agentctl.guards.exfiltration.outflow import Outflow
 from agentctl.guards.exfiltration.routes import EgressRoute, Login, Payload
 from agentctl.guards.exfiltration.services import is_own_service
 from agentctl.guards.exfiltration.shell.words import VARIABLE
-from agentctl.guards.findings import Finding, distinct, of_spans, plural, summary
+from agentctl.guards.findings import ALLOW_VALUE, Finding, distinct, of_spans, plural, summary
 from agentctl.guards.verdicts import CallContext
 
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
@@ -48,7 +48,7 @@ class SensitiveData(NamedTuple):
     @property
     def hints(self) -> str:
         named = ", ".join(f"the {finding.noun} {finding.hint}" for finding in self.findings[:_MAX_NAMED])
-        return named and f"That is {named}{', and more' * (len(self.findings) > _MAX_NAMED)}."
+        return named and f"That is {named}{', and more' * (len(self.findings) > _MAX_NAMED)}. {ALLOW_VALUE}"
 
     @property
     def kinds(self) -> tuple[str, ...]:

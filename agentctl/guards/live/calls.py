@@ -97,7 +97,7 @@ async def _may_run(state: GuardSession, call: ToolCall, tool: surface.Tool, cwd:
         if answer != BLOCK:
             answers.tools.add(tool.name)
     if answer is None:
-        state.tell(question)
+        state.tell(f"{question} `agentctl guard set tool_surface report` drops this notice.")
     outcome, by = "blocked" if answer == BLOCK else "allowed", "answer" if answer else "nobody to ask"
     state.record(surface.GUARD, outcome, call, by=by, reason=f"First run, from {tool.source}.")
     return answer != BLOCK

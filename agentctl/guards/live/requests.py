@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from agentctl.guards.findings import Finding, breakdown, distinct, of_spans, summary
+from agentctl.guards.findings import ALLOW_VALUE, Finding, breakdown, distinct, of_spans, summary
 from agentctl.guards.live.session import GuardSession
 
 GUARD = "personal_data"
@@ -50,7 +50,9 @@ async def _ask(state: GuardSession, provider: str, new: Sequence[Finding]) -> No
     if answer in (ALWAYS_REDACT, ALWAYS_SEND):
         answers.send_all[provider] = send
     if answer is None:
-        state.tell(f"With nobody to ask, this was redacted on its way to {provider}:\n{details}")
+        state.tell(
+            f"With nobody to ask, this was redacted on its way to {provider}:\n{details}\n{ALLOW_VALUE}"
+        )
     by = "answer" if answer else "nobody to ask"
     state.record(
         GUARD, "sent" if send else "redacted", by=by, reason=f"{summary(new)} in a request to {provider}."

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any, NamedTuple
 
 from agentctl.guards.calls import ToolCall
-from agentctl.guards.findings import summary
+from agentctl.guards.findings import ALLOW_VALUE, summary
 from agentctl.guards.live.session import GuardSession
 from agentctl.guards.results import masking
 from agentctl.redact.identity import SECRET
@@ -86,7 +86,7 @@ async def _ask(state: GuardSession, reason: str) -> tuple[bool, str]:
         answer = await state.ask(question, (REDACT, KEEP, ALWAYS_REDACT, ALWAYS_KEEP))
         state.answers.keep_results = {ALWAYS_REDACT: False, ALWAYS_KEEP: True}.get(answer or "")
     if answer is None:
-        state.tell(f"{reason} With nobody to ask, it was redacted.")
+        state.tell(f"{reason} With nobody to ask, it was redacted. {ALLOW_VALUE}")
     return answer in (KEEP, ALWAYS_KEEP), "answer" if answer else "nobody to ask"
 
 

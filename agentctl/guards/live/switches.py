@@ -47,5 +47,7 @@ async def _outcome(state: GuardSession, verdict: Verdict) -> Verdict:
         )
     state.record(downgrade.GUARD, "allowed" if allowed else "blocked", by=by, reason=verdict.reason)
     if by != "answer":
-        state.tell(verdict.reason if allowed else f"{verdict.reason} The switch was refused.")
+        state.tell(
+            verdict.reason if allowed else f"{verdict.reason} The switch was refused. {verdict.remedy}"
+        )
     return replace(verdict, verdict="allow" if allowed else "block")

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from agentctl.base.jsonfile import read_settings
+from agentctl.base.paths import Paths
 from agentctl.detect.rules.catalogue import unknown_rules
 from agentctl.ledger.applied import AgentSpec, Policy
 from agentctl.ledger.schema import guards
 from agentctl.ledger.schema import pii_filter as filtering
 from agentctl.ledger.schema.providers import Provider
+from agentctl.ledger.user_config import load_user_policy
 from agentctl.posture.claims import vendor_of
 
 _GUARD_KEYS = {
@@ -100,6 +102,16 @@ def of_agent(policy: Policy, agent: AgentSpec) -> Preferences:
     allowed = (*policy.guards.egress_allow, *agent.egress_allow)
     section = policy.guards.model_copy(update={"egress_allow": allowed})
     return Preferences(policy.model_copy(update={"guards": section}))
+
+
+def own_preferences(paths: Paths, env: Mapping[str, str], **changes: object) -> Preferences:
+    """The settings of a person's run. It exists to filter, so with no mode it uses the local model."""
+    policy, notes = load_user_policy(paths)
+    changes |= {} if policy.pii_filter.enabled else {"local": True}
+    policy = policy.model_copy(update={"pii_filter": policy.pii_filter.model_copy(update=changes)})
+    preferences = personalised(policy, env, Path.cwd(), ledgered=paths.applied_policy.exists())
+    preferences.notes[:0] = notes
+    return preferences
 
 
 def personalised(policy: Policy, env: Mapping[str, str], cwd: Path, *, ledgered: bool) -> Preferences:

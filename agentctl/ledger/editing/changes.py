@@ -7,6 +7,10 @@ from agentctl.ledger.editing.edit import LedgerChange
 from agentctl.ledger.editing.patch import Patch
 from agentctl.ledger.schema.hosts import Proxy
 from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.user_config import UserConfig
+
+Settings = Ledger | UserConfig
+"""What has `pii_filter` and `guards`."""
 
 NO_MODE: Patch = {"base_url": None, "local": None, "local_js": None, "model": None}
 
@@ -72,9 +76,9 @@ def remove_agent(ledger: Ledger, name: str) -> LedgerChange:
     return change
 
 
-def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> LedgerChange:
+def set_filter(ledger: Settings, mode: Patch, attachments: str | None) -> LedgerChange:
     """An empty `mode` keeps the one that is set."""
-    if not mode and not ledger.pii_filter.enabled:
+    if not mode and not ledger.pii_filter.enabled and isinstance(ledger, Ledger):
         raise AgentctlError(
             "the filter is off", next_step="also give a detector's URL, --local or --local-js"
         )
@@ -83,9 +87,38 @@ def set_filter(ledger: Ledger, mode: Patch, attachments: str | None) -> LedgerCh
     return LedgerChange(f"Set the PII filter: {', '.join(words)}", {"pii_filter": entry})
 
 
-def clear_filter(ledger: Ledger) -> LedgerChange:
+def clear_filter(ledger: Settings) -> LedgerChange:
     # `attachments` goes too, so that a later `set` starts from the safe default.
     return LedgerChange("Clear the PII filter", {"pii_filter": NO_MODE | {"attachments": None}})
+
+
+def _added(entries: Collection[str], *more: str) -> list[str]:
+    return list(dict.fromkeys([*entries, *more]))
+
+
+def allow_value(ledger: Settings, entry: str) -> LedgerChange:
+    """The message does not name the value, which may be personal: history cannot be erased."""
+    kept = [value for value in ledger.pii_filter.hide if value.lower() != entry.lower()]
+    patch: Patch = {"allow": _added(ledger.pii_filter.allow, entry)}
+    patch |= {"hide": kept or None} if len(kept) < len(ledger.pii_filter.hide) else {}
+    return LedgerChange("Allow a value", {"pii_filter": patch})
+
+
+def hide_value(ledger: Settings, value: str) -> LedgerChange:
+    kept = [entry for entry in ledger.pii_filter.allow if entry.lower() != value.lower()]
+    patch: Patch = {"hide": _added(ledger.pii_filter.hide, value)}
+    patch |= {"allow": kept or None} if len(kept) < len(ledger.pii_filter.allow) else {}
+    return LedgerChange("Hide a value", {"pii_filter": patch})
+
+
+def allow_egress(ledger: Settings, entries: list[str]) -> LedgerChange:
+    patch = {"egress_allow": _added(ledger.guards.egress_allow, *entries)}
+    return LedgerChange(f"Let sensitive data go to {', '.join(entries)}", {"guards": patch})
+
+
+def set_guard(ledger: Settings, key: str, value: str) -> LedgerChange:
+    flag = {"true": True, "false": False}.get(value, value)
+    return LedgerChange(f"Set guards.{key} to {value}", {"guards": {key: flag}})
 
 
 def _proxy_change(message: str, host: str | None, entry: Patch) -> LedgerChange:

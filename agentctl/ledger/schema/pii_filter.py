@@ -126,7 +126,9 @@ class PiiFilter(Section):
     exceptions: tuple[Exemption, ...] = ()
     """Values that one rule leaves visible."""
     allow: tuple[AllowEntry, ...] = ()
-    """What is not sensitive here: values, `*` globs, domains and CIDR blocks."""
+    """What is not sensitive here: values, `*` globs, domains, CIDR blocks and `sha256:` digests of values."""
+    hide: tuple[Annotated[str, Field(min_length=4, max_length=1000)], ...] = ()
+    """Values that are always hidden, as custom entities are. Never a credential: this file is in git."""
     allow_defaults: bool = True
     """Also allow reserved domains and addresses, such as example.com and 127.0.0.1."""
 
@@ -200,6 +202,8 @@ def _weaker_lists(old: PiiFilter, new: PiiFilter) -> Iterator[str]:
     yield from (f"pattern {p.id} is changed or removed" for p in old.patterns if p not in new.patterns)
     fields = [name for name in old.sensitive_fields if name not in new.sensitive_fields]
     yield from (f"field {name} is no longer sensitive" for name in fields)
+    if lost := len(set(old.hide) - set(new.hide)):
+        yield f"`hide` loses {lost} of its values"
     # An exception's value may be a credential, and plans are shown widely.
     yield from (f"rule {e.rule} gains an exception" for e in new.exceptions if e not in old.exceptions)
     yield from (f"{entry} is allowed" for entry in new.allow if entry not in old.allow)

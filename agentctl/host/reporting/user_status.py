@@ -1,0 +1,40 @@
+"""What `wrap` does on a machine with no ledger."""
+
+import os
+
+from agentctl.base.paths import Paths
+from agentctl.detect.kserve.probe import probe
+from agentctl.detector_server.local_weights import installed_weights
+from agentctl.guards.pi_settings.preferences import own_preferences
+from agentctl.host import layout
+from agentctl.host.reporting.filter_status import FilterStatus
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode
+from agentctl.posture import coverage
+
+
+def read_user_status(paths: Paths) -> FilterStatus:
+    preferences = own_preferences(paths, os.environ)
+    policy, file = preferences.policy, paths.user_config
+    settings, covered = policy.pii_filter, coverage.of_policy(policy)
+    source = f"from {file}" if file.exists() else f"the defaults, since there is no {file}"
+    status = FilterStatus(
+        mode=settings.mode,
+        ledger_mode=None,
+        attachments=settings.attachments,
+        entities="not configured",
+        guards=policy.guarded,
+        coverage=covered,
+        notes=[
+            f"This machine has no ledger. These are the settings of `agentctl wrap`: {source}.",
+            "Only a client that `agentctl wrap` starts is filtered.",
+            *([f"{covered.cause} `agentctl guard set personal_data redact` hides it."] * bool(covered.cause)),
+            *preferences.notes,
+        ],
+    )
+    if model := layout.MODELS.get(settings.mode):
+        ready = installed_weights(paths, model)
+        status.weights = f"ready ({model.build})" if ready else "fetched when `wrap` first runs"
+    if settings.mode is Mode.EXTERNAL:
+        fault = probe(str(settings.infer_url), key=os.environ.get(DETECTOR_KEY), env=os.environ)
+        status.url, status.detector = settings.infer_url, f"unreachable: {fault}" if fault else "ready"
+    return status
