@@ -68,7 +68,7 @@ def _scope(ctx: typer.Context, every: bool, limit: list[str] | None, serial: int
 
 
 def _apply(hosts: Scope, task: "Task", serial: int | None) -> None:
-    from agentctl.cli.output.review import print_weakenings
+    from agentctl.cli.output.review import print_warnings
     from agentctl.fleet.review.plan import review
 
     ledger, coming = hosts.run(task, serial)
@@ -83,7 +83,7 @@ def _apply(hosts: Scope, task: "Task", serial: int | None) -> None:
     done = review(hosts, ledger, results)
     if hosts.is_fleet:
         print(tally(done.results, "changed"))
-    print_weakenings(done.weakenings)
+    print_warnings(done)
     exit_if_incomplete(results)
 
 
@@ -125,8 +125,9 @@ def rollback(
     hosts = _scope(ctx, every, limit, serial)
     revert = commit_revert(hosts, to)
     if revert.committed:
+        part = f" of the entries of {', '.join(revert.only)}" if revert.only else ""
         undone = (f"  undoes {line}" for line in revert.undone)
-        print_lines([f"Committed: a revert to {revert.target[:10]}.", *undone])
+        print_lines([f"Committed: a revert{part} to {revert.target[:10]}.", *undone])
         if revert.must_be_pushed:
             print("The revert must be pushed: until then, hosts refuse an apply of the remote's ledger.")
     _apply(hosts, Task(verb="apply", returning_to=revert.target), serial)

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import BinaryIO
 
+from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 
-RUN = """
-[ -x "$0" ] || { echo "error: $2 has no agentctl yet; run 'agentctl apply --all'" >&2; exit 1; }
-exec "$0" "$@"
+FORWARDED = "AGENTCTL_FORWARDED"
+"""Set at the far end. Two hosts whose snapshots disagree would otherwise forward to each other for ever."""
+RUN = f"""
+[ -x "$0" ] || {{ echo "error: $2 has no agentctl yet; run 'agentctl apply --all'" >&2; exit 1; }}
+{FORWARDED}=1 exec "$0" "$@"
 """
 
 
@@ -30,7 +33,13 @@ def forward(paths: Paths, this_host: str, agent: str, words: Sequence[str], stdi
     from agentctl.ledger.reading.load import load
 
     ledger = load(paths.ledger)
-    if agent not in ledger.agents or (host := ledger.host_of(agent)) == this_host:
+    host = ledger.host_of(agent) if agent in ledger.agents else None
+    if host == this_host or FORWARDED in os.environ:
+        raise AgentctlError(
+            f"agent {agent!r} is not applied on {this_host}",
+            next_step="run `agentctl apply`; for a fleet, with --all",
+        )
+    if host is None:
         return None
     from agentctl.fleet.ssh import connect
     from agentctl.host.layout import current_link

@@ -21,10 +21,6 @@ OTHER_WAYS = (
 )
 
 
-def _account(secret: Secret) -> str:
-    return f"{secret.agent}/{secret.name}" if secret.agent else secret.name
-
-
 @contextmanager
 def _keyring_errors(name: str = "NAME") -> Iterator[None]:
     try:
@@ -54,7 +50,7 @@ class Keyring:
 
     def get(self, name: str, agent: str | None = None) -> str | None:
         with _keyring_errors(name):
-            return keyring.get_password(self.service, _account(Secret(name, agent)))
+            return keyring.get_password(self.service, str(Secret(name, agent)))
 
     def set(self, name: str, value: str, agent: str | None = None) -> None:
         check_secret(name, value)
@@ -62,18 +58,16 @@ class Keyring:
         with _keyring_errors(name):
             if isinstance(keyring.get_keyring(), null.Keyring):  # It takes every value and keeps none.
                 raise NoKeyringError
-            keyring.set_password(self.service, _account(secret), value)
+            keyring.set_password(self.service, str(secret), value)
             self._list([*self.names(), secret])
 
     def unset(self, name: str, agent: str | None = None) -> None:
         secret, names = Secret(name, agent), self.names()
         if secret not in names:
-            raise AgentctlError(
-                f"{_account(secret)} is not in the keyring", next_step="see `agentctl secret list`"
-            )
+            raise AgentctlError(f"{secret} is not in the keyring", next_step="see `agentctl secret list`")
         with _keyring_errors(name):
             self._list([other for other in names if other != secret])
-            keyring.delete_password(self.service, _account(secret))
+            keyring.delete_password(self.service, str(secret))
 
     def _list(self, names: list[Secret]) -> None:
-        keyring.set_password(self.service, INDEX, json.dumps(sorted(set(names), key=_account)))
+        keyring.set_password(self.service, INDEX, json.dumps(sorted(set(names), key=str)))

@@ -8,7 +8,7 @@ from agentctl.base.paths import Paths
 from agentctl.fleet.run import SECRET_PREFIX
 from agentctl.fleet.task import Task
 from agentctl.host.needed_secrets import needed
-from agentctl.host.secrets import Secret, SecretStore, check_secret
+from agentctl.host.secrets import Digest, Secret, SecretStore, check_secret
 from agentctl.ledger.schema.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -72,14 +72,17 @@ class SecretSources:
         )
 
     def tasks(self, task: Task, hosts: list[str]) -> dict[str, Task]:
-        """The task for each host. A plan is told which secrets would come, and no value."""
+        """The task for each host. A plan is told which secrets would come, and only their digests."""
         if task.verb == "call":
             return dict.fromkeys(hosts, task)
         sent = {host: self._for_host(host) for host in hosts}
         for name in set(task.rotate) - {secret.name for secrets in sent.values() for secret in secrets}:
             raise self._cannot_rotate(name, hosts)
 
-        def given(secret: Secret) -> tuple[Secret, str]:
-            return secret, str(self.value(*secret)) if task.verb == "apply" else f"<{secret.name}>"
+        def for_host(secrets: list[Secret]) -> Task:
+            values = {secret: str(self.value(*secret)) for secret in secrets}
+            given = [(s, value if task.verb == "apply" else f"<{s.name}>") for s, value in values.items()]
+            digests = [(secret, Digest.of(value)) for secret, value in values.items()]
+            return task.model_copy(update={"secrets": given, "digests": digests})
 
-        return {host: task.model_copy(update={"secrets": list(map(given, sent[host]))}) for host in hosts}
+        return {host: for_host(sent[host]) for host in hosts}

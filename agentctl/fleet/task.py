@@ -16,9 +16,9 @@ from agentctl.fleet.apply_audit import audited
 from agentctl.fleet.review.lost_entities import lost_on_host
 from agentctl.host import reconcile
 from agentctl.host.applying import retired
-from agentctl.host.planning.changes import PlanResult
+from agentctl.host.planning.changes import PlannedChange, PlanResult
 from agentctl.host.record import ApplyRecord, read_record
-from agentctl.host.secrets import Secret, SecretStore
+from agentctl.host.secrets import Digest, Secret, SecretStore
 from agentctl.ledger.schema.ledger import Ledger
 
 Verb = Literal["plan", "apply", "call"]
@@ -42,6 +42,7 @@ class Task(Message):
     weights: Path | None = None
     offline: bool = False
     secrets: list[tuple[Secret, str]] = Field(default=[], repr=False)
+    digests: list[tuple[Secret, Digest]] = Field(default=[], repr=False)
     rotate: list[str] = []
     returning_to: str | None = None
     """In a rollback, the commit whose ledger is restored."""
@@ -68,12 +69,10 @@ def lock_for(task: Task, paths: Paths) -> AbstractContextManager[None]:
     return reconcile.apply_lock(paths) if task.verb == "apply" else nullcontext()
 
 
-def _kept_values(task: Task, store: SecretStore) -> list[str]:
-    differing = {secret.name for secret, value in task.secrets if store.get(*secret) not in (None, value)}
-    return [
-        f"The host keeps its own value of {name}; `--rotate {name}` replaces it."
-        for name in sorted(differing)
-    ]
+def _compare_secrets(task: Task, store: SecretStore) -> tuple[list[Secret], list[Secret]]:
+    """Of the secrets that came and that the host has: those with the same value, and those with another."""
+    same = {secret: digest.matches(value) for secret, digest in task.digests if (value := store.get(*secret))}
+    return [secret for secret in same if same[secret]], [secret for secret in same if not same[secret]]
 
 
 def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progress) -> HostResult:
@@ -84,6 +83,13 @@ def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progr
         except NotOnThisHost as error:
             return HostResult(host=host, error=str(error), absent=True)
     result = HostResult(host=host, record=read_record(paths), weakenings=lost_on_host(paths))
+    store = SecretStore(paths)
+    same, other = _compare_secrets(task, store)
+    kept = {
+        s: f"keeps its own value of {s.name}; `--rotate {s.name}` replaces it"
+        for s in other
+        if s.name not in task.rotate
+    }
     job = reconcile.ReconcileJob(
         paths,
         host,
@@ -92,14 +98,20 @@ def perform(task: Task, paths: Paths, host: str, ledger: Ledger, progress: Progr
         task.bundle,
         task.offline,
         task.weights,
-        dict(task.secrets),
+        {secret: value for secret, value in task.secrets if secret not in same},
         task.rotate,
     )
     if task.verb == "plan":
         result.outcome = reconcile.plan(job)
+        result.outcome.changes += [
+            PlannedChange(action="change", kind="secret", name=str(secret), reason=f"the host {why}")
+            for secret, why in kept.items()
+        ]
     else:
         if task.returning_to:
             retired.revive(paths, task.returning_to, ledger.placement[host])
         result.outcome = reconcile.apply(job, progress, partial(audited, paths, ledger, task.actor))
-        result.outcome.notes += _kept_values(task, SecretStore(paths))
+        result.outcome.notes += sorted({f"The host {why}." for why in kept.values()})
+        if task.offline:  # They came over SSH. A release that kept no mark may have sent them before.
+            store.mark_sent(same)
     return result

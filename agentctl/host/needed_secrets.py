@@ -62,8 +62,10 @@ class Secrets:
         ]
 
     def keep(self) -> None:
+        """One that was set on the host stays the host's own when it is rotated."""
+        own = set(self.store.names()) - set(self.store.sent())
         for secret, value in self.incoming.items():
-            self.store.set(secret.name, value, secret.agent)
+            self.store.set(secret.name, value, secret.agent, sent=secret not in own)
 
 
 def missing_secrets(missing: list[Secret], host: str) -> AgentctlError:

@@ -17,7 +17,7 @@ from agentctl.detect.entities import compiled
 from agentctl.host import layout
 from agentctl.host.applying import workplaces
 from agentctl.host.applying.execute import Executor, Progress
-from agentctl.host.needed_secrets import Secrets, missing_secrets
+from agentctl.host.needed_secrets import Secrets, missing_secrets, needed
 from agentctl.host.planning.changes import PlannedChange, PlanResult
 from agentctl.host.planning.observe import observe
 from agentctl.host.planning.plan import changes_of
@@ -44,6 +44,8 @@ Recording = Callable[[history.Revision, int], AbstractContextManager[None]]
 
 @dataclass(frozen=True)
 class ReconcileJob:
+    """One host, the ledger that it should follow, and how it may get there."""
+
     paths: Paths
     host: str
     ledger: Ledger
@@ -164,6 +166,7 @@ class _Run:
         want = render(
             job.ledger, job.host, Inputs(files, _automaton(paths), self.secrets.get, paths, python, parts)
         )
+        want.secrets = {each for need in needed(job.ledger, job.host) for each in (need, Secret(need.name))}
         have = observe(paths, want, self.record)
         if model:
             have.weights = weights.check(model, model.folder(paths))
@@ -184,6 +187,12 @@ class _Run:
                 cause=f"{self.revision} does not descend from {str(applied)[:10]}, which {job.host} runs",
                 next_step="pull or merge that commit, or replace it on purpose with --force",
             )
+        if self.revision.dirty and (job.ledger.require_committed or self.record.require_committed):
+            yield AgentctlError(
+                "the ledger has uncommitted edits; nothing has changed",
+                cause=f"require_committed is set, and the ledger is at {self.revision}",
+                next_step="commit or undo the edits that `git status` shows, then apply again",
+            )
         if missing := self.secrets.missing(job.ledger, job.host):
             yield missing_secrets(missing, job.host)
 
@@ -193,6 +202,7 @@ class _Run:
             raise MissingArtifacts(lacking)
         self.secrets.keep()
         record = self.record.begin(*self.revision)
+        record.require_committed = self.job.ledger.require_committed
         idle = all(isinstance(step, RecordPendingRestarts) for step in self.steps)
         executor = Executor(self.paths, self.supply, record, progress)
         self.supply.clean_up()

@@ -15,9 +15,13 @@ KEPT_COMMITS = 20
 
 
 class ApplyRecord(BaseModel):
+    """The last `apply` on this host."""
+
     commit: str | None = None
     dirty: bool = False
     """The ledger had uncommitted edits."""
+    require_committed: bool = False
+    """Its ledger had that key, which an uncommitted edit must not be able to lift."""
     version: str = __version__
     time: datetime | None = None
     finished: bool = True

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentctl.detect.weights import State
+from agentctl.host.secrets import Secret
 
 
 class Access(NamedTuple):
+    """The mode and owners of a file or folder."""
+
     mode: int
     user: str = "root"
     group: str = "root"
@@ -22,6 +25,8 @@ PUBLIC_FOLDER, PRIVATE_FOLDER = Access(0o755), Access(0o700)
 
 @dataclass(frozen=True)
 class File:
+    """A file's content and access."""
+
     data: bytes = field(repr=False)
     access: Access = PUBLIC_FILE
     plain: frozenset[str] = frozenset()
@@ -43,6 +48,8 @@ class Service:
 
 @dataclass
 class Resources:
+    """What can be both wanted and found on a host."""
+
     agents: set[str] = field(default_factory=set)
     """Each has a Unix user and a home."""
     folders: dict[Path, Access] = field(default_factory=dict)
@@ -54,16 +61,22 @@ class Resources:
 
 @dataclass
 class Desired(Resources):
+    """What a host should have."""
+
     services: dict[str, Service] = field(default_factory=dict)
     """By unit, in the order of starting."""
     parts: tuple[str, ...] = ()
     """The staged programs."""
     model: str | None = None
     """The model whose weights are installed."""
+    secrets: set[Secret] = field(default_factory=set)
+    """Those that an agent would use."""
 
 
 @dataclass
 class Observed(Resources):
+    """What a host has."""
+
     retired: set[str] = field(default_factory=set)
     """Removed agents whose homes are still in place."""
     units: dict[str, str] = field(default_factory=dict)
@@ -73,4 +86,5 @@ class Observed(Resources):
     weights: State = field(default_factory=lambda: State("ready"))
     owed: dict[str, str] = field(default_factory=dict)
     """The restarts that an earlier run did not finish, with their reasons."""
+    sent_secrets: list[Secret] = field(default_factory=list)
     interrupted: bool = False

@@ -1,7 +1,9 @@
 """A host's secrets: one file each, holding the value alone, which only root can read."""
 
+import hmac
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +30,24 @@ class Secret(NamedTuple):
     name: str
     agent: str | None = None
     """None for a secret that all agents share."""
+
+    def __str__(self) -> str:
+        return f"{self.agent}/{self.name}" if self.agent else self.name
+
+
+class Digest(NamedTuple):
+    """Tells whether a host has a value, without sending it there."""
+
+    salt: str
+    mac: str
+
+    @classmethod
+    def of(cls, value: str, salt: str = "") -> "Digest":
+        salt = salt or os.urandom(16).hex()
+        return cls(salt, hmac.new(salt.encode(), value.encode(), "sha256").hexdigest())
+
+    def matches(self, value: str) -> bool:
+        return self == self.of(value, self.salt)
 
 
 def why_unfit(value: str) -> str | None:
@@ -72,18 +92,34 @@ class SecretStore:
         check_secret(name, value)
         return value
 
-    def set(self, name: str, value: str, agent: str | None = None) -> None:
+    def _sent_mark(self, name: str, agent: str | None) -> Path:
+        return self._file(name, agent).with_name(f".{name}.sent")
+
+    def sent(self) -> list[Secret]:
+        """Those that `apply` brought, and so takes away after their last use."""
+        return [secret for secret in self.names() if self._sent_mark(*secret).exists()]
+
+    def mark_sent(self, secrets: Iterable[Secret]) -> None:
+        for secret in secrets:
+            self._sent_mark(*secret).touch(0o600)
+
+    def set(self, name: str, value: str, agent: str | None = None, *, sent: bool = False) -> None:
         check_secret(name, value)
         file = self._file(name, agent)
         self.paths.etc.mkdir(parents=True, exist_ok=True)
         for folder in (self.paths.secrets, file.parent):
             folder.mkdir(mode=0o700, exist_ok=True)
         with locked(self.paths.secrets / ".lock"):
+            if sent:
+                self.mark_sent([Secret(name, agent)])
+            else:
+                self._sent_mark(name, agent).unlink(missing_ok=True)
             write_atomic(file, value.encode())
 
     def unset(self, name: str, agent: str | None = None) -> None:
         try:
             self._file(name, agent).unlink()
+            self._sent_mark(name, agent).unlink(missing_ok=True)
         except FileNotFoundError:
             scope = f"for agent {agent}" if agent else "as a shared secret"
             raise NotOnThisHost(

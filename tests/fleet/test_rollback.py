@@ -4,6 +4,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.fleet.rollback import previous
 from agentctl.host.record import ApplyRecord, read_record
+from agentctl.ledger.reading.load import load
 
 
 def test_rollback_commits_a_revert_and_applies_it(desk):
@@ -106,3 +107,34 @@ def test_rollback_names_each_commit_that_it_undoes(desk):
     desk.ok("agent", "add", "unapplied")
     undone = [line.split(maxsplit=2)[2] for line in desk.ok("rollback").splitlines() if "  undoes " in line]
     assert undone == ["Add agent unapplied", "Add agent bob"]
+
+
+@pytest.fixture
+def two_hosts(desk):
+    desk.ok("host", "add", "web1")
+    applied(desk, "agent", "add", "bob", "--host", "web1", "--model", "old")
+    return desk
+
+
+@pytest.mark.parametrize("scope", [(), ("--limit", "desk")])
+def test_a_rollback_of_one_host_leaves_the_settings_of_the_others(two_hosts, scope):
+    desk = two_hosts
+    desk.commit(desk.text.replace("  ada:\n", "  ada: {model: bad}\n  cy:\n"))
+    desk.ok("apply")
+    desk.commit(desk.text.replace("model: old", "model: new"))
+    applied(desk, "agent", "add", "dee", "--host", "web1")
+    assert "a revert of the entries of desk" in desk.ok("rollback", *scope)
+    ledger = load(desk.folder)
+    assert {name: ledger.agent(name).model for name in ledger.agents} == {
+        "ada": "m",
+        "bob": "new",
+        "dee": "m",
+    }
+    assert desk.run("plan", "--check").code == 0
+
+
+def test_a_rollback_of_one_host_refuses_to_undo_what_others_share(two_hosts):
+    head = applied(two_hosts, "host", "proxy", "set", "http://proxy.example:1", "--all")
+    ran = two_hosts.run("rollback", "--limit", "desk")
+    assert (ran.code, "would also change web1" in ran.err) == (1, True)
+    assert two_hosts.git("rev-parse", "HEAD") == head

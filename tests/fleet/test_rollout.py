@@ -87,3 +87,37 @@ def test_a_snapshot_stands_in_for_git_and_holds_only_its_hosts_folders(desk, tmp
     assert "add user agent-bob" in desk.ok("--ledger", kept, "--host", "web1", "plan")
     (kept / "bob/AGENTS.md").write_text("edited on the host")
     assert revision(kept) == (commit, True)
+
+
+def test_moving_an_agent_off_a_host_that_is_down_is_warned_of(with_dead_host):
+    desk = with_dead_host
+    desk.ok("agent", "add", "bob", "--host", "dead")
+    assert "warning" not in desk.run("apply", "--all").err
+    desk.ok("agent", "move", "bob", "desk")
+    desk.ok("agent", "add", "cy")
+    for command in ("plan", "apply"):
+        warnings = [line for line in desk.run(command, "--all").err.splitlines() if "warning" in line]
+        assert warnings == ["warning: agent bob moves to desk, and may run on dead too until that is applied"]
+
+
+def test_a_forwarded_command_goes_no_further(with_dead_host, monkeypatch):
+    with_dead_host.ok("agent", "move", "ada", "dead")
+    assert "cannot reach" in with_dead_host.run("agent", "send", "ada", "hi").err
+    monkeypatch.setenv("AGENTCTL_FORWARDED", "1")
+    ran = with_dead_host.run("agent", "send", "ada", "hi")
+    assert (ran.code, "not applied on desk" in ran.err) == (1, True)
+
+
+def test_require_committed_cannot_be_lifted_by_an_uncommitted_edit(desk):
+    plain = desk.text
+    desk.commit(plain + "require_committed: true\n")
+    desk.ok("apply")
+    for draft in (desk.text.replace("model: m", "model: n"), plain):
+        desk.file.write_text(draft)
+        assert "would refuse" in desk.ok("plan")
+        for words in (("--force",), ("--all",)):
+            ran = desk.run("apply", *words)
+            assert (ran.code, "uncommitted edits" in ran.err) == (1, True)
+    desk.commit()
+    assert desk.run("apply").code == 0
+    assert "uncommitted edits may be applied" in desk.ok("plan", "--from", "HEAD~")

@@ -87,3 +87,30 @@ def test_a_stale_value_replaces_a_hosts_only_when_it_is_rotated(desk, monkeypatc
 def test_a_rotation_that_would_do_nothing_is_refused(laptop, name, said):
     ran = laptop.run("apply", "--all", "--rotate", name)
     assert (ran.code, said in ran.err) == (1, True)
+
+
+def test_a_host_that_missed_a_rotation_is_drift(desk, monkeypatch):
+    def run(*words):
+        monkeypatch.setenv("AGENTCTL_SECRET_P_KEY", "fern-4410")
+        return desk.run(*words)
+
+    desk.ok("apply")
+    ran = run("plan", "--all", "--check")
+    assert (ran.code, "`--rotate P_KEY` replaces it" in ran.out, "fern-4410" in ran.out) == (3, True, False)
+    assert run("apply", "--all", "--rotate", "P_KEY").code == 0
+    assert run("plan", "--all", "--check").code == 0
+    assert run("plan", "--all", "--check", "--rotate", "P_KEY").code == 0
+
+
+def test_a_secret_that_was_sent_leaves_after_its_last_use_and_one_set_on_the_host_stays(desk, monkeypatch):
+    desk.ok("secret", "set", "LOCAL", "--value", "set-on-the-host")
+    desk.ok("agent", "add", "bob", "--secret", "SHARED", "--secret", "OWN", "--secret", "LOCAL")
+    desk.ok("agent", "add", "cy", "--secret", "SHARED")
+    monkeypatch.setenv("AGENTCTL_SECRET_SHARED", "fern-4410")
+    monkeypatch.setenv("AGENTCTL_SECRET_OWN__BOB", "fern-4411")
+    desk.ok("apply", "--all")
+    for agent, left in (("bob", ["LOCAL", "P_KEY", "SHARED"]), ("cy", ["LOCAL", "P_KEY"])):
+        desk.ok("agent", "remove", agent)
+        assert "- remove secret" in desk.ok("apply", "--all")
+        assert [secret["name"] for secret in json.loads(desk.ok("secret", "list", "--json"))] == left
+    assert not any(b"fern-441" in path.read_bytes() for path in desk.root.rglob("*") if path.is_file())

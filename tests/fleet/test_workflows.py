@@ -60,3 +60,9 @@ def test_a_change_is_reviewed_applied_and_checked_for_drift(desk):
     env_file.chmod(0o644)
     code, summary = run(desk, "drift")
     assert (code, os.fspath(env_file) in summary) == (3, True)
+
+
+def test_no_waiting_apply_is_discarded_and_drift_sees_the_same_secrets():
+    workflow = yaml.safe_load((EXAMPLE / ".github/workflows/apply.yml").read_text())
+    assert workflow["concurrency"] == {"group": "fleet", "queue": "max"}
+    assert commands("apply")[0]["env"].keys() - commands("drift")[0]["env"].keys() == {"ROTATE"}

@@ -1,6 +1,7 @@
 """Print a review as text, or as Markdown for a pull request."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from agentctl.cli.fleet import print_errors, tally
@@ -42,13 +43,15 @@ def print_text(review: Review) -> None:
     print_errors({result.host: result.error for result in review.results})
     if review.is_fleet:
         print(tally(review.results, "to change"))
-    print_weakenings(review.weakenings)
+    print_warnings(review)
 
 
 def print_markdown(review: Review) -> None:
     blocks = ["## agentctl plan", tally(review.results, "to change")]
     if review.weakenings:
         blocks += ["> [!WARNING]\n> This change weakens privacy.", _fenced(review.weakenings)]
+    if review.warnings:
+        blocks.append(_fenced([f"warning: {line}" for line in review.warnings]))
     for outcome in _alike(review):
         blocks.append(f"### {summary(outcome, applied=False)}")
         if outcome.changes:
@@ -61,6 +64,8 @@ def print_markdown(review: Review) -> None:
     print("\n\n".join(blocks))
 
 
-def print_weakenings(weakenings: list[str]) -> None:
-    if weakenings:
-        print_lines(["", "This change weakens privacy:", *(f"! {line}" for line in weakenings)])
+def print_warnings(review: Review) -> None:
+    for line in review.warnings:
+        print(f"warning: {line}", file=sys.stderr)
+    if review.weakenings:
+        print_lines(["", "This change weakens privacy:", *(f"! {line}" for line in review.weakenings)])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from agentctl.fleet.batches import select
 from agentctl.fleet.review import revisions
+from agentctl.fleet.review.moves import running_twice
 from agentctl.fleet.run import Scope, in_order
 from agentctl.fleet.task import HostResult, Task
 from agentctl.fleet.validate import load_validated
@@ -17,6 +18,7 @@ class Review(NamedTuple):
     results: list[HostResult]
     weakenings: list[str]
     is_fleet: bool
+    warnings: Sequence[str] = ()
 
     @property
     def differs(self) -> bool:
@@ -35,7 +37,8 @@ def review(scope: Scope, ledger: Ledger, results: list[HostResult]) -> Review:
     commits = [record.commit for record in changing if record and record.commit]
     found = revisions.weaker_than_applied(commits, revisions.LedgerVersion(ledger, scope.paths.ledger))
     found += [line for result in results for line in result.weakenings]
-    return Review(in_order(ledger, results), list(dict.fromkeys(found)), scope.is_fleet)
+    warnings = list(running_twice(scope.paths.ledger, ledger, results))
+    return Review(in_order(ledger, results), list(dict.fromkeys(found)), scope.is_fleet, warnings)
 
 
 def plan_hosts(scope: Scope, rotate: Sequence[str] = ()) -> Review:

@@ -1,5 +1,6 @@
 """Two revisions of the ledger compared, with no host and no secret."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from agentctl.fleet.review.weakening import weakenings
 from agentctl.host.planning.changes import PlanResult
 from agentctl.host.planning.plan import compare
 from agentctl.host.reconcile import outline
+from agentctl.host.resources import Desired, File
 from agentctl.ledger.reading.load import FILE, load
 from agentctl.ledger.repo import commits as repository
 from agentctl.ledger.repo import history
@@ -64,6 +66,21 @@ def weaker_than_applied(commits: Iterable[str], new: LedgerVersion) -> list[str]
             except AgentctlError:
                 found.append(f"unknown, since the ledger of {commit[:10]}, which a host runs, cannot be read")
     return list(dict.fromkeys(found))
+
+
+def _settings(version: LedgerVersion, host: str) -> Desired | None:
+    if host not in version.ledger.hosts:
+        return None
+    want, file = outline(*version, host), Paths().applied_policy
+    # Every host lists the whole fleet's names, which are no setting of its own.
+    want.files[file] = File(
+        json.dumps(json.loads(want.files[file].data) | {"fleet_names": []}, sort_keys=True).encode()
+    )
+    return want
+
+
+def hosts_changed(old: LedgerVersion, new: LedgerVersion, hosts: Iterable[str]) -> list[str]:
+    return [host for host in hosts if _settings(old, host) != _settings(new, host)]
 
 
 def outcomes(old: LedgerVersion, new: LedgerVersion, hosts: Iterable[str]) -> Iterator[PlanResult]:

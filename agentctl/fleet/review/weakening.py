@@ -51,6 +51,7 @@ def weakenings(old: Ledger, new: Ledger) -> list[str]:
     changed = [name for name, own in new.agents.items() if not same_setting or own != old.agents.get(name)]
     return [
         *filtering.weakenings(old.pii_filter, new.pii_filter),
+        *["uncommitted edits may be applied"] * (old.require_committed and not new.require_committed),
         *_guards(old, new),
         *_providers(old, new),
         *audit.weakenings(old.retention, new.retention),

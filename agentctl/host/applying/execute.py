@@ -14,6 +14,7 @@ from agentctl.host.applying import retired, workplaces
 from agentctl.host.planning import steps
 from agentctl.host.record import ApplyRecord, write_record
 from agentctl.host.resources import Access, File
+from agentctl.host.secrets import SecretStore
 from agentctl.host.sign_ins import SignInStore
 from agentctl.host.staging.supply import ArtifactSource
 from agentctl.host.system import accounts, systemd
@@ -23,10 +24,12 @@ Progress = Callable[[str], None]
 
 @dataclass
 class Executor:
+    """Carries out steps on this host."""
+
     paths: Paths
     supply: ArtifactSource
     record: ApplyRecord
-    """The record of this run, which reaches the disk with the `Owe` step."""
+    """The record of this run, which reaches the disk with `RecordPendingRestarts`."""
     progress: Progress
 
     def run(self, step: steps.Step) -> None:
@@ -59,6 +62,8 @@ class Executor:
                 _link(path, target)
             case steps.Remove(path):
                 _remove(path)
+            case steps.RemoveSecret(secret):
+                SecretStore(self.paths).unset(*secret)
             case _ if not self.paths.rooted:
                 self._run_on_system(step)
 

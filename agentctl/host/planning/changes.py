@@ -21,8 +21,10 @@ Action = Literal["add", "change", "remove", "start", "restart", "stop"]
 
 
 class PlannedChange(BaseModel):
+    """One line of a plan, with its diff."""
+
     action: Action
-    kind: Literal["file", "folder", "link", "user", "unit", "program", "weights"]
+    kind: Literal["file", "folder", "link", "user", "unit", "program", "weights", "secret"]
     name: str
     reason: str = ""
     diff: list[str] = []

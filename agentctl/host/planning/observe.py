@@ -12,6 +12,7 @@ from agentctl.host.applying import workplaces
 from agentctl.host.applying.retired import retired_agents
 from agentctl.host.record import ApplyRecord
 from agentctl.host.resources import Access, Desired, File, Observed
+from agentctl.host.secrets import SecretStore
 from agentctl.host.staging.bootstrap import staged_parts
 from agentctl.host.system import accounts, systemd
 
@@ -70,6 +71,7 @@ def observe(paths: Paths, want: Desired, record: ApplyRecord) -> Observed:
     for path in {*wanted, *_owned(paths), *_emptied_drop_in_folders(paths, want)}:
         _read(path, wanted.get(path), have, rooted=paths.rooted)
     _agents(paths, want, have)
+    have.sent_secrets = SecretStore(paths).sent()
     if paths.rooted:  # Nothing is started there, so an enabled unit is as good as a running one.
         have.units = {link.name: "active" for link in have.links}
         return have

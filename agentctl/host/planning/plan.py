@@ -65,6 +65,7 @@ class _Planner:
         yield steps.RecordPendingRestarts(due)
         yield from self._supplies(damaged=True)
         yield from self._stop([unit for unit in gone if layout.agent_of(unit)])
+        yield from self._unused_secrets()
         yield from self._users()
         yield from self._sign_ins()
         yield from (self._remove(path) for path in stray if not path.is_relative_to(self.paths.units))
@@ -109,6 +110,14 @@ class _Planner:
                 action=action, kind="weights", name=self.want.model, reason=self.have.weights.reason
             )
             yield steps.InstallWeights(changes=[change])
+
+    def _unused_secrets(self) -> Iterator[Step]:
+        for secret in self.have.sent_secrets:
+            if secret not in self.want.secrets:
+                change = PlannedChange(
+                    action="remove", kind="secret", name=str(secret), reason="no agent here uses it"
+                )
+                yield steps.RemoveSecret(secret, changes=[change])
 
     def _users(self) -> Iterator[Step]:
         def told(action: Action, agent: str, reason: str = "") -> PlannedChange:

@@ -5,21 +5,28 @@ from pathlib import Path
 
 from agentctl.host.planning.changes import PlannedChange
 from agentctl.host.resources import Access, File
+from agentctl.host.secrets import Secret
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One action of a plan."""
+
     changes: list[PlannedChange] = field(default_factory=list)
     """What a reader is told. Mere bookkeeping has none."""
 
 
 @dataclass(frozen=True)
 class Stage(Step):
+    """Install a program."""
+
     part: str
 
 
 @dataclass(frozen=True)
 class Unstage(Step):
+    """Delete a program that nothing runs any more."""
+
     part: str
 
 
@@ -32,11 +39,13 @@ class RecordPendingRestarts(Step):
 
 @dataclass(frozen=True)
 class InstallWeights(Step):
-    pass
+    """Install the model's weights."""
 
 
 @dataclass(frozen=True)
 class Retire(Step):
+    """Lock a removed agent's secrets away. Its home stays."""
+
     agent: str
 
 
@@ -56,48 +65,71 @@ class RevokeSignIns(Step):
 
 @dataclass(frozen=True)
 class AddUsers(Step):
+    """Add agents' Unix users."""
+
     agents: list[str]
 
 
 @dataclass(frozen=True)
 class MakeFolder(Step):
+    """Make a folder, or mend its access."""
+
     path: Path
     access: Access
 
 
 @dataclass(frozen=True)
 class MakeWorkplace(Step):
+    """Make a folder for an agent to work in."""
+
     path: Path
     user: str
 
 
 @dataclass(frozen=True)
 class Write(Step):
+    """Replace a file whole."""
+
     path: Path
     file: File
 
 
 @dataclass(frozen=True)
 class Link(Step):
+    """Make or repoint a symbolic link."""
+
     path: Path
     target: Path
 
 
 @dataclass(frozen=True)
 class Remove(Step):
+    """Delete a file, a link or an empty folder."""
+
     path: Path
 
 
 @dataclass(frozen=True)
+class RemoveSecret(Step):
+    """Delete a secret that an earlier `apply` brought."""
+
+    secret: Secret
+
+
+@dataclass(frozen=True)
 class Reload(Step):
-    pass
+    """Have systemd read its units again."""
 
 
 @dataclass(frozen=True)
 class Restart(Step):
+    """Start or restart units, and wait until they are ready."""
+
     units: list[str]
 
 
 @dataclass(frozen=True)
 class Stop(Step):
+    """Stop units."""
+
     units: list[str]

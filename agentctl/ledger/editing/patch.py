@@ -52,6 +52,17 @@ def merged(value: Any, patch: Any) -> Any:
     return {key: item for key, item in kept.items() if key not in patch} | changed
 
 
+def difference(old: Any, new: Any) -> Any:
+    """The patch that turns one plain value into another. A key with no value stands for an empty map."""
+    if new is not None and not isinstance(new, dict):
+        return new
+    old, new = old if isinstance(old, dict) else {}, new or {}
+    changed = {
+        key: difference(old.get(key), item) for key, item in new.items() if key not in old or old[key] != item
+    }
+    return dict.fromkeys(old.keys() - new.keys()) | changed
+
+
 def _updated(value: Any, patch: Any) -> Any:
     """The same merge on what ruamel.yaml loaded. Text that another reader could mistake gets quotes."""
     if isinstance(patch, list):

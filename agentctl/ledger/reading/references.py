@@ -11,6 +11,7 @@ from typing import Any
 
 from agentctl.base.paths import Paths
 from agentctl.ledger.reading.faults import Fault, Key, did_you_mean
+from agentctl.ledger.schema.agents import with_defaults
 from agentctl.ledger.schema.providers import BUILT_IN
 
 Values = dict[str, Any]
@@ -72,7 +73,9 @@ class _Fleet:
             otherwise = f"add it under `providers`, or use one of {', '.join(BUILT_IN)}"
             fix = did_you_mean(provider, self.providers, otherwise)
             yield Fault((*key, "provider"), f"there is no provider {provider!r:.70}", fix)
-        secrets = {name for source in (self.defaults, settings) for _, name in _texts(source.get("secrets"))}
+        secrets = {
+            name for _, name in _texts(with_defaults(settings.get("secrets"), self.defaults.get("secrets")))
+        }
         for name in mapping(settings.get("env")):
             yield from self._variable_faults((*key, "env", name), name)
             if name in secrets:
@@ -92,7 +95,7 @@ class _Fleet:
 
     def agent_faults(self, key: Key, own: Values) -> Iterator[Fault]:
         """What is wrong once the defaults are filled in."""
-        agent = self.defaults | own
+        agent = with_defaults(own, self.defaults)
         needed = ("runtime", "provider", "model", *(() if len(self.hosts) == 1 else ("host",)))
         for name in needed:
             if name not in agent:

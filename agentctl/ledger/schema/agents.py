@@ -1,7 +1,7 @@
 """The ledger's `agents` and `defaults` sections, and an agent with the defaults filled in."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import PositiveInt, WithJsonSchema
 
@@ -98,28 +98,22 @@ class Agent:
     min_tier: Tier | None
 
 
-def _joined(*lists: tuple[str | None, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item for items in lists for item in items if item))
+def with_defaults(own: Any, default: Any) -> Any:
+    """Own values replace the defaults, and lists and maps add to them, whether as written or as loaded."""
+    if isinstance(own, Section) and isinstance(default, Section):
+        given = {key: getattr(own, key) for key in own.model_fields_set}
+        return default.model_copy(update=with_defaults(given, vars(default))) if given else default
+    if isinstance(own, dict) and isinstance(default, dict):
+        return default | {key: with_defaults(value, default.get(key)) for key, value in own.items()}
+    if isinstance(own, list | tuple) and isinstance(default, list | tuple):
+        return type(own)([*default, *(item for item in own if item not in default)])
+    return default if own is None else own
 
 
 def resolve(name: str, own: AgentSettings, defaults: AgentSettings, host: str) -> Agent:
-    """The agent's own values replace the defaults; its lists and maps add to them."""
-    runtime = own.runtime or defaults.runtime
-    provider = own.provider or defaults.provider
-    model = own.model or defaults.model
-    assert runtime and provider and model, "loading refuses an agent that lacks one"
+    """Loading has refused any agent that lacks a runtime, a provider or a model."""
+    settings = vars(with_defaults(own, defaults)) | {"host": host}
+    del settings["folder"]
     return Agent(
-        name=name,
-        runtime=runtime,
-        provider=provider,
-        model=model,
-        host=host,
-        workdir=own.workdir or defaults.workdir,
-        writable=_joined(defaults.writable, own.writable),
-        env=defaults.env | own.env,
-        secrets=_joined(defaults.secrets, own.secrets),
-        limits=defaults.limits.model_copy(update=own.limits.model_dump(exclude_none=True)),
-        folders=_joined((defaults.folder, own.folder)),
-        egress_allow=_joined(defaults.egress_allow, own.egress_allow),
-        min_tier=own.min_tier or defaults.min_tier,
+        name=name, folders=tuple(dict.fromkeys(filter(None, (defaults.folder, own.folder)))), **settings
     )

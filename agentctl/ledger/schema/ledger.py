@@ -30,6 +30,8 @@ def _check_version(version: int) -> int:
 
 
 class Versions(Section):
+    """The releases of the programs that agents run."""
+
     node: Release = "24.19.0"
     """The release of Node."""
     pi: Release = "1.11.0"
@@ -43,6 +45,8 @@ class Ledger(Section):
 
     version: Annotated[PositiveInt, AfterValidator(_check_version)]
     """The version of this file's format."""
+    require_committed: bool = False
+    """Hosts refuse to apply edits that are not committed, even one that takes this key out."""
     hosts: dict[Name, Host] = {}
     """The machines, by name."""
     host_proxy: Proxy = Proxy()

@@ -9,7 +9,9 @@ on:
         description: The name of a secret whose value the hosts are to replace
 permissions:
   contents: read
-concurrency: fleet
+concurrency:
+  group: fleet
+  queue: max    # by default a new run cancels the one that waits, which may be a rotation
 jobs:
   apply:
     runs-on: ubuntu-24.04

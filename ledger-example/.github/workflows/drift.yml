@@ -26,3 +26,8 @@ jobs:
       - run: agentctl --ledger . plan --all --check --markdown >> "$GITHUB_STEP_SUMMARY"
         env:
           AGENTCTL_SSH_CONFIG: ${{ runner.temp }}/ssh_config
+          # As in apply.yml. A host that missed a rotation is drift too; it is sent only digests.
+          AGENTCTL_SECRET_ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          AGENTCTL_SECRET_OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          AGENTCTL_SECRET_GH_TOKEN: ${{ secrets.GH_TOKEN }}
+          AGENTCTL_SECRET_PROXY_PASSWORD: ${{ secrets.PROXY_PASSWORD }}
