@@ -60,6 +60,8 @@ class Request(Record, tag="request", kw_only=True):
     """Values replaced in the texts that this request sends for the first time, by kind."""
     withheld: dict[str, Count] = {}
     """Texts by reason (`overload`, `size`), and attachments by kind."""
+    message_withheld: str | None = None
+    """The reason, if the user's newest message is among them."""
     filter_ms: float = 0
     bytes_sent: Count = 0
     outcome: Outcome = "unfinished"
@@ -77,7 +79,7 @@ class Refusal(Record, tag="refusal", kw_only=True):
     model: str = ""
     status: int
     cause: str
-    """The limit that it met, such as `tokens_per_day`, or else `policy`, `unchecked` or `malformed`."""
+    """The name of a limit, or `policy`, `unchecked`, `unavailable`, `malformed`."""
 
 
 class GuardDecision(Record, tag="guard", kw_only=True):
@@ -111,7 +113,7 @@ class FailedTurn(Record, tag="failed_turn", kw_only=True):
     """A turn that ended without its reply."""
 
     cause: str
-    """`withheld`, `timeout`, a limit's name, `provider` or `runtime`."""
+    """`withheld`, `timeout`, a limit's name, or `error` for a failure of the provider or the runtime."""
     ms: Count = 0
 
 

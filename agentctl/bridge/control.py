@@ -1,6 +1,7 @@
 """The control socket: one JSON request on a line, then JSON lines back until the connection closes.
 
-    {"op": "send", "text", "session"?, "background"?, "turn"?}   that turn's events, `turn_end` last
+    {"op": "send", "text", "session"?, "background"?, "turn"?,   that turn's events, `turn_end` last
+     "timeout"?}
     {"op": "watch", "answers"?}                                  the status with a `replay`, then all events
     {"op": "answer", "id", "answer", "by"?}                      {"type": "ok"}
     {"op": "abort", "session"?, "turn"?}                         {"type": "ok"}
@@ -15,6 +16,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -35,6 +37,7 @@ class SendRequest(msgspec.Struct, tag_field="op", tag="send"):
     session: str = MAIN
     background: bool = False
     turn: str | None = None
+    timeout: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
 
 class WatchRequest(msgspec.Struct, tag_field="op", tag="watch"):
@@ -110,13 +113,13 @@ class ControlSocket:
         self, request: Request, operator: bool, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         match request:
-            case SendRequest(text, session, background, turn):
+            case SendRequest(text, session, background, turn, timeout):
                 if not text.strip():
                     raise AgentctlError("the message is empty")
                 if not operator and text.lstrip().startswith("/"):
                     raise AgentctlError("only an operator can send a command")
                 caller = self._conversations.send(
-                    checked_session(session), Turn(text, background, turn or secrets.token_hex(8))
+                    checked_session(session), Turn(text, background, turn or secrets.token_hex(8), timeout)
                 )
                 await _forward(caller, writer)
             case StatusRequest():

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from agentctl.base.errors import AgentctlError
 from agentctl.bridge.events import Event, Events, Listener, stamped
 from agentctl.bridge.starter import RuntimeStarter
-from agentctl.bridge.turn import Turn
+from agentctl.bridge.turn import Fault, Turn
 from agentctl.gateway.server import Grant
 from agentctl.runtimes.child import Child, TurnResult
 
@@ -17,6 +18,8 @@ MAX_RUNTIMES = 8
 """Turns in further sessions wait. To make room, an idle runtime ends; its session resumes from disk."""
 MAX_TURNS = 256
 IDLE_SECONDS = 3600
+ABORT_SECONDS = 10
+"""A runtime that has not ended an aborted turn by then is ended itself."""
 _STOPPED = "the agent stopped before this turn began"
 
 
@@ -33,8 +36,9 @@ class _Conversation:
 class Conversations:
     """The turn queue of one agent, and the runtimes that serve it."""
 
-    def __init__(self, events: Events) -> None:
-        self._events = events
+    def __init__(self, events: Events, turn_seconds: int | None = None) -> None:
+        self._events, self._turn_seconds = events, turn_seconds
+        self.on_turn_end: Callable[[Event], None] = lambda _: None
         self._all: dict[str, _Conversation] = {}
         self._slots = asyncio.Semaphore(MAX_RUNTIMES)
         self._tasks: dict[Turn, asyncio.Task[None]] = {}
@@ -54,14 +58,19 @@ class Conversations:
         """The events of the turns that run or wait, for a watcher who has just come."""
         return [event for turn in self._tasks for event in turn.events]
 
+    def current(self, session: str) -> Turn | None:
+        return self._all[session].current if session in self._all else None
+
     def emit(self, session: str, event: Event) -> None:
         """An event of the session's running turn, if it has one."""
-        self._emit(session, self._all[session].current if session in self._all else None, event)
+        self._emit(session, self.current(session), event)
 
     def _emit(self, session: str, turn: Turn | None, event: Event) -> None:
         if event["type"] == "progress" and turn and turn.background:
             return
         event = stamped(session, event)
+        if event["type"] == "turn_end":
+            self.on_turn_end(event)
         self._events.publish(event)
         if turn:
             turn.note(event)
@@ -78,18 +87,34 @@ class Conversations:
         conversation.turns.append(turn)
         self._tasks[turn] = asyncio.create_task(self._take(session, conversation, turn))
         self._tasks[turn].add_done_callback(partial(self._leave_queue, session, conversation, turn))
+        self._limit(session, turn, turn.timeout, "timeout", "the turn took longer than its timeout of {:g} s")
         return turn.caller
+
+    def _limit(self, session: str, turn: Turn, seconds: float | None, cause: str, message: str) -> None:
+        if seconds:
+            fault = Fault(cause, message.format(seconds))
+            timer = asyncio.get_running_loop().call_later(seconds, self.fail, session, turn, fault)
+            self._tasks[turn].add_done_callback(lambda _: timer.cancel())
+
+    def fail(self, session: str, turn: Turn, fault: Fault) -> None:
+        """End the turn with that error, unless it is ending already."""
+        if turn.state != "ended" and not turn.aborted.is_set():
+            turn.fault = fault
+            self._abort(self._all[session], turn)
 
     def abort(self, session: str, name: str | None = None) -> None:
         """End the turn of that name, running or not. With no name, end the one that is running."""
         conversation = self._all.get(session) or _Conversation()
         for turn in conversation.turns:
             if turn.name == name if name else turn is conversation.current:
-                turn.aborted = True
-                if turn.state == "waiting":
-                    self._tasks[turn].cancel()
-                elif turn.state == "running" and conversation.running:
-                    conversation.running[0].abort()
+                self._abort(conversation, turn)
+
+    def _abort(self, conversation: _Conversation, turn: Turn) -> None:
+        turn.aborted.set()
+        if turn.state == "waiting":
+            self._tasks[turn].cancel()
+        elif turn.state == "running" and conversation.running:
+            conversation.running[0].abort()
 
     async def _take(self, session: str, conversation: _Conversation, turn: Turn) -> None:
         async with conversation.lock, self._slots:
@@ -108,18 +133,30 @@ class Conversations:
     async def _run(self, session: str, conversation: _Conversation, turn: Turn) -> None:
         conversation.current = turn
         turn.move_to("starting")
+        too_long = "the turn has reached the agent's limit of {:g} s (turn_seconds)"
+        self._limit(session, turn, self._turn_seconds, "turn_seconds", too_long)
         self.emit(session, turn.announcement("user"))
         result = TurnResult("", "the bridge failed; see `agentctl agent logs`")
         try:
             child = await self._child(session, conversation)
-            if not turn.aborted:
+            if not turn.aborted.is_set():
                 turn.move_to("running")
-                result = await child.turn(turn.text)
+                result = await self._result(conversation, child, turn)
         except AgentctlError as error:
             result = TurnResult("", str(error))
         finally:
             self.emit(session, turn.ending(result))
             conversation.current = None
+
+    async def _result(self, conversation: _Conversation, child: Child, turn: Turn) -> TurnResult:
+        result, aborted = asyncio.create_task(child.turn(turn.text)), asyncio.create_task(turn.aborted.wait())
+        try:
+            await asyncio.wait([result, aborted], return_when="FIRST_COMPLETED")
+            if not result.done() and (await asyncio.wait([result], timeout=ABORT_SECONDS))[1]:
+                await self._end(conversation)
+            return await result
+        finally:
+            aborted.cancel()
 
     async def _child(self, session: str, conversation: _Conversation) -> Child:
         if self._stopping:

@@ -14,7 +14,8 @@ Every event has `type`, `session` and `ts`, in milliseconds. The types and their
     question     id, title, options
     answered     id, answer, by           `answer` is null if the question was dismissed
     turn_end     turn, reply, error,      every turn has one; without `ran` the runtime never got its text,
-                 ran, stopped             and with `stopped` someone aborted it
+                 ran, stopped, cause,     and with `stopped` someone aborted it; `cause` is the audit's for a
+                 withheld, ms, tokens     failed turn; `withheld` says why the filter withheld its text
 """
 
 import asyncio

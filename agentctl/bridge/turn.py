@@ -1,7 +1,10 @@
 """One turn of a conversation: its state, and the events that it has had."""
 
+import asyncio
+import time
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentctl.bridge.events import Event, Listener
 from agentctl.runtimes.child import TurnResult
@@ -18,6 +21,14 @@ REPLAY_CHARACTERS = 1_000_000
 _SHORTENED = 2000
 
 
+class Fault(NamedTuple):
+    """Why the bridge ends a turn early."""
+
+    cause: str
+    """`timeout`, or the name of a limit."""
+    message: str
+
+
 @dataclass(eq=False)
 class Turn:
     """One message to an agent, from the queue to its reply."""
@@ -26,9 +37,16 @@ class Turn:
     background: bool
     name: str
     """By which it can be aborted."""
+    timeout: float | None = None
+    """Seconds that its sender will wait, time in the queue included."""
     caller: Listener = field(default_factory=lambda: Listener(answers=False))
     state: State = "waiting"
-    aborted: bool = False
+    aborted: asyncio.Event = field(default_factory=asyncio.Event)
+    fault: Fault | None = None
+    withheld: str | None = None
+    """Why the filter withheld its text, if it did."""
+    tokens: Counter[str] = field(default_factory=lambda: Counter(input=0, output=0))
+    sent_at: float = field(default_factory=time.monotonic)
     events: list[Event] = field(default_factory=list)
     """What a watcher who comes now has missed."""
     _kept: int = 0
@@ -43,10 +61,20 @@ class Turn:
 
     def ending(self, result: TurnResult) -> Event:
         """End the turn, and return the event that says so."""
-        ran, stopped = self.state == "running", self.aborted and result.error is not None
+        ran = self.state == "running"
+        stopped = self.aborted.is_set() and result.error is not None and not self.fault
         self.move_to("ended")
-        result = result._replace(error="aborted") if stopped else result
-        return {"type": "turn_end", "turn": self.name, **result._asdict(), "ran": ran, "stopped": stopped}
+        error: str | None
+        cause: str | None
+        if self.fault:
+            error, cause = self.fault.message, self.fault.cause
+        elif stopped:
+            error, cause = "aborted", None
+        else:
+            error, cause = result.error, "error" if result.error else "withheld" if self.withheld else None
+        outcome = {"reply": result.reply, "error": error, "cause": cause, "withheld": self.withheld}
+        cost = {"ms": int((time.monotonic() - self.sent_at) * 1000), "tokens": dict(self.tokens)}
+        return {"type": "turn_end", "turn": self.name, **outcome, **cost, "ran": ran, "stopped": stopped}
 
     def note(self, event: Event) -> None:
         """Pass an event to the caller, and keep it for late watchers."""

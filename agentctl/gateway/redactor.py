@@ -17,7 +17,7 @@ from agentctl.gateway.request import Request, parsing
 from agentctl.gateway.walk import Attachment, Node, Walk
 from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.detector_calls import DetectorBatch
-from agentctl.redact.outbound import HistoryKeys, RequestRedaction, RequestText
+from agentctl.redact.outbound import Counts, HistoryKeys, RequestRedaction, RequestText
 from agentctl.redact.session import Session, digest
 from agentctl.redact.span_cache import SpanCache
 
@@ -64,7 +64,7 @@ class Redactor:
             attachment.text.value, attachment.text.detect = file.text, not file.withheld
         heads = _name_copies(history, walk.texts, starts)
         run = await self._pass(request, walk, session, provider)
-        _log_files(session, files)
+        _log_files(session, files, request.counts)
 
         walk.write_back()
         for received, message, head in zip(request.messages[len(done) :], fresh, heads, strict=True):
@@ -94,7 +94,12 @@ class Redactor:
         compaction = compaction or _asks_for_summary(walk.texts, len(request.messages) - 1)
         phase = DetectorBatch(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
         run = RequestRedaction(
-            session, phase, request.model, compaction, partial(self.hooks.review, session, provider)
+            session,
+            phase,
+            request.model,
+            compaction,
+            partial(self.hooks.review, session, provider),
+            request.counts,
         )
         try:
             await run.run(walk.texts, walk.unread)
@@ -102,7 +107,7 @@ class Redactor:
             run.withheld = True
             what = "the text to be summarised" if compaction else "the system prompt or a tool definition"
             cause = f"the privacy filter could not check {what} ({failure})"
-            raise Refusal(503, f"{cause}; nothing was sent") from None
+            raise Refusal(503, f"{cause}; nothing was sent", "unchecked") from None
         finally:
             if phase.ms:
                 self.hooks.progress(session, "withheld" if run.withheld else "done")
@@ -119,7 +124,7 @@ def _name_copies(history: HistoryKeys, texts: list[RequestText], starts: list[in
     return heads[1:]
 
 
-def _log_files(session: Session, files: list[tuple[Attachment, StandIn]]) -> None:
+def _log_files(session: Session, files: list[tuple[Attachment, StandIn]], counts: Counts) -> None:
     if not files:
         return
     with session.editing():
@@ -129,5 +134,6 @@ def _log_files(session: Session, files: list[tuple[Attachment, StandIn]]) -> Non
                 note = (
                     file.text if file.withheld else f"[pii-filter: a {file.kind} file went as redacted text]"
                 )
+                counts.withheld.update([file.kind] if file.withheld else [])
                 withheld = "attachment" if file.withheld else None
                 session.log(text.role, text.index, note, attachment=file.kind, withheld=withheld)

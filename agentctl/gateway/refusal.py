@@ -11,9 +11,11 @@ MAX_CONNECTIONS = 256
 class Refusal(Exception):
     """Goes to the client in its provider's error shape. The message never quotes the request."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, cause: str = "", retry_after: int = 0) -> None:
+        """`cause` is a word for the audit. `retry_after` is in seconds."""
         super().__init__(f"agentctl: {message}")
-        self.status = status
+        self.status, self.cause = status, cause
+        self.retry_after = retry_after or int(status == 503)
 
 
 def not_understood(what: str) -> Refusal:

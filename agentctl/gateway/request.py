@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ from msgspec import Raw
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import not_understood, too_deep
 from agentctl.gateway.walk import Node
+from agentctl.redact.outbound import Counts
 
 _object = msgspec.json.Decoder(dict[str, Raw])
 _array = msgspec.json.Decoder(list[Raw])
@@ -38,6 +39,7 @@ class Request:
     messages: list[Raw]
     listed: bool
     """False where the format allows one message, or none, in place of a list."""
+    counts: Counts = field(default_factory=Counts)
 
     @classmethod
     def parse(cls, codec: Codec, path: str, raw: bytes) -> "Request":

@@ -4,12 +4,14 @@ import asyncio
 import hashlib
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentctl.detect.spans import Span, TooLarge, Unchecked
 from agentctl.redact.detector_calls import DetectorBatch, shifted
+from agentctl.redact.identity import LITERAL
 from agentctl.redact.sentinels import SENTINELS, Reason
 from agentctl.redact.session import Session, digest
 from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text
@@ -71,6 +73,18 @@ Review = Callable[[list[FoundValue]], Awaitable[Collection[str]]]
 
 
 @dataclass
+class Counts:
+    """What the filter did to the texts that a request sends for the first time."""
+
+    hidden: Counter[str] = field(default_factory=Counter)
+    """By kind."""
+    withheld: Counter[str] = field(default_factory=Counter)
+    """Texts by reason, and attachments by kind."""
+    message_withheld: str | None = None
+    """The reason, if a user's message that awaits its reply is among them."""
+
+
+@dataclass
 class RequestRedaction:
     session: Session
     phase: DetectorBatch
@@ -78,6 +92,7 @@ class RequestRedaction:
     compaction: bool = False
     """The texts are to be summarised, so none may be withheld."""
     review: Review | None = None
+    counts: Counts = field(default_factory=Counts)
     withheld: bool = False
     """Whether this pass withheld something new."""
     provisional: int | None = None
@@ -102,9 +117,11 @@ class RequestRedaction:
             self._learn(new, found, clear)
             ms = self.phase.ms
             for text in texts:
-                if not self._settled(text):
+                if is_new := not self._settled(text):
                     self._settle(text, found[text.context, text.value], clear, ms)
                 text.wire = self._wire(text)
+                if text.copy not in self.session.sent and (is_new or text.index > self._answered):
+                    self._count_withheld(text)
         self.provisional = next((t.index for t in unanswered if t.copy not in self.session.sent), None)
         self.session.touch()
 
@@ -170,6 +187,10 @@ class RequestRedaction:
         first = hid and session.first_mention(text_digest)
         # The log lists a text once. The cockpit also needs to know how each later message with it went out.
         if first or released or (hid and text.index > self._answered):
+            filled_in = {span.start for span in restored}
+            self.counts.hidden.update(
+                s.label for s in swaps if s.label != LITERAL and s.start not in filled_in
+            )
             named = [swap._replace(rule=s.rule or s.layer) for swap, s in zip(swaps, chosen, strict=True)]
             marks = self._marks(text, repeat=not first, sha256=released and text_digest)
             session.log(text.role, text.index, value if swaps else "", named, ms, **marks)
@@ -186,6 +207,12 @@ class RequestRedaction:
         self.session.note_withheld(text.copy, self.model, text.value, SENTINELS[reason])
         marks = self._marks(text, withheld=reason, sha256=digest(text.value))
         self.session.log(text.role, text.index, SENTINELS[reason], (), ms, **marks)
+
+    def _count_withheld(self, text: RequestText) -> None:
+        reason = "size" if text.wire == SENTINELS["size"] else "overload"
+        self.counts.withheld[reason] += 1
+        if text.role == "user" and text.index > self._answered:
+            self.counts.message_withheld = reason
 
     def _wire(self, text: RequestText) -> str:
         extents = self.session.sent.get(text.copy)

@@ -2,18 +2,21 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.cli.context import Options, log_to_stderr, options
+from agentctl.cli.output.turn import print_turn
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 
 STARTING_SECONDS = 10
 """How long `send` waits for an agent that is starting."""
+ENDING_SECONDS = 30
+"""How long past its timeout `send` waits for the bridge to end the turn."""
+LONGEST_TIMEOUT = 30 * 24 * 3600
 
 
 def run(ctx: typer.Context, name: Name) -> None:
@@ -33,6 +36,12 @@ def send(
     ] = "main",
     stream: Annotated[bool, typer.Option("--stream", help="Print the reply as it comes.")] = False,
     background: Annotated[bool, typer.Option("--background", help="Show no progress for this turn.")] = False,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="End the turn, and fail, if it takes longer.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the result as JSON or, with --stream, each event on a line.")
+    ] = False,
 ) -> None:
     """Take one turn with a running agent, and print its reply."""
     from agentctl.bridge import client
@@ -40,18 +49,28 @@ def send(
 
     paths = options(ctx).paths
     checked_session(session)
+    if timeout is not None and not 0 < timeout <= LONGEST_TIMEOUT:
+        raise UsageError(f"--timeout takes a number of seconds above 0, up to {LONGEST_TIMEOUT:,}")
     try:
         message = (sys.stdin.buffer.read() if text == "-" else text.encode()).decode("utf-8-sig")
     except UnicodeError:
         raise UsageError("the message is not UTF-8 text") from None
     if not (paths.agent_specs / name).exists():
         flags = ["--session", session, *["--stream"] * stream, *["--background"] * background]
+        flags += [*["--json"] * as_json, *(["--timeout", str(timeout)] if timeout else [])]
         _send_elsewhere(options(ctx), name, flags, message)
-    connection = client.connect(paths, name, STARTING_SECONDS)
+    connection = client.connect(paths, name, min(STARTING_SECONDS, timeout or STARTING_SECONDS))
+    connection.settimeout(timeout and timeout + ENDING_SECONDS)
     turn = {"session": session, "turn": os.urandom(8).hex()}
     try:
-        events = client.call(connection, op="send", text=message, background=background, **turn)
-        _print_turn(name, events, stream)
+        events = client.call(
+            connection, op="send", text=message, background=background, timeout=timeout, **turn
+        )
+        print_turn(name, events, stream=stream, as_json=as_json)
+    except TimeoutError:
+        raise AgentctlError(
+            f"agent {name} does not answer", next_step=f"see `agentctl agent logs {name}`"
+        ) from None
     except KeyboardInterrupt:
         list(client.call(client.connect(paths, name), op="abort", **turn))
         raise
@@ -68,24 +87,3 @@ def _send_elsewhere(given: Options, name: str, flags: list[str], message: str) -
     if status is not None:
         raise typer.Exit(status)
     load_agent(given.paths, name)  # which says that it is not applied
-
-
-def _print_turn(name: str, events: Iterable[dict[str, Any]], stream: bool) -> None:
-    notices, spoke = [], False
-    for event in events:
-        if event["type"] == "notice":
-            notices.append(event["text"])
-        elif stream and event["type"] in ("text", "message_end"):
-            print(event["text"] if event["type"] == "text" else "\n", end="", flush=True)
-            spoke = True
-        elif event["type"] == "turn_end":
-            if notices and "\n".join(notices) != event["reply"]:  # a command's reply is its notices
-                print(*notices, sep="\n", file=sys.stderr)
-            if event["error"]:
-                raise AgentctlError(f"agent {name} could not finish the turn", cause=event["error"])
-            if event["reply"] and not spoke:
-                print(event["reply"])
-            return
-    raise AgentctlError(
-        f"agent {name} stopped during the turn", next_step=f"see `agentctl agent logs {name}`"
-    )
