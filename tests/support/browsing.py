@@ -1,8 +1,13 @@
 """Steps that the cockpit's browser tests share."""
 
+import asyncio
+
+from aiohttp import web
 from playwright.sync_api import expect
 
 from tests.support.places import TOOLS
+from tests.support.provider import frame
+from tests.support.replies import FORMS
 
 AXE = TOOLS / "npm/node_modules/axe-core/axe.min.js"
 
@@ -25,3 +30,19 @@ def assert_accessible(page):
     assert not [
         (each["id"], node["html"], node["failureSummary"]) for each in violations for node in each["nodes"]
     ]
+
+
+def in_halves(reply, go_on):
+    """A provider's answer that stops half way until `go_on` is set."""
+
+    async def answer(request):
+        response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        await response.prepare(request)
+        events = FORMS["anthropic-messages"](reply)[1]
+        for at, event in enumerate(events):
+            while at == len(events) // 2 and not go_on.is_set():
+                await asyncio.sleep(0.02)
+            await response.write(frame(event))
+        return response
+
+    return answer

@@ -2,10 +2,10 @@
 
 import ctypes
 import fcntl
-import os
 import socket
 import struct
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -19,19 +19,30 @@ def _check(result):
 
 
 @contextmanager
-def loopback_only():
-    """Moves this thread, and the threads and processes that it starts, into a new namespace."""
-    outer = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
-    try:
-        _check(_libc.unshare(CLONE_NEWNET))
+def _returning():
+    with Path("/proc/thread-self/ns/net").open() as outer:
         try:
-            with socket.socket() as handle:
-                fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
             yield
         finally:
-            _check(_libc.setns(outer, CLONE_NEWNET))
-    finally:
-        os.close(outer)
+            _check(_libc.setns(outer.fileno(), CLONE_NEWNET))
+
+
+@contextmanager
+def loopback_only():
+    """Moves this thread, and the threads and processes that it starts, into a new namespace."""
+    with _returning():
+        _check(_libc.unshare(CLONE_NEWNET))
+        with socket.socket() as handle:
+            fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+        yield
+
+
+@contextmanager
+def inside(host):
+    """The same, into the namespace of a throw-away host."""
+    with _returning(), Path(f"/run/netns/testhost-{host.name}").open() as namespace:
+        _check(_libc.setns(namespace.fileno(), CLONE_NEWNET))
+        yield
 
 
 @pytest.fixture

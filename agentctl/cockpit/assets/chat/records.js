@@ -93,7 +93,7 @@ export class Records {
     this.decisions = decisions;
     if (cut) this.knownFrom = log[0]?.ts ?? Infinity;
     for (const record of log) {
-      const id = `${record.ts} ${record.index} ${record.key} ${record.sha256} ${record.redacted}`;
+      const id = `${record.ts} ${record.role} ${record.index} ${record.key} ${record.sha256} ${record.redacted}`;
       const parts = this.#seen.has(id) ? null : pieces(record);
       this.#seen.add(id);
       this.newest = Math.max(this.newest, record.ts);

@@ -1,0 +1,126 @@
+"""What the page says of protection, beside the bytes that the provider received."""
+
+import secrets
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.support.blind_detector import BlindDetector
+from tests.support.browsing import open_chat, say
+from tests.support.cockpit import serve
+from tests.support.provider import StandIn
+from tests.support.scratch import Scratch
+
+pytestmark = [pytest.mark.browser, pytest.mark.runtime]
+
+EMAIL, ASKING = "mira@tolland-post.ch", "Is Tolland ready?"
+
+
+@pytest.fixture
+def site(private_network, tmp_path):
+    """An agent whose detector finds nothing, so that a name without a title is surely missed."""
+    with StandIn() as provider, BlindDetector() as detector, Scratch(tmp_path) as scratch:
+        scratch.set_up(provider.url, mode=[detector.url])
+        ledger, running = yaml.safe_load(scratch.paths.ledger_file.read_text()), []
+
+        def restart_with(**sections):
+            scratch.paths.ledger_file.write_text(yaml.safe_dump(ledger | sections))
+            scratch.run("apply")
+            for bridge in running:
+                scratch.stop(bridge)
+            running[:] = [scratch.start_agent()]
+
+        restart_with()
+        yield SimpleNamespace(**locals(), address=serve(scratch)[1])
+
+
+def take_turn(page, provider, text):
+    """What the provider got in place of `text`."""
+    replies = page.locator(".assistant").count()
+    expect(page.locator("a[href='#/chat/ada'] .aside")).to_have_text("idle")
+    say(page, text)
+    expect(page.locator(".assistant")).to_have_count(replies + 1)
+    expect(page.get_by_role("button", name="Stop the turn")).to_be_hidden()
+    return provider.seen[-1].last_text
+
+
+def assert_revealed(page, sent, notes):
+    for _ in ("live", "after a reload"):
+        page.get_by_role("button", name="Reveal all").click()
+        expect(page.locator(".user .note")).to_have_text(notes)
+        expect(page.locator(".user .body")).to_have_text(sent)
+        page.reload()
+
+
+def test_each_reveal_is_what_the_provider_got_over_repeats_an_outage_and_changes_of_mode(site, page):
+    provider = site.provider
+    open_chat(page, site.address, "ada", "main")
+    sent = [take_turn(page, provider, text) for text in (ASKING, "Please ring Dr Tolland.", ASKING, ASKING)]
+    assert (sent[0], "Tolland" in sent[2]) == (ASKING, False)
+    notes = ["sent in clear", *["1 hidden"] * 3]
+    assert_revealed(page, sent, notes)
+    assert [record["role"] for record in site.scratch.log()].count("user") == 2, "the log lists a text once"
+
+    site.detector.failing = True
+    sent.append(take_turn(page, provider, f"Write to {EMAIL}"))
+    expect(page.locator(".advice:visible")).to_contain_text("the detector did not answer")
+    site.detector.failing = False
+    page.get_by_role("button", name="Send again").click()
+    expect(page.locator(".assistant").last).to_contain_text(f"You said: Write to {EMAIL}")
+    sent.append(provider.seen[-1].last_text)
+    assert sent[-2].startswith("[pii-filter: content withheld") and EMAIL not in sent[-1]
+    assert_revealed(page, sent, notes := [*notes, "withheld", "1 hidden"])
+
+    site.restart_with(pii_filter={})
+    expect(page.locator(".top .facts")).to_contain_text("Filter off")
+    sent.append(take_turn(page, provider, "Please ring Dr Tolland."))
+    assert EMAIL.encode() in provider.seen[-1].raw, "history goes out as it is too"
+    exposed = [notes[0], *(f"{note} at first, later sent in clear" for note in notes[1:]), "sent in clear"]
+    assert_revealed(page, sent, exposed)
+
+    site.restart_with()
+    expect(page.locator(".top .facts")).to_contain_text("Filter on")
+    sent.append(take_turn(page, provider, "Please ring Dr Tolland."))
+    assert_revealed(page, sent, [*exposed, "1 hidden"])
+
+
+def test_the_header_the_overview_a_trial_and_status_agree_with_the_wire(site, page):
+    text = f"Mail {EMAIL} with ghp_{secrets.token_hex(18)}"
+    exempt = {"p": site.ledger["providers"]["p"] | {"exempt": True}}
+    settings = [
+        ({}, "Filter on", 2, "All is well"),
+        ({"guards": {"personal_data": "off"}}, "Personal data sent in clear", 1, None),
+        ({"pii_filter": {}, "guards": {"enabled": True}}, "Filter off: only credentials hidden", 1, None),
+        ({"providers": exempt}, "Exempt from the filter", 0, "ada is not filtered"),
+    ]
+    for number, (sections, label, hidden, headline) in enumerate(settings):
+        if sections:
+            site.restart_with(**sections)
+        open_chat(page, site.address, "ada", f"s{number}")
+        expect(page.locator(".top .pill").last).to_have_text(label)
+        expect(page.locator(".warning .remark")).to_have_count(int(hidden < 2))
+        sent = take_turn(page, site.provider, text)
+        assert sent.count("[PII_") == hidden
+
+        page.get_by_role("link", name="Try a text").click()
+        page.get_by_role("textbox", name="Text to try").fill(text)
+        page.keyboard.press("Control+Enter")
+        expect(page.locator(".wire")).to_have_text(sent)
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator(".card .heading .pill").first).to_have_text(headline or label)
+        assert ("sees" in (said := site.scratch.run("status").stdout) or "see personal" in said) == (
+            hidden < 2
+        )
+
+
+def test_a_detector_that_is_healthy_but_fails_each_call_is_a_fault(site, page):
+    site.detector.failing = True
+    page.goto(f"{site.address}#/overview")
+    expect(page.locator(".card .heading .pill").first).to_have_text("Detector down")
+    expect(page.locator(".remark.bad")).to_contain_text("agentctl doctor")
+    assert "failing" in site.scratch.run("pii-filter", "status").stdout
+    site.detector.failing = False
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.locator(".card .heading .pill").first).to_have_text("All is well")
