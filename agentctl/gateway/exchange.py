@@ -53,7 +53,7 @@ class Exchange:
         upstream, codec, path = self.route
         url, query = self.route.url(self.query)
         headers = upstream.headers(codec, self.client.headers, self.login)
-        request = None if raw is None else Request.parse(codec, path, raw)
+        request = None if raw is None else Request.parse(codec, path, codec.opened(raw))
         posture = await upstream.channel.posture(request.model if request else "")
         data = restorer = None
         if request:
@@ -87,7 +87,7 @@ class Exchange:
             body = request.with_messages(request.messages)
             self.session.note_unfiltered()
         upstream.channel.prepare(body)
-        return msgspec.json.encode(body), restorer
+        return msgspec.json.encode(request.codec.sealed(request.path, body)), restorer
 
     def _restorer(self, request: Request) -> ReplyRestorer:
         return request.codec.restorer(

@@ -1,6 +1,7 @@
 """One small codec for each wire format. Codecs take values and return values."""
 
 from agentctl.gateway.codecs.anthropic import Anthropic
+from agentctl.gateway.codecs.code_assist import CodeAssist, CodeAssistAccount
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.codecs.completions import Completions
 from agentctl.gateway.codecs.embeddings import GoogleEmbeddings, OpenAIEmbeddings
@@ -15,5 +16,5 @@ CODECS: dict[Api, tuple[Codec, ...]] = {
     # One base URL and one SDK serve both of OpenAI's formats.
     "openai-completions": _OPENAI,
     "openai-responses": _OPENAI,
-    "google-generative-ai": (Google(), GoogleEmbeddings()),
+    "google-generative-ai": (Google(), GoogleEmbeddings(), CodeAssist(), CodeAssistAccount()),
 }

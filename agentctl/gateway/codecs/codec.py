@@ -48,6 +48,14 @@ class Codec(ABC):
     def check_query(self, path: str, query: Mapping[str, str]) -> None:  # noqa: B027
         """Raise `Refusal` if the reply would come in a form that cannot be restored."""
 
+    def opened(self, raw: bytes) -> bytes:
+        """A request's body with its conversation at the top level."""
+        return raw
+
+    def sealed(self, path: str, body: Node) -> Node:
+        """The inverse of `opened`."""
+        return body
+
     def model(self, path: str, body: Node) -> str:
         return str(body.get("model", ""))
 

@@ -12,7 +12,7 @@ from agentctl.gateway.refusal import not_understood
 from agentctl.gateway.walk import Node, Walk, words
 
 
-class _NoConversation(Codec):
+class NoConversation(Codec):
     """All of the body counts as instructions, which are never withheld: a note's vector would be wrong."""
 
     messages = ""
@@ -43,7 +43,7 @@ def _visit_google(node: Node, walk: Walk) -> Collection[str]:
     return Google.grammar.visit(node, walk)
 
 
-class OpenAIEmbeddings(_NoConversation, Completions):
+class OpenAIEmbeddings(NoConversation, Completions):
     """OpenAI's embeddings and moderations."""
 
     routes = re.compile(r"/embeddings|/moderations")
@@ -56,7 +56,7 @@ class OpenAIEmbeddings(_NoConversation, Completions):
     )
 
 
-class GoogleEmbeddings(_NoConversation, Google):
+class GoogleEmbeddings(NoConversation, Google):
     """Gemini's embeddings."""
 
     routes = re.compile(r"/v1(?:beta|alpha)?/models/[\w.-]+:(?:embedContent|batchEmbedContents)")
