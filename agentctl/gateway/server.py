@@ -21,7 +21,15 @@ from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
 from agentctl.gateway.request import parsing
-from agentctl.gateway.upstream import CREDENTIAL_HEADERS, Route, Upstream, Upstreams, codec_for, unknown_route
+from agentctl.gateway.upstream import (
+    CREDENTIAL_HEADERS,
+    TOKEN,
+    Route,
+    Upstream,
+    Upstreams,
+    codec_for,
+    unknown_route,
+)
 from agentctl.gateway.walk import Node
 from agentctl.ledger.schema.fields import Tier
 from agentctl.redact.session import Session
@@ -32,7 +40,15 @@ TOKEN_HEADER = "x-agentctl-token"
 """For a client whose key header holds a login of its own."""
 URL_HEADER = "x-agentctl-url"
 """Where a redirected request was bound."""
-_SESSION_HEADERS = ("x-agentctl-session", "x-claude-code-session-id", "session_id", "session-id")
+_CARRIERS = (TOKEN_HEADER, "openai-project")
+"""Headers that bring the token and are no login. Codex can fill in only the second from a variable."""
+_SESSION_HEADERS = (
+    "x-agentctl-session",
+    "x-claude-code-session-id",
+    "x-opencode-session-id",
+    "session_id",
+    "session-id",
+)
 
 _log = logging.getLogger(__name__)
 # aiohttp's own reports of a malformed request quote its bytes.
@@ -106,8 +122,8 @@ class Gateway:
         await self._http.shutdown(0.1)
         await self.upstreams.aclose()
 
-    def grant(self, session: str, *, pinned: bool = True, prefix: str = "agentctl") -> Grant:
-        grant = Grant(f"{prefix}-{secrets.token_urlsafe(32)}", session, pinned)
+    def grant(self, session: str, *, pinned: bool = True) -> Grant:
+        grant = Grant(f"agentctl-{secrets.token_urlsafe(32)}", session, pinned)
         self._grants[grant.token] = grant
         return grant
 
@@ -139,7 +155,7 @@ class Gateway:
         return response
 
     def _shape(self, request: web.BaseRequest) -> Codec:
-        named = self.upstreams.named.get(request.path.split("/")[1] if "/" in request.path else "")
+        named = self.upstreams.at(request.path.split("/")[1] if "/" in request.path else "")
         found = self.upstreams.under(request.headers.get(URL_HEADER, ""))
         upstream = found[0] if found else named
         return CODECS[upstream.provider.api if upstream else "openai-completions"][0]
@@ -162,6 +178,8 @@ class Gateway:
             return web.Response(
                 body=msgspec.json.encode(await endpoint(call)), content_type="application/json"
             )
+        if request.headers.get("upgrade"):  # on this status Codex falls back at once
+            raise Refusal(426, "the gateway filters HTTP, and no WebSocket; nothing was sent")
         route, url = self._route(request)
         if (
             route.upstream.takes_login
@@ -179,17 +197,18 @@ class Gateway:
 
     def _authenticate(self, request: web.BaseRequest) -> tuple[Grant, dict[str, str]]:
         """The caller's grant, and the credentials of its own that it sent as well."""
-        offered = {
-            name: request.headers[name]
-            for name in (TOKEN_HEADER, *CREDENTIAL_HEADERS)
-            if name in request.headers
-        }
-        keys = {name: value.rpartition(" ")[2] for name, value in offered.items()}
-        token = next((key for key in [*keys.values(), request.query.get("key")] if key in self._grants), None)
-        if token is None:
+        headers = request.headers
+        offered = {name: headers[name] for name in (*_CARRIERS, *CREDENTIAL_HEADERS) if headers.get(name)}
+        found = map(TOKEN.search, [*offered.values(), request.query.get("key", "")])
+        grant = next((self._grants[token[0]] for token in found if token and token[0] in self._grants), None)
+        if grant is None:
             raise Refusal(401, "the gateway answers only the token of its own run")
-        own = (name for name, key in keys.items() if key not in self._grants and name != TOKEN_HEADER)
-        return self._grants[token], {name: offered[name] for name in own}
+        own = (
+            name
+            for name, value in offered.items()
+            if name not in _CARRIERS and not value.endswith(grant.token)
+        )
+        return grant, {name: offered[name] for name in own}
 
     def _route(self, request: web.BaseRequest) -> tuple[Route, URL]:
         upstream: Upstream | None
@@ -198,11 +217,15 @@ class Gateway:
             upstream, path = self.upstreams.locate(str(url.with_query(None)))
         else:
             url, (name, _, rest) = request.rel_url, request.path[1:].partition("/")
-            upstream, path = self.upstreams.named.get(name), f"/{rest}"
-        codec = upstream and codec_for(upstream, request.method, path)
-        if not upstream or not codec:
-            raise unknown_route()
-        return Route(upstream, codec, path), url
+            upstream, path = self.upstreams.at(name), f"/{rest}"
+        if upstream:
+            diverted = (other for header, other in upstream.diversions.items() if header in request.headers)
+            upstream = next(diverted, upstream)
+            # The AI SDK, which opencode uses, expects Anthropic's base URL to end in `/v1`.
+            for candidate in (path, f"/v1{path}"):
+                if codec := codec_for(upstream, request.method, candidate):
+                    return Route(upstream, codec, candidate), url
+        raise unknown_route()
 
 
 async def _read(request: web.BaseRequest) -> bytes:

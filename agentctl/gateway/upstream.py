@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.walk import words
+from agentctl.ledger.schema.fields import Api
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 
@@ -16,14 +17,23 @@ _RELAY_HEADER = "cf-aig-authorization"
 """The client's key for Cloudflare's AI Gateway, which goes beside the provider's."""
 CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key", _RELAY_HEADER)
 
+TOKEN = re.compile(r"agentctl-[\w-]{43}$", re.ASCII)
+"""A run's token, at the end of a header. What precedes it may imitate a key's shape."""
+SUBSCRIPTION_KEY = "sk-ant-oat"
+"""How the token of a Claude subscription begins."""
+
 _FORWARDED = re.compile(
     r"accept|user-agent|idempotency-key|x-app|x-title|http-referer|originator|x-initiator|chatgpt-account-id"
     r"|(x-)?session[-_]id|x-(session-)?affinity|x-client-request-id|x-goog-api-client|x-interaction-type"
+    r"|version|thread-id|x-codex-(beta-features|window-id|turn-state|routing-hint|exclude[a-z-]*)"
+    r"|x-openai-(subagent|internal-[a-z-]+)"
     r"|x-(github-)?api-version|x-billing-invoke-origin"
     r"|(anthropic|openai|x-stainless|x-claude-code|x-openrouter|x-opencode|copilot|editor)-[a-z-]+"
 )
 """Headers are not scanned, so only those that the vendors' clients fill in by themselves go on."""
-_QUERY = words("beta alt api-version limit after_id before_id lifecycle lifecycle[] pageSize pageToken")
+_QUERY = words(
+    "beta alt api-version client_version limit after_id before_id lifecycle lifecycle[] pageSize pageToken"
+)
 _MAX_FOUND = 64
 
 
@@ -39,9 +49,11 @@ class Upstream:
     bearer: bool = False
     """The key is a login's token, and goes in `Authorization` whatever the format."""
     takes_login: bool = False
-    """With no key of ours, the client's own login is passed on."""
+    """A client's own login is passed on. It wins over our key, as the client chose it over the token."""
     stands_for: tuple[str, ...] = ()
     """Other base URLs whose requests come here, for clients that ignore a base-URL variable."""
+    diversions: dict[str, "Upstream"] = field(default_factory=dict)
+    """Where a request goes instead if it has one of these headers."""
     channel: Channel = field(init=False)
 
     def __post_init__(self) -> None:
@@ -49,16 +61,26 @@ class Upstream:
 
     def headers(self, codec: Codec, received: Mapping[str, str], login: Mapping[str, str]) -> dict[str, str]:
         """`login` is the client's own credentials, which never include the run's token."""
+        listed = ((name.lower(), value) for name, value in received.items())
         headers = {
-            name.lower(): value for name, value in received.items() if _FORWARDED.fullmatch(name.lower())
+            name: rest
+            for name, value in listed
+            if _FORWARDED.fullmatch(name) and (rest := TOKEN.sub("", value).strip())
         }
         if _RELAY_HEADER in login:
             headers[_RELAY_HEADER] = login[_RELAY_HEADER]
-        if self.key:
-            return headers | (
-                {"authorization": f"Bearer {self.key}"} if self.bearer else codec.key_header(self.key)
-            )
-        return headers | dict(login if self.takes_login else {})
+        if self.takes_login and login.keys() - {_RELAY_HEADER}:
+            return headers | dict(login)
+        if self.key and (self.bearer or self.key.startswith(SUBSCRIPTION_KEY)):
+            return headers | {"authorization": f"Bearer {self.key}"}
+        return headers | (codec.key_header(self.key) if self.key else {})
+
+    def key_for(self, token: str) -> str:
+        """The run's token in the shape of our key, from which pi tells what kind of account it has."""
+        return (
+            next(shape for shape in (SUBSCRIPTION_KEY, "sk-", "") if (self.key or "").startswith(shape))
+            + token
+        )
 
 
 class Route(NamedTuple):
@@ -115,20 +137,39 @@ class Upstreams:
                 return upstream, path
         for api, codecs in CODECS.items():
             for codec in codecs:
-                if (match := re.search(f"(?:{codec.routes.pattern})$", url)) and self._open_env is not None:
-                    return self._adopt(url[: match.start()], api, self._open_env), match[0]
+                if match := re.search(f"(?:{codec.routes.pattern})$", url):
+                    return self.adopt(url[: match.start()], api), match[0]
         raise unknown_route()
 
-    def _adopt(self, base_url: str, api: str, env: Mapping[str, str]) -> Upstream:
-        if f"{api} {base_url}" not in self._found:
-            if len(self._found) == _MAX_FOUND:
-                raise Refusal(400, f"one run can use up to {_MAX_FOUND} providers; nothing was sent")
-            try:
-                provider = Provider.model_validate({"base_url": base_url, "api": api})
-            except ValueError:
-                raise unknown_route() from None
-            self._found[f"{api} {base_url}"] = Upstream(base_url, provider, None, env, takes_login=True)
-        return self._found[f"{api} {base_url}"]
+    def adopt(self, base_url: str, api: Api, key: str | None = None) -> Upstream:
+        """The upstream for a provider that the client chose by itself."""
+        base_url, known = base_url.rstrip("/"), [*self.named.values(), *self._found.values()]
+        for each in known:
+            if each.provider.base_url.rstrip("/") == base_url and CODECS[each.provider.api] == CODECS[api]:
+                return each
+        # OpenRouter and Fireworks serve Anthropic's format one level above OpenAI's, with the same key.
+        twin = next((each for each in known if each.provider.base_url.rstrip("/") == f"{base_url}/v1"), None)
+        if self._open_env is None:
+            raise unknown_route()
+        if len(self._found) == _MAX_FOUND:
+            raise Refusal(400, f"one run can use up to {_MAX_FOUND} providers; nothing was sent")
+        fields = (twin.provider.model_dump() if twin else {}) | {"base_url": base_url, "api": api}
+        try:
+            provider = Provider.model_validate(fields)
+        except ValueError:
+            raise unknown_route() from None
+        upstream = Upstream(base_url, provider, key, self._open_env, takes_login=True)
+        if twin:
+            upstream = replace(twin, provider=provider, stands_for=(), diversions={})
+        self._found[f"own-{len(self._found)}"] = upstream
+        return upstream
+
+    def segment_of(self, upstream: Upstream) -> str:
+        """The first segment of the gateway's paths for it."""
+        return next(name for name, each in (self.named | self._found).items() if each is upstream)
+
+    def at(self, segment: str) -> Upstream | None:
+        return self.named.get(segment) or self._found.get(segment)
 
     async def aclose(self) -> None:
         for upstream in [*self.named.values(), *self._found.values()]:
