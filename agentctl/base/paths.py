@@ -108,6 +108,9 @@ class Paths:
     def agent_spec(self, name: str) -> Path:
         return self.agent_specs / name / "spec.json"
 
+    def agent_gitconfig(self, name: str) -> Path:
+        return self.agent_specs / name / "gitconfig"
+
     def agent_files(self, name: str) -> Path:
         """The applied copy of the agent's ledger folder: instructions and runtime settings."""
         return self.agent_specs / name / "files"
@@ -118,6 +121,13 @@ class Paths:
     def agent_records(self, name: str) -> Path:
         """The agent's maps, withheld records, verdict cache and side-log."""
         return self.agent_home(name) / ".cache/agentctl"
+
+    def agent_state(self, name: str) -> Path:
+        """What root notes of an agent: that it was stopped, and how its schedules last ran."""
+        return self.state / "agents" / name
+
+    def schedule(self, agent: str, name: str) -> Path:
+        return self.etc / f"schedules/{agent}.{name}.json"
 
     def agent_socket(self, name: str) -> Path:
         return self.under(f"/run/agentctl/{name}/control.sock")

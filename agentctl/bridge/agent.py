@@ -75,10 +75,17 @@ def _claim(paths: Paths, spec: AgentSpec) -> None:
         process.become(spec.user, owning=folder)
 
 
+def _set_all(*events: asyncio.Event) -> None:
+    for event in events:
+        event.set()
+
+
 async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream) -> None:
     stop, events = asyncio.Event(), Events()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    at_once = asyncio.Event()  # SIGQUIT is `agent stop`, which waits for no turn.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGQUIT, _set_all, at_once, stop)
     conversations = Conversations(events)
     control = ControlSocket(
         conversations, events, partial(_describe, spec, context, upstream), context.paths.rooted
@@ -94,7 +101,7 @@ async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream) -> No
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), _TIDY_SECONDS)
                 await conversations.retire()
-            await conversations.close(DRAIN_SECONDS)
+            await conversations.close(0 if at_once.is_set() else DRAIN_SECONDS)
 
 
 def _describe(spec: AgentSpec, context: RunContext, upstream: Upstream) -> Event:

@@ -36,6 +36,7 @@ class RuntimeStarter:
         self._home, self._files = paths.agent_home(spec.name), paths.agent_files(spec.name)
         self._runtime = runtime = RUNTIMES[spec.runtime](stack)
         account = {"HOME": str(self._home), "USER": spec.user, "LOGNAME": spec.user, "SHELL": "/bin/bash"}
+        account["GIT_CONFIG_SYSTEM"] = str(paths.agent_gitconfig(spec.name))
         given = {name: env[name] for name in (*_INHERITED, *spec.tool_env) if name in env}
         self._env = exempting_loopback({"LANG": "C.UTF-8", **account, **given})
         link_settings(self._files, self._home / runtime.settings_folder, runtime.instructions)

@@ -53,6 +53,9 @@ COMMANDS: dict[str, str | Group] = {
             "send": "agent.bridge.send",
             "logs": "agent.unit.logs",
             "restart": "agent.unit.restart",
+            "stop": "agent.unit.stop",
+            "start": "agent.unit.start",
+            "trigger": "agent.unit.trigger",
         },
     ),
     "secret": Group(

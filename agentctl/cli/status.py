@@ -43,6 +43,24 @@ def print_filter(found: "FilterStatus") -> None:
     print(*(f"{name + ':':17}{value}" for name, value in lines.items() if value), *found.notes, sep="\n")
 
 
+def _print_schedules(reports: "list[HostStatus]") -> None:
+    rows = [
+        {
+            "agent": each.agent,
+            "schedule": each.name,
+            "when": each.when,
+            "last run": each.last_run and f"{each.last_run:%Y-%m-%d %H:%M} UTC",
+            "result": each.result,
+            "session": each.session,
+        }
+        for found in reports
+        for each in found.schedules
+    ]
+    if rows:
+        print()
+        print_rows(rows, False, "")
+
+
 def print_status(found: "HostStatus") -> None:
     from agentctl.ledger.repo.history import Revision
 
@@ -50,6 +68,7 @@ def print_status(found: "HostStatus") -> None:
         when = f"{found.applied_at:%Y-%m-%d %H:%M} UTC by agentctl {found.version}"
         print(f"{found.host} runs {Revision(found.commit, found.dirty)}, applied {when}\n")
     print_rows([agent.model_dump() for agent in found.agents], False, f"{found.host} has no agents.")
+    _print_schedules([found])
     print()
     print_filter(found.pii_filter)
     for note in found.notes:
@@ -74,6 +93,7 @@ def _print_fleet(reports: "list[HostStatus]") -> None:
     if agents := [{"host": found.host, **agent.model_dump()} for found in reports for agent in found.agents]:
         print()
         print_rows(agents, False, "")
+    _print_schedules(reports)
     for found in reports:
         print_lines(f"{found.host}: {note}" for note in (*found.pii_filter.notes, *found.notes))
 

@@ -21,8 +21,7 @@ DROP_IN = "10-agentctl.conf"
 
 MODELS = {Mode.LOCAL: PRIVACY_FILTER, Mode.LOCAL_JS: RAMPART}
 
-LANES = 4
-"""How many agents start at once."""
+STARTING_AT_ONCE = 4
 
 
 def is_agent_name(name: str) -> bool:
@@ -43,14 +42,24 @@ def agent_of(unit: str) -> str:
     return unit.partition("@")[2].removesuffix(".service")
 
 
+def schedule_timer(agent: str, name: str) -> str:
+    return f"agentctl-schedule-{agent}.{name}.timer"
+
+
+def schedule_of(timer: str) -> tuple[str, str]:
+    agent, _, name = timer.removeprefix("agentctl-schedule-").removesuffix(".timer").partition(".")
+    return agent, name
+
+
+SCHEDULE_TIMERS = schedule_timer("*", "*")
 AGENT_UNITS = tuple(agent_unit(runtime, "*") for runtime in get_args(Runtime))
-UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET, *COCKPIT_UNITS, *AUDIT_UNITS, METRICS)
+UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET, *COCKPIT_UNITS, SCHEDULE_TIMERS, *AUDIT_UNITS, METRICS)
 """Patterns for every unit that `apply` starts. One that the ledger does not call for is removed."""
 
 
 def wants_link(paths: Paths, unit: str) -> Path:
     """The link that `systemctl enable` would make."""
-    target = "sockets" if unit.endswith(".socket") else "multi-user"
+    target = {"socket": "sockets", "timer": "timers"}.get(unit.rpartition(".")[2], "multi-user")
     return paths.units / f"{target}.target.wants" / unit
 
 
@@ -69,6 +78,11 @@ def applied_agents(paths: Paths) -> dict[str, str]:
             if is_agent_name(agent_of(link.name))
         )
     )
+
+
+def stop_mark(paths: Paths, agent: str) -> Path:
+    """While this file exists, neither `apply` nor a reboot starts the agent."""
+    return paths.agent_state(agent) / "stopped"
 
 
 def staged(paths: Paths) -> Path:

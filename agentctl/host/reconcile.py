@@ -219,6 +219,10 @@ class _Run:
     def outcome(self, remarks: list[str]) -> PlanResult:
         if not self.job.ledger.pii_filter.enabled:
             remarks = [*remarks, notes.FILTER_OFF]
+        stopped = (
+            a for a in self.job.ledger.placement[self.job.host] if layout.stop_mark(self.paths, a).exists()
+        )
+        remarks = [*remarks, *map(notes.stopped, stopped)]
         scrub = self.secrets.store.scrubber()
         changes: list[PlannedChange] = [
             c.model_copy(update={"diff": list(map(scrub, c.diff))}) for c in self.changes

@@ -79,6 +79,8 @@ class Observed(Resources):
 
     retired: set[str] = field(default_factory=set)
     """Removed agents whose homes are still in place."""
+    stopped: set[str] = field(default_factory=set)
+    """The agents that an operator has stopped."""
     units: dict[str, str] = field(default_factory=dict)
     """The state of each unit that is not simply stopped."""
     parts: dict[str, bool] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""`agent logs` and `agent restart`."""
+"""`agent logs`, `restart`, `stop`, `start` and `trigger`."""
 
 import os
 from typing import Annotated
@@ -10,11 +10,11 @@ from agentctl.cli.context import options
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
 
 
-def _hand_over(ctx: typer.Context, name: str, *words: str) -> None:
+def _hand_over(ctx: typer.Context, name: str, verb: str, *words: str) -> None:
     """If the agent is on another host, run the command there and exit as it does."""
     from agentctl.fleet.forward import forward
 
-    code = forward(options(ctx).paths, options(ctx).host, name, ["agent", *words, name], stdin=b"")
+    code = forward(options(ctx).paths, options(ctx).host, name, ["agent", verb, name, *words], stdin=b"")
     if code is not None:
         raise typer.Exit(code)
 
@@ -38,5 +38,34 @@ def restart(ctx: typer.Context, name: Name) -> None:
     from agentctl.host.system import agent_unit
 
     _hand_over(ctx, name, "restart")
-    agent_unit.restart(options(ctx).paths, name)
+    agent_unit.start(options(ctx).paths, name, restart=True)
     print(f"Agent {name} is running again.")
+
+
+def stop(ctx: typer.Context, name: Name) -> None:
+    """Stop an agent now, cutting off its turns. Neither `apply` nor a reboot starts it again."""
+    from agentctl.fleet import agents
+
+    _hand_over(ctx, name, "stop")
+    agents.stop(options(ctx).paths, name)
+    again = "run" if options(ctx).paths.rooted else "start"
+    print(f"Agent {name} is stopped until `agentctl agent {again} {name}`.")
+
+
+def start(ctx: typer.Context, name: Name) -> None:
+    """Start an agent that was stopped."""
+    from agentctl.host.system import agent_unit
+
+    _hand_over(ctx, name, "start")
+    agent_unit.start(options(ctx).paths, name, restart=False)
+    print(f"Agent {name} is running.")
+
+
+def trigger(
+    ctx: typer.Context, name: Name, schedule: Annotated[str, typer.Argument(help="A key of its `schedules`.")]
+) -> None:
+    """Run one of an agent's schedules now, as its timer does, and print the reply."""
+    from agentctl.fleet.agents import run_schedule
+
+    _hand_over(ctx, name, "trigger", schedule)
+    print(run_schedule(options(ctx).paths, name, schedule))

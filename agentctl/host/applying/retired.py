@@ -46,6 +46,7 @@ def retired_agents(paths: Paths) -> set[str]:
 def retire(paths: Paths, agent: str) -> None:
     _folder(paths).mkdir(mode=0o700, exist_ok=True)
     _move(SecretStore(paths).folder(agent), _folder(paths) / agent / "secrets")
+    shutil.rmtree(paths.agent_state(agent), ignore_errors=True)
     _stamp(paths, _mark(paths, agent))
 
 

@@ -19,11 +19,13 @@ from agentctl.host.system import accounts, systemd
 
 def _owned(paths: Paths) -> Iterator[Path]:
     """What only `apply` makes, so that anything else there is left over. Scratch files count."""
-    templates = [pattern.replace("*", "") for pattern in layout.UNITS]
+    templates = [pattern.replace("@*", "@") for pattern in layout.UNITS]
+    templates.append(layout.SCHEDULE_TIMERS.replace(".timer", ".service"))
     drop_ins = [f"{pattern}.d/{layout.DROP_IN}" for pattern in layout.AGENT_UNITS]
     env_files = [paths.agent_env("*"), paths.shared_env, paths.detector_env]
     units = [paths.units / name for name in (*templates, *drop_ins, layout.SLICE)]
-    for pattern in (*env_files, *units, paths.automaton, paths.applied_policy, paths.cockpit_settings):
+    settings = [paths.automaton, paths.applied_policy, paths.cockpit_settings, paths.schedule("*", "*")]
+    for pattern in (*env_files, *units, *settings):
         for path in (pattern, scratch_name(pattern)):
             yield from paths.root.glob(str(path.relative_to(paths.root)))
     yield from paths.agent_specs.rglob("*")
@@ -71,6 +73,7 @@ def observe(paths: Paths, want: Desired, record: ApplyRecord) -> Observed:
     for path in {*wanted, *_owned(paths), *_emptied_drop_in_folders(paths, want)}:
         _read(path, wanted.get(path), have, rooted=paths.rooted)
     _agents(paths, want, have)
+    have.stopped = {agent for agent in want.agents if layout.stop_mark(paths, agent).exists()}
     have.sent_secrets = SecretStore(paths).sent()
     if paths.rooted:  # Nothing is started there, so an enabled unit is as good as a running one.
         have.units = {link.name: "active" for link in have.links}

@@ -88,6 +88,8 @@ class _Planner:
 
     def _reason_to_start(self, unit: str, edits: Edits) -> str:
         service, have = self.want.services[unit], self.have
+        if layout.agent_of(unit) in have.stopped:
+            return ""
         if have.units.get(unit) != "active":
             known = layout.wants_link(self.paths, unit) in have.links
             return f"it is {have.units.get(unit, 'stopped')}" if known else "it is new"

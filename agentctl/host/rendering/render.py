@@ -12,6 +12,7 @@ from agentctl.detect.models.tuning import Tuning
 from agentctl.host import layout
 from agentctl.host.rendering.audit import add_audit
 from agentctl.host.rendering.cockpit import add_cockpit
+from agentctl.host.rendering.schedules import add_schedules
 from agentctl.host.rendering.variables import Lookup, Variables, agent_variables, shared_variables
 from agentctl.host.resources import (
     PRIVATE_FILE,
@@ -63,7 +64,9 @@ def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
     if agents and ledger.pii_filter.mode is Mode.LOCAL:
         renderer.add_detector(len(agents))
     for index, agent in enumerate(agents):
-        renderer.add_agent(agent, agents[index - layout.LANES] if index >= layout.LANES else None)
+        earlier = index - layout.STARTING_AT_ONCE
+        renderer.add_agent(agent, agents[earlier] if earlier >= 0 else None)
+        add_schedules(renderer.want, agent, inputs.paths, inputs.python)
     add_cockpit(renderer.want, ledger.cockpit, host, inputs.paths, inputs.python)
     return renderer.want
 
@@ -141,6 +144,8 @@ class _Renderer:
         variables = agent_variables(self.ledger, agent, self.inputs.secret)
         if "PATH" in variables.plain and not self.paths.rooted:
             variables.plain["PATH"] = self._search_path(agent, variables.plain["PATH"])
+        gitconfig = self.paths.agent_gitconfig(agent.name)
+        self.want.files[gitconfig] = File(fill("gitconfig", agent=agent), Access(0o640, group=user))
         spec = AgentSpec(
             name=agent.name,
             user=user,

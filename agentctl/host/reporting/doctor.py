@@ -19,7 +19,7 @@ from agentctl.detect import weights
 from agentctl.detect.models.tuning import Tuning
 from agentctl.detect.pipeline import open_detector
 from agentctl.detect.spans import Unchecked
-from agentctl.host import layout, reconcile
+from agentctl.host import layout, reconcile, schedules
 from agentctl.host.applying import workplaces
 from agentctl.host.needed_secrets import Secrets, missing_secrets
 from agentctl.host.reporting import notes
@@ -36,6 +36,8 @@ APPLY = "run `agentctl apply`"
 
 
 class Diagnosis(BaseModel):
+    """The result of one check."""
+
     level: Literal["ok", "warning", "fault"]
     check: str
     detail: str
@@ -69,10 +71,18 @@ def examine(job: reconcile.ReconcileJob, answers: Callable[[str], bool]) -> Iter
     elif agents or settings.mode is not Mode.LOCAL:  # With no agent, a host has no detector service.
         yield from _filter(paths, settings)
     yield from _providers(paths, list(agents))
+    for each in schedules.statuses(paths):
+        if each.result == "failed":
+            detail = f"the last run of {each.agent}'s {each.name} failed"
+            yield _warning("schedule", detail, f"see `agentctl agent logs {each.agent}`")
     yield from (_agent(paths, name, answers(name)) for name in agents)
 
 
 def _agent(paths: Paths, name: str, answers: bool) -> Diagnosis:
+    if full := notes.full_disk(paths.agent_home(name)):
+        return _fault("agent", f"{name} cannot keep its sessions: {full}", "free some space, then send again")
+    if layout.stop_mark(paths, name).exists():
+        return _warning("agent", f"{name} was stopped by hand", f"run `agentctl agent start {name}`")
     if answers:
         return _ok("agent", f"{name} answers")
     fix = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"

@@ -10,7 +10,9 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.host import layout
 from agentctl.host.record import ApplyRecord, read_record
+from agentctl.host.reporting import notes
 from agentctl.host.reporting.filter_status import FilterStatus, read_filter_status, readable_ledger
+from agentctl.host.schedules import ScheduleStatus, statuses
 from agentctl.host.system import systemd
 from agentctl.ledger.applied import load_agent
 from agentctl.ledger.repo import history
@@ -18,6 +20,8 @@ from agentctl.ledger.schema.ledger import Ledger
 
 
 class AgentStatus(BaseModel):
+    """One agent of a host, applied or only in the ledger."""
+
     name: str
     state: str
     """`running`, `stopped`, `not applied`, or systemd's word, such as `failed`."""
@@ -27,12 +31,15 @@ class AgentStatus(BaseModel):
 
 
 class HostStatus(BaseModel):
+    """What `status` reports of one host."""
+
     host: str
     commit: str | None
     dirty: bool
     version: str | None
     applied_at: datetime | None
     agents: list[AgentStatus]
+    schedules: list[ScheduleStatus] = []
     pii_filter: FilterStatus
     notes: list[str]
 
@@ -69,6 +76,11 @@ def _notes(paths: Paths, host: str, ledger: Ledger | None, record: ApplyRecord) 
         yield "Nothing is applied yet: run `agentctl apply`."
     elif (revision := history.revision(paths.ledger)).commit and revision != (record.commit, record.dirty):
         yield f"The ledger is now at {revision}: see `agentctl plan`."
+    for agent in layout.applied_agents(paths):
+        if layout.stop_mark(paths, agent).exists():
+            yield notes.stopped(agent)
+        if full := notes.full_disk(paths.agent_home(agent)):
+            yield f"Agent {agent} cannot keep its sessions: {full}."
     if not record.finished:
         owed = f", and {', '.join(record.owed)} must still start" if record.owed else ""
         yield f"The last apply has not finished{owed}: run `agentctl apply`."
@@ -85,6 +97,7 @@ def read_status(paths: Paths, host: str, answers: Callable[[str], bool]) -> Host
         version=record.version if record.time else None,
         applied_at=record.time,
         agents=[*_agents(paths, answers), *pending],
+        schedules=list(statuses(paths)),
         pii_filter=read_filter_status(paths, ledger),
         notes=list(_notes(paths, host, ledger, record)),
     )

@@ -62,7 +62,7 @@ def _restart(unit: str) -> str | None:
 def restart(units: list[str]) -> Iterator[tuple[str, str | None]]:
     """Each unit once it is ready or, with the journal's last lines, has failed. Agents go last."""
     yield from ((unit, _restart(unit)) for unit in units if not layout.agent_of(unit))
-    pool = ThreadPoolExecutor(layout.LANES)
+    pool = ThreadPoolExecutor(layout.STARTING_AT_ONCE)
     try:
         started = {pool.submit(_restart, unit): unit for unit in units if layout.agent_of(unit)}
         yield from ((started[done], done.result()) for done in as_completed(started))

@@ -18,6 +18,7 @@ from agentctl.ledger.schema.fields import (
     Word,
 )
 from agentctl.ledger.schema.guards import EgressEntry
+from agentctl.ledger.schema.schedules import Schedule, ScheduleName
 
 Quota = Annotated[str, Shape(r"[1-9][0-9]{0,5}%", "this is not a CPU quota", "write 200% for two cores")]
 Size = Annotated[
@@ -29,6 +30,23 @@ Value = Annotated[
     # Editors read `8080` and `true` as other types; agentctl takes them as they are written.
     WithJsonSchema({"type": ["string", "number", "boolean"]}),
 ]
+
+
+GitText = Annotated[
+    str,
+    Shape(
+        r'[^\x00-\x1f<>"\\]{1,200}', "git cannot put this in a commit", 'write one line without <, >, " or \\'
+    ),
+]
+
+
+class GitIdentity(Section):
+    """The author of an agent's commits."""
+
+    name: GitText | None = None
+    """By default, the agent's name."""
+    email: GitText | None = None
+    """By default, NAME@HOST."""
 
 
 class Limits(Section):
@@ -76,6 +94,10 @@ class AgentSettings(Section):
     """Hosts and tools, beyond the fleet's, to which a restored value may go."""
     min_tier: Tier | None = None
     """The least privacy tier that the agent's provider must have."""
+    schedules: dict[ScheduleName, Schedule] = {}
+    """Prompts that are sent at set times, by name."""
+    git: GitIdentity = GitIdentity()
+    """The author of the agent's commits, unless a repository names its own."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +118,8 @@ class Agent:
     """The default folder, then the agent's own, whose files win."""
     egress_allow: tuple[str, ...]
     min_tier: Tier | None
+    schedules: dict[str, Schedule]
+    git: GitIdentity
 
 
 def with_defaults(own: Any, default: Any) -> Any:
