@@ -1,15 +1,19 @@
 """The guards' part in each model request, and the state of each session."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 
 from agentctl.gateway.hooks import GatewayHooks, Progress
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request
+from agentctl.guards.calls import ToolNames
 from agentctl.guards.findings import Finding
-from agentctl.guards.live import requests, switches
+from agentctl.guards.foreign.shapes import Normaliser, calls_in
+from agentctl.guards.live import calls, requests, switches
 from agentctl.guards.live.session import GuardContext, GuardSession
 from agentctl.posture.tiers import Posture
 from agentctl.redact import outbound
+from agentctl.redact.inbound import RestoredCall
 from agentctl.redact.session import Session
 
 _KEPT = 256
@@ -23,6 +27,10 @@ class GuardHooks(GatewayHooks):
         self.setup, self._others = setup, others
         self.has_sent = False
         """Until a model has been asked, no tool can have run."""
+        self.normalised: Normaliser = ToolNames().normalised
+        """Reads a call in the names of the clients that are known."""
+        self.hooked_clients: list[Callable[[Mapping[str, str]], bool]] = []
+        """Each tells by a request's headers that a client with working hooks sent it."""
         self._sessions: dict[str, GuardSession] = {}
 
     def of(self, session: Session) -> GuardSession:
@@ -54,6 +62,18 @@ class GuardHooks(GatewayHooks):
     ) -> Collection[str]:
         found = [Finding(value, span.label) for value, span in findings]
         return await requests.cleared(self.of(session), provider, found)
+
+    def client_checks_calls(self, headers: Mapping[str, str]) -> bool:
+        return any(is_hooked(headers) for is_hooked in self.hooked_clients)
+
+    async def check_call(self, session: Session, call: RestoredCall) -> str | None:
+        if call.fault:
+            return call.fault
+        for each in calls_in(call.name, call.input, self.normalised):
+            verdict = await calls.decide(self.of(session), each, Path.cwd())
+            if verdict.verdict != "allow":
+                return verdict.message
+        return None
 
     def progress(self, session: Session, state: Progress) -> None:
         self._others.progress(session, state)

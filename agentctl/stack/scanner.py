@@ -50,7 +50,8 @@ class ScanSettings(NamedTuple):
 
 async def own_model(settings: PiiFilter, paths: Paths, env: Mapping[str, str]) -> Detector:
     """The model of a person's run, which needs no service of the host's."""
-    if settings.mode is Mode.LOCAL_JS and not paths.local_js_weights.exists():
+    if settings.mode is Mode.LOCAL_JS and not paths.applied_policy.exists():
+        # No `apply` has put the weights in place.
         from agentctl.detect.models.pins import RAMPART
         from agentctl.detect.rampart import RampartDetector
         from agentctl.detector_server.local_weights import weights_for_user

@@ -11,7 +11,7 @@ from pathlib import Path
 from agentctl.base.errors import AgentctlError
 from agentctl.gateway.server import EndpointCall
 from agentctl.runtimes.interface import Launch, WrapRun
-from agentctl.runtimes.registry import CLIENTS
+from agentctl.runtimes.registry import CLIENTS, normalised
 from agentctl.stack.setup import GatewayStack
 
 _SHIM = Path(__file__).with_name("shim.py")
@@ -24,6 +24,8 @@ class Launcher:
     def __init__(self, stack: GatewayStack, run: WrapRun) -> None:
         self._run, self._url = run, stack.gateway.url
         self._clients = {name: client(stack) for name, client in CLIENTS.items()}
+        if stack.guards:
+            stack.guards.normalised = normalised
         stack.gateway.endpoints["launch"] = self._from_shim
 
     def prepare(self, env: dict[str, str]) -> dict[str, str]:

@@ -14,10 +14,10 @@ from agentctl.guards.exfiltration.shell.trace import TracedCommand, trace
 from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import CallContext
 
-_REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
-_SHELL_TOOL = re.compile(r"(?i)sh$|shell|exec|run|terminal")
+REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
+SHELL_TOOL = re.compile(r"(?i)sh$|shell|exec|run|terminal")
 """In any other tool, a `command` that is not shell may be just a word of its own."""
-_ADDRESS_FIELD = re.compile(r"(?i)(?:\w*(?:url|uri)s?|endpoint|host(?:name)?)")
+ADDRESS_FIELD = re.compile(r"(?i)(?:\w*(?:url|uri)s?|endpoint|host(?:name)?)")
 _PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
 
 
@@ -64,7 +64,7 @@ def outflow_of(call: ToolCall, context: CallContext) -> Outflow:
     try:
         return Outflow(line, _steps(line, context), *_direct(call))
     except Unparsable:
-        if _SHELL_TOOL.search(call.tool):
+        if SHELL_TOOL.search(call.tool):
             raise
         return Outflow("", (), *_direct(call))
 
@@ -82,10 +82,10 @@ def _steps(line: str, context: CallContext) -> list[TracedCommand]:
 def _direct(call: ToolCall) -> tuple[EgressRoute | None, Payload]:
     fields = list(fields_of(call.input))
     aimed = [
-        value for name, value in fields if _ADDRESS_FIELD.fullmatch(name) and not value.startswith("file:")
+        value for name, value in fields if ADDRESS_FIELD.fullmatch(name) and not value.startswith("file:")
     ]
     away = remote([*filter(None, aimed), *(url for _, value in fields for url in URL.findall(value))])
-    if not aimed and (call.networked or _REMOTE_TOOL.search(call.tool)):
+    if not aimed and (call.networked or REMOTE_TOOL.search(call.tool)):
         # A URL in its text says nothing of where such a tool sends that text.
         away = (UNKNOWN,)
     paths = [value for name, value in fields if _PATH_FIELD.search(name)]

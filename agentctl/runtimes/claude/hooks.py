@@ -20,6 +20,7 @@ from agentctl.stack.audience import Person
 from agentctl.stack.guard_hooks import GuardHooks
 
 _ENDPOINT = "claude-hook"
+_SESSION_HEADER = "x-claude-code-session-id"
 _TOKEN_VARIABLE = "AGENTCTL_HOOK_TOKEN"
 _SECONDS = 600
 """Longer than a question stays open."""
@@ -34,7 +35,10 @@ class ClaudeHooks:
         self._hooks, self._gateway = hooks, gateway
         audience = hooks.setup.audience
         self._person = audience if isinstance(audience, Person) else None
+        self._reporting: set[str] = set()
+        """Claude Code's ids of the sessions whose hooks have called. One that an SDK embeds has none."""
         gateway.endpoints[_ENDPOINT] = self._hook
+        hooks.hooked_clients.append(lambda headers: headers.get(_SESSION_HEADER) in self._reporting)
 
     def added_to(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Given by flag, these outrank the user's settings file, which the agent's tools can write."""
@@ -47,7 +51,7 @@ class ClaudeHooks:
             "onFailure": "block",
         }
         hooks = dict(settings.get("hooks") or {})
-        for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        for event in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"):
             hooks[event] = [*hooks.get(event, ()), {"hooks": [hook]}]
         return {**settings, "disableAllHooks": False, "env": settings["env"] | _WITHOUT_HOOKS, "hooks": hooks}
 
@@ -57,6 +61,9 @@ class ClaudeHooks:
 
     async def _hook(self, request: server.EndpointCall) -> dict[str, Any]:
         event, session = request.body, request.session
+        self._reporting.add(event["session_id"])
+        if event["hook_event_name"] == "UserPromptSubmit":
+            return {}
         if not request.grant.pinned:
             session = self._gateway.sessions.get(session_for_client(event["session_id"]))
         guards, name = self._hooks.of(session), event["hook_event_name"]

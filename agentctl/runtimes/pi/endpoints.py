@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from agentctl.gateway.refusal import Refusal
-from agentctl.gateway.server import EndpointCall, Gateway, Grant
+from agentctl.gateway.server import URL_HEADER, EndpointCall, Gateway, Grant
 from agentctl.guards import surface
 from agentctl.guards.calls import USER_SHELL, ToolCall
 from agentctl.guards.live import calls, results, switches
@@ -49,6 +49,8 @@ class PiEndpoints:
             "model_select": self._model_select,
             "command": self._command,
         }
+        # Only the extension sets this header, and it forwards each tool call as well.
+        hooks.hooked_clients.append(lambda headers: URL_HEADER in headers)
         gateway.endpoints |= {
             f"guard/{name}": partial(self._serve, handler) for name, handler in endpoints.items()
         }
