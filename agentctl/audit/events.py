@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 Count = Annotated[int, Meta(ge=0)]
 Outcome = Literal["done", "failed", "cancelled", "unfinished"]
 """`unfinished` is still under way, or its process was killed."""
+UNFILTERED = ("off", "credentials-only", "exempt")
 
 
 class Record(Struct, tag_field="event", kw_only=True, gc=False):
@@ -55,7 +56,7 @@ class Request(Record, tag="request", kw_only=True):
     filtered: bool = False
     """Whether personal data was looked for and replaced."""
     filter: str = "off"
-    """The mode that filtered it, or why none did: `off`, `credentials-only` or `exempt`."""
+    """The mode that filtered it, or one of `UNFILTERED`."""
     hidden: dict[str, Count] = {}
     """Values replaced in the texts that this request sends for the first time, by kind."""
     withheld: dict[str, Count] = {}

@@ -1,18 +1,30 @@
 """One request's way to its provider and back."""
 
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import aiohttp
 import msgspec
 from aiohttp import web
 from yarl import URL
 
+from agentctl.audit import events
+from agentctl.audit.names import plain_name
 from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.keepalive import keeping_alive
+from agentctl.gateway.meter import Meter
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import Refusal
-from agentctl.gateway.reply import StreamRestorer, headers_of, read_reply, relay_stream, restore_whole
+from agentctl.gateway.reply import (
+    Delivery,
+    StreamRestorer,
+    headers_of,
+    read_reply,
+    relay_stream,
+    restore_whole,
+)
 from agentctl.gateway.request import Request
 from agentctl.gateway.restoring.restorer import ReplyRestorer
 from agentctl.gateway.upstream import Route
@@ -34,10 +46,21 @@ class Exchange:
     redactor: Redactor | None
     """None with the filter off."""
     hooks: GatewayHooks
+    meter: Meter
     min_tier: Tier | None
+    _event: events.Request = field(init=False)
+    """Filled in on the way. It has an id once it is recorded, just before the request is sent."""
 
     async def run(self, raw: bytes | None) -> web.StreamResponse:
         """`raw` is None for a listing."""
+        try:
+            return await self._run(raw)
+        except Refusal as refusal:
+            if not self._event.id:
+                self.meter.refused(self._event, refusal)
+            raise
+
+    async def _run(self, raw: bytes | None) -> web.StreamResponse:
         try:
             try:
                 return await self._attempt(raw)
@@ -51,20 +74,34 @@ class Exchange:
 
     async def _attempt(self, raw: bytes | None) -> web.StreamResponse:
         upstream, codec, path = self.route
+        self._event = event = events.Request(session=self.session.name, provider=upstream.name)
         url, query = self.route.url(self.query)
         headers = upstream.headers(codec, self.client.headers, self.login)
         request = None if raw is None else Request.parse(codec, path, codec.opened(raw))
+        event.model = plain_name(request.model, self.session.values_in) if request else ""
+        self.meter.check()
         posture = await upstream.channel.posture(request.model if request else "")
+        event.tier = posture.tier
+        self._note_filter(posture)
         data = restorer = None
         if request:
             with keeping_alive(self.client):
                 data, restorer = await self._outgoing(request, posture)
-            headers["content-type"] = "application/json"
+            headers["content-type"], event.bytes_sent = "application/json", len(data)
         sending = upstream.channel.request(
             self.client.method, URL(url).with_query(query), headers=headers, data=data, posture=posture
         )
-        async with sending as reply:
-            return await self._answer(reply, restorer, streamed=bool(request and request.body.get("stream")))
+        streamed = bool(request and request.body.get("stream"))
+        with self.meter.sending(event, path) as delivery:
+            async with sending as reply:
+                return await self._answer(reply, restorer, streamed, delivery)
+
+    def _note_filter(self, posture: Posture) -> None:
+        if exempt(self.route.upstream.provider, posture):
+            state = "exempt"
+        else:
+            state = self.meter.filter() if self.redactor and self.hooks.filters(self.session) else "off"
+        self._event.filter, self._event.filtered = state, state not in events.UNFILTERED
 
     async def _outgoing(self, request: Request, posture: Posture) -> tuple[bytes, ReplyRestorer | None]:
         upstream = self.route.upstream
@@ -76,18 +113,27 @@ class Exchange:
                 f"{posture.reason}; nothing was sent",
             )
         await self.hooks.admit(self.session, upstream.name, posture, request)
+        self._note_filter(posture)  # a guard's question can turn it on
         restorer = None
         filtered = self.hooks.filters(self.session) and not exempt(upstream.provider, posture)
         # Stored tool results hold placeholders, even in a request that is not filtered.
         if request.codec.converses and ((self.redactor and filtered) or self.session.map.stored):
             restorer = self._restorer(request)
         if self.redactor and filtered:
-            body = await self.redactor.redact(request, self.session, upstream.provider.base_url)
+            body = await self._redacted(self.redactor, request)
         else:
             body = request.with_messages(request.messages)
             self.session.note_unfiltered()
         upstream.channel.prepare(body)
         return msgspec.json.encode(request.codec.sealed(request.path, body)), restorer
+
+    async def _redacted(self, redactor: Redactor, request: Request) -> dict[str, Any]:
+        started, event, counts = time.perf_counter(), self._event, request.counts
+        body = await redactor.redact(request, self.session, self.route.upstream.provider.base_url)
+        event.filter_ms = round((time.perf_counter() - started) * 1000, 2)
+        event.hidden, event.withheld = dict(counts.hidden), dict(counts.withheld)
+        event.message_withheld = counts.message_withheld
+        return body
 
     def _restorer(self, request: Request) -> ReplyRestorer:
         return request.codec.restorer(
@@ -102,9 +148,13 @@ class Exchange:
         return await self.hooks.check_call(self.session, call)
 
     async def _answer(
-        self, reply: aiohttp.ClientResponse, restorer: ReplyRestorer | None, streamed: bool
+        self,
+        reply: aiohttp.ClientResponse,
+        restorer: ReplyRestorer | None,
+        streamed: bool,
+        delivery: Delivery,
     ) -> web.StreamResponse:
-        upstream = self.route.upstream
+        upstream, delivery.status = self.route.upstream, reply.status
         if 300 <= reply.status < 400:
             # A client would follow it with the real values.
             raise Refusal(502, f"provider {upstream.name} answered with a redirect; correct its base URL")
@@ -112,8 +162,11 @@ class Exchange:
         if reply.ok and (
             reply.content_type == "text/event-stream" or (streamed and "json" not in reply.content_type)
         ):
-            return await relay_stream(self.client, reply, StreamRestorer(restorer) if restorer else None)
+            return await relay_stream(
+                self.client, reply, StreamRestorer(restorer) if restorer else None, delivery
+            )
         body = await read_reply(reply)
+        delivery.counter.read_whole(body)
         if explanation := upstream.channel.explain(reply.status, body):
             raise Refusal(reply.status, explanation)
         if reply.ok and restorer:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import aiohttp
 import msgspec
@@ -12,6 +13,7 @@ from agentctl.base.http import read_capped
 from agentctl.gateway import sse
 from agentctl.gateway.refusal import MAX_BODY, Refusal
 from agentctl.gateway.restoring.restorer import ReplyRestorer
+from agentctl.gateway.token_count import TokenCounter
 from agentctl.gateway.walk import Node, words
 
 _OF_ONE_HOP = words(
@@ -21,6 +23,15 @@ _OF_ONE_HOP = words(
 KEEP_ALIVE_SECONDS = 10.0
 _decoder = msgspec.json.Decoder(Node)
 _log = logging.getLogger(__name__)
+
+
+@dataclass
+class Delivery:
+    """What has come back for one request."""
+
+    counter: TokenCounter = field(default_factory=TokenCounter)
+    status: int | None = None
+    broke_off: bool = False
 
 
 def headers_of(reply: aiohttp.ClientResponse) -> list[tuple[str, str]]:
@@ -109,16 +120,21 @@ async def _keep_alive(response: web.StreamResponse, restorer: StreamRestorer) ->
 
 
 async def relay_stream(
-    request: web.BaseRequest, reply: aiohttp.ClientResponse, restorer: StreamRestorer | None
+    request: web.BaseRequest,
+    reply: aiohttp.ClientResponse,
+    restorer: StreamRestorer | None,
+    delivery: Delivery,
 ) -> web.StreamResponse:
     response = web.StreamResponse(status=reply.status, headers=headers_of(reply))
     await response.prepare(request)
     ticking = restorer and asyncio.create_task(_keep_alive(response, restorer))
     try:
         async for chunk in reply.content.iter_any():
+            delivery.counter.read_chunk(chunk)
             await response.write(await restorer.feed(chunk) if restorer else chunk)
         await response.write_eof(await restorer.close() if restorer else b"")
     except Exception as error:
+        delivery.broke_off = True
         _log.warning("a reply broke off with %s", type(error).__name__)
         if request.transport and not request.transport.is_closing():
             await response.write(restorer.abort() if restorer else b"")

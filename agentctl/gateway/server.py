@@ -18,6 +18,7 @@ from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.exchange import Exchange
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.meter import Meter
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.refusal import MAX_BODY, MAX_CONNECTIONS, Refusal, not_understood, too_large
 from agentctl.gateway.request import parsing
@@ -90,6 +91,7 @@ class Gateway:
         sessions: Sessions,
         redactor: Redactor | None,
         hooks: GatewayHooks,
+        meter: Meter,
         min_tier: Tier | None = None,
     ) -> None:
         self.upstreams = upstreams
@@ -101,6 +103,7 @@ class Gateway:
         self.url = ""
         self.redactor = redactor
         self._hooks = hooks
+        self._meter = meter
         self._min_tier = min_tier
         self._grants: dict[str, Grant] = {}
 
@@ -149,8 +152,8 @@ class Gateway:
         response = web.json_response(
             self._shape(request).error(refusal.status, str(refusal)), status=refusal.status
         )
-        if refusal.status == 503:
-            response.headers["retry-after"] = "1"
+        if refusal.retry_after:
+            response.headers["retry-after"] = str(refusal.retry_after)
         response.force_close()
         return response
 
@@ -191,7 +194,7 @@ class Gateway:
                 401, f"there is no key for {route.upstream.name}: set {route.upstream.provider.key_secret}"
             )
         exchange = Exchange(
-            request, route, url.query, login, session, self.redactor, self._hooks, self._min_tier
+            request, route, url.query, login, session, self.redactor, self._hooks, self._meter, self._min_tier
         )
         return await exchange.run(await _read(request) if request.method == "POST" else None)
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from agentctl.audit.recorder import Recorder, recorder_for_person
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Detector
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.meter import Meter
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstreams
@@ -20,6 +22,7 @@ from agentctl.guards.live.session import Audience, GuardContext
 from agentctl.guards.pi_settings.preferences import Preferences
 from agentctl.guards.pi_settings.preferences import own_preferences as own_preferences
 from agentctl.ledger.applied import Policy
+from agentctl.ledger.schema.agents import Limits
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.posture import coverage
@@ -47,6 +50,9 @@ class RunContext:
     min_tier: Tier | None = None
     reread: Callable[[], Preferences] | None = None
     """Reads a person's settings again."""
+    audit: Recorder | None = None
+    """An agent's. Without it, the run is recorded as the calling user's."""
+    limits: Limits | None = None
 
     @property
     def policy(self) -> Policy:
@@ -77,6 +83,10 @@ def _detector(context: RunContext, policy: Policy, model: Detector | None) -> De
     from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
 
     return open_pipeline(policy, context.paths, context.env, model=model, own_paths=context.own_paths)
+
+
+def _filter_name(policy: Policy) -> str:
+    return "credentials-only" if coverage.of_policy(policy).hides == "credentials" else policy.pii_filter.mode
 
 
 def _model_settings(settings: PiiFilter) -> tuple[object, ...]:
@@ -120,20 +130,23 @@ async def open_stack(
             for note in notes:
                 audience.tell(session.name, note)
 
-    guards = None
+    guards, audit = None, context.audit or recorder_for_person(context.paths)
     if context.policy.guarded:
         hooks = guards = GuardHooks(
-            GuardContext(context.preferences, audience, context.records, reread), hooks
+            GuardContext(context.preferences, audience, context.records, reread, audit), hooks
         )
     async with AsyncExitStack() as exits:
         exits.callback(sessions.close)
+        exits.callback(audit.close)
         exits.callback(asyncio.create_task(_sweep(sessions)).cancel)
         redactor = None
         if detector := _detector(context, context.policy, model):
             exits.push_async_callback(detector.aclose)
             attachments = "pass" if rules.mode == "off" else rules.attachments
             redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
-        gateway = Gateway(upstreams, sessions, redactor, hooks, context.min_tier)
+        meter = Meter(audit, context.limits)
+        meter.filter = lambda: _filter_name(guards.setup.preferences.policy if guards else context.policy)
+        gateway = Gateway(upstreams, sessions, redactor, hooks, meter, context.min_tier)
         gateway.before_request = refresh
         await gateway.start()
         exits.push_async_callback(gateway.aclose)

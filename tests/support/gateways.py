@@ -5,8 +5,12 @@ import re
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from agentctl.audit.reader import AuditReader, Query
+from agentctl.audit.recorder import FolderRecorder
+from agentctl.audit.store import Store
 from agentctl.detect.spans import Span
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.gateway.meter import Meter
 from agentctl.gateway.redactor import Redactor
 from agentctl.gateway.server import Gateway
 from agentctl.gateway.upstream import Upstream, Upstreams
@@ -49,18 +53,31 @@ class Running:
     url: str
     token: str
 
+    def audit(self):
+        return list(AuditReader([Store(self.gateway.sessions.folder / "audit")]).read(Query()))
+
     def log(self, session="run"):
         return sidelog.read(self.gateway.sessions.folder, session, orphans=True)
 
 
 @asynccontextmanager
 async def running(
-    folder, base_url, api, detector, *, attachments="withhold", hooks=None, min_tier=None, **settings
+    folder,
+    base_url,
+    api,
+    detector,
+    *,
+    attachments="withhold",
+    hooks=None,
+    min_tier=None,
+    limits=None,
+    **settings,
 ):
     sessions, hooks = Sessions(folder, [KEY]), hooks or GatewayHooks()
     upstream = Upstream("p", Provider(base_url=base_url, api=api, **settings), KEY, {})
     redactor = detector and Redactor(detector, sessions.verdicts, attachments, hooks)
-    gateway = Gateway(Upstreams([upstream]), sessions, redactor, hooks, min_tier)
+    meter = Meter(FolderRecorder(folder / "audit", "ada"), limits)
+    gateway = Gateway(Upstreams([upstream]), sessions, redactor, hooks, meter, min_tier)
     await gateway.start()
     try:
         yield Running(gateway, gateway.base_url("p"), gateway.grant("run", pinned=False).token)

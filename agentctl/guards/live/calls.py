@@ -37,7 +37,8 @@ async def decide(
     if verdict.verdict == "ask" and not runtime_asks:
         allowed, by = await _may_leave(state, call, verdict)
         verdict = replace(verdict, verdict="allow" if allowed else "block")
-    _report(state, call, verdict, by)
+    if not _report(state, call, verdict, by) and verdict.verdict != "block":
+        return Verdict("block", "The audit cannot be written, so this call may not run.", verdict.guard)
     state.touched.update(_touched(state, call))
     return verdict
 
@@ -70,14 +71,19 @@ def _reach_of_answers(verdict: Verdict) -> dict[str, str]:
     return reach
 
 
-def _report(state: GuardSession, call: ToolCall, verdict: Verdict, by: str) -> None:
+def _report(state: GuardSession, call: ToolCall, verdict: Verdict, by: str) -> bool:
+    """False if the audit lacks the decision."""
+    recorded = True
     hosts = list(dict.fromkeys(host for route in verdict.routes for host in route.hosts))
     outcome = _OUTCOMES[verdict.verdict]
     if verdict.guard or (hosts and state.settings.tool_surface != "off"):
         guard = verdict.guard or gate.GUARD
-        state.record(guard, outcome, call, by=by, reason=verdict.reason, hosts=hosts, carries=verdict.carries)
+        recorded = state.record(
+            guard, outcome, call, by=by, reason=verdict.reason, hosts=hosts, carries=verdict.carries
+        )
     if by == "nobody to ask" or (by == "policy" and verdict.verdict == "block"):
         state.tell(f"{call.tool} was {outcome}. {verdict.notice}")
+    return recorded
 
 
 async def _may_run(state: GuardSession, call: ToolCall, tool: surface.Tool, cwd: Path) -> bool:

@@ -5,17 +5,23 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
+from agentctl.audit.events import GuardDecision
+from agentctl.audit.names import plain_name
+from agentctl.audit.recorder import AuditUnavailable, Recorder
 from agentctl.detect.scanner import Scanner
 from agentctl.guards import log, surface
 from agentctl.guards.calls import ToolCall
+from agentctl.guards.live.choice import SignedChoice
 from agentctl.guards.pi_settings.preferences import Preferences
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.guards import Guards
 from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
 
+_HOSTS = 32
+"""How many of a call's destinations the audit names."""
 _log = logging.getLogger(__name__)
 
 
@@ -37,6 +43,7 @@ class GuardContext:
     records: Path
     reread: Callable[[], Preferences] | None = None
     """Reads a person's settings again, and hands their rules to the gateway."""
+    audit: Recorder | None = None
 
     def __post_init__(self) -> None:
         self.scanner = Scanner(self.preferences.policy.pii_filter)
@@ -82,6 +89,7 @@ class GuardSession:
     on_posture: Callable[[Posture], None] = lambda _: None
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held over a question, since its answer may settle the next one too."""
+    _answered_by: str | None = None
 
     @property
     def settings(self) -> Guards:
@@ -96,6 +104,7 @@ class GuardSession:
 
     async def ask(self, text: str, options: Sequence[str]) -> str | None:
         answer = await self.setup.audience.ask(self.session.name, text, options)
+        self._answered_by = answer.by if isinstance(answer, SignedChoice) else None
         return answer if answer in options else None
 
     def tell(self, text: str) -> None:
@@ -107,10 +116,37 @@ class GuardSession:
         if new and self.settings.tool_surface != "off":
             self.record(surface.GUARD, log.INVENTORY, tools=[tool._asdict() for tool in new.values()])
 
-    def record(self, guard: str, outcome: str, call: ToolCall | None = None, **more: object) -> None:
+    def record(self, guard: str, outcome: str, call: ToolCall | None = None, **more: Any) -> bool:
+        """False if the audit could not take it, and then the guard must not allow it."""
+        if more.get("by") == "answer" and self._answered_by:
+            more["who"], self._answered_by = self._answered_by, None
         if call:
             more = {"tool": call.tool, **({"call": call.id} if call.id else {}), **more}
         try:
             log.append(self.setup.records, self.session.name, guard, outcome, **more)
         except OSError as error:
             _log.error("the guard log cannot be written (%s): %s %s", error.strerror, guard, outcome)
+        try:
+            if self.setup.audit and outcome != log.INVENTORY:
+                self.setup.audit.record(self._decision(guard, outcome, more))
+        except AuditUnavailable as error:
+            _log.error("%s (%s): %s %s", error.message, error.cause, guard, outcome)
+            return False
+        return True
+
+    def _decision(self, guard: str, outcome: str, record: dict[str, Any]) -> GuardDecision:
+        def name(text: str | None) -> str | None:
+            return text and plain_name(text, self.session.values_in)
+
+        hosts = (plain_name(host, self.session.values_in) for host in record.get("hosts", ())[:_HOSTS])
+        return GuardDecision(
+            session=self.session.name,
+            guard=guard,
+            outcome=outcome,
+            tool=name(record.get("tool")),
+            call=name(record.get("call")),
+            by=record.get("by", "policy"),
+            who=record.get("who"),
+            destinations=tuple(hosts),
+            carries=record.get("carries", False),
+        )
