@@ -10,6 +10,10 @@ DEFAULTS = (
     *("example.com", "example.org", "example.net", "@example", "@test", "@invalid", "@local", "@localhost"),
     *("noreply@*", "no-reply@*", "@users.noreply.github.com"),
     *("127.0.0.0/8", "0.0.0.0/32", "255.255.255.255/32", "169.254.0.0/16", "::1/128", "::/128", "fe80::/10"),
+    # The public resolvers of Google, Cloudflare, Quad9 and OpenDNS.
+    *("8.8.8.8", "8.8.4.4", "2001:4860:4860::8888", "2001:4860:4860::8844"),
+    *("1.1.1.1", "1.0.0.1", "2606:4700:4700::1111", "2606:4700:4700::1001"),
+    *("9.9.9.9", "149.112.112.112", "2620:fe::fe", "208.67.222.222", "208.67.220.220"),
 )
 
 _DOMAIN = re.compile(r"@[\w.-]+|[\w-]+(?:\.[\w-]+)+")
@@ -24,6 +28,8 @@ def digest_entry(value: str) -> str:
 
 
 class Allowlist:
+    """Says whether a value is on a list of entries."""
+
     def __init__(self, entries: Iterable[str]) -> None:
         self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
         self._domains: set[str] = set()

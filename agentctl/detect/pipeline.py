@@ -3,25 +3,38 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.decoder.refine import PERSON, is_person, other_mentions, refined, whole_addresses
 from agentctl.detect.entities.compiled import patterns_of
 from agentctl.detect.entities.search import Entities
+from agentctl.detect.fields.names import names_nothing_personal
 from agentctl.detect.merge import merge, outside, overlapping
+from agentctl.detect.reading import Reading
 from agentctl.detect.revision import revision
+from agentctl.detect.sampling import SecondReading, first_reading
 from agentctl.detect.scanner import Findings, Scanner
-from agentctl.detect.spans import Detector, Span
+from agentctl.detect.spans import Detector, Span, TooLarge
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Mode, PiiFilter
 
 _INLINE = 4096
 """Characters that the rules scan in less time than a thread takes to wake."""
+MAX_SAMPLED = 16 * 2**20
+"""The most characters that a text may have before a built-in model gets a sample of it."""
+_READS_EVERYTHING = 3
+"""The `recall` at which nothing is sampled."""
+
+_T = TypeVar("_T")
 
 
 class Pipeline:
+    """Finds all that must be hidden in a text, with every layer."""
+
     def __init__(
         self,
         policy: Policy,
@@ -33,11 +46,13 @@ class Pipeline:
         """`entities` is the content of `automaton.bin`."""
         self.scanner = Scanner(policy.pii_filter)
         self._model = model
+        is_built_in = policy.pii_filter.mode in (Mode.LOCAL, Mode.LOCAL_JS)
+        self._samples = model is not None and is_built_in and policy.pii_filter.recall < _READS_EVERYTHING
         listed = [*(patterns_of(entities) if entities is not None else ()), *policy.pii_filter.hide]
         self._entities = Entities(listed) if listed else None
         header = entities.partition(b"\n")[0] if entities else b""
         self._fleet_names = frozenset(name.lower() for name in policy.fleet_names)
-        self._own_paths = sorted({path.rstrip("/") for path in own_paths} - {""})
+        self._own_paths = sorted({path.rstrip("/") for path in (*own_paths, str(Path.home()))} - {""})
         self._inputs = repr(
             (policy.pii_filter, sorted(self._fleet_names), self._own_paths, header, revision())
         )
@@ -54,22 +69,56 @@ class Pipeline:
         """What is hidden, and what would be but for the allowlist. Raises `Unchecked`."""
         if not text.strip():
             return Findings([], [])
-        guesses = await self._model.detect(text) if self._model else []
-        if len(text) <= _INLINE:
-            return self.combine(text, guesses)
-        return await asyncio.to_thread(self.combine, text, guesses)
+        if self._samples and len(text) > MAX_SAMPLED:
+            raise TooLarge(f"the text has more than {MAX_SAMPLED:,} characters")
 
-    def combine(self, text: str, guesses: Sequence[Span]) -> Findings:
-        """The other layers' findings, merged with the model's `guesses`."""
-        matches = self.scanner.matches(text)
+        async def compute(work: Callable[[], _T]) -> _T:
+            return work() if len(text) <= _INLINE else await asyncio.to_thread(work)
+
+        reading = await compute(lambda: self.scanner.rules.read(text))
+        plain, columns = reading.plain.text, reading.columns
+        sample = await compute(lambda: first_reading(plain, columns)) if self._samples else None
+        if sample is None:
+            guesses = await self._guess(plain)
+            return await compute(lambda: self.combine(reading, guesses))
+        guesses = [
+            guess._replace(start=start, end=end)
+            for guess in await self._guess(sample.text)
+            for start, end in sample.back(guess.start, guess.end)
+        ]
+        rest = await compute(
+            lambda: SecondReading(plain, columns, merge(plain, self._candidates(reading, guesses, [])))
+        )
+        more = await self._guess(rest.text)
+        return await compute(lambda: self.combine(reading, [*guesses, *rest.in_text(more)]))
+
+    async def _guess(self, text: str) -> list[Span]:
+        return await self._model.detect(text) if self._model and text.strip() else []
+
+    def combine(self, reading: Reading, guesses: Sequence[Span]) -> Findings:
+        """The other layers' findings, merged with the model's `guesses` about the plain text."""
+        text, columns, rules, sift = (
+            reading.plain.text,
+            reading.columns,
+            self.scanner.rules,
+            self.scanner.sift,
+        )
+        believed = self._candidates(reading, guesses, rules.matches(reading))
+        columns.judge_by_findings(merge(text, believed), lambda column: column.cells)
+        columns.judge_by_shape(rules.is_on)
+        hidden, allowed = sift(text, believed)
+        hidden = list(columns.confined([*hidden, *whole_addresses(text, hidden)]))
+        cells = sift(text, self._believable(text, columns.spans()))
+        spans = merge(text, hidden + cells.spans + (self._entities.find(text) if self._entities else []))
+        spans += sift(text, self._believable(text, columns.confined(other_mentions(text, spans)))).spans
+        spans, allowed = self.scanner.in_original(reading, Findings(spans, allowed + cells.allowed), rules)
+        return Findings(spans, [span for span in allowed if not any(overlapping(span, spans))])
+
+    def _candidates(self, reading: Reading, guesses: Sequence[Span], matches: list[Span]) -> list[Span]:
+        """The rules' matches and the model's guesses, put right and kept inside their cells."""
+        text = reading.plain.text
         candidates = [*matches, *refined(text, guesses, merge(text, matches))]
-        hidden, allowed = self.scanner.sift(text, self._believable(text, candidates))
-        hidden += whole_addresses(text, hidden)
-        hidden += self._entities.find(text) if self._entities else []
-        spans = merge(text, hidden)
-        if mentions := self.scanner.sift(text, self._believable(text, other_mentions(text, spans))).spans:
-            spans = merge(text, spans + mentions)
-        return Findings(spans, [span for span in merge(text, allowed) if not any(overlapping(span, spans))])
+        return list(self._believable(text, reading.columns.confined(candidates)))
 
     def _believable(self, text: str, spans: Iterable[Span]) -> Iterator[Span]:
         """Without fleet names and software taken for people, and without the agent's own paths."""
@@ -80,12 +129,20 @@ class Pipeline:
         for span in spans:
             if span.layer == "credential":
                 yield span
+            elif span.layer == "model" and _is_neutral_value(text, span):
+                continue
             elif span.label != PERSON or is_person(text, span, self._fleet_names):
-                yield from outside(text, span, own)
+                yield from outside(text, span, own) if own else [span]
 
     async def aclose(self) -> None:
         if self._model:
             await self._model.aclose()
+
+
+def _is_neutral_value(text: str, span: Span) -> bool:
+    """The whole of a quoted value whose name says that it is a town, an amount or the like."""
+    is_quoted = text[span.start - 1 : span.start] == text[span.end : span.end + 1] in ('"', "'")
+    return is_quoted and names_nothing_personal(text, span.start)
 
 
 def installed_entities(paths: Paths) -> bytes | None:

@@ -3,13 +3,18 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from agentctl.base import re2_patterns
 from agentctl.base.errors import AgentctlError
 from agentctl.detect import allowlist
+from agentctl.detect.fields.assignments import CONFIG_FILE
+from agentctl.detect.fields.names import FieldNames
+from agentctl.detect.fields.pairs import PairReader
 from agentctl.detect.merge import merge
-from agentctl.detect.rules.assignments import CONFIG_FILE
+from agentctl.detect.reading import Reading, read
+from agentctl.detect.rules import named_values
 from agentctl.detect.rules.catalogue import (
     MODEL,
     RANK,
@@ -25,22 +30,63 @@ from agentctl.ledger.schema.pii_filter import Pattern, PiiFilter
 
 
 class Findings(NamedTuple):
+    """What is hidden in a text, and what is allowed."""
+
     spans: list[Span]
     allowed: list[Span]
     """Matches that the allowlist or an exception leaves visible."""
 
 
+class RuleSet:
+    """Rules that are ready to run: built-in patterns, fields and the operator's patterns."""
+
+    def __init__(self, rules: list[Rule], patterns: list[Pattern], names: FieldNames) -> None:
+        self._patterns, self._names = patterns, names
+        self._ids = {rule.id for rule in rules}
+        self._pairs = PairReader(names, personal=any(rule.layer == "rule" for rule in rules))
+        # One automaton for all would need a state for each mix of the families' partial matches.
+        self._families = [Family(group) for group in _by_kind_of_trigger(rules)]
+        self._in_urls = [Family(rule for rule in rules if rule.in_urls)]
+
+    def read(self, text: str) -> Reading:
+        """Decodes `text`, reads its records, and judges its columns as far as rules can."""
+        reading = read(text, self._names)
+        reading.columns.judge_by_headings(self.is_on)
+        reading.columns.judge_by_rules(lambda sample: merge(sample, _ranked(find(sample, self._families))))
+        return reading
+
+    def is_on(self, span: Span) -> bool:
+        return span.rule in self._ids
+
+    def matches(self, reading: Reading, *, in_config: bool = False) -> list[Span]:
+        """Every match outside the hidden columns, allowed or not, before the merge."""
+        plain, text = reading.plain, reading.plain.text
+        found = find(reading.columns.unsettled_text(), self._families)
+        if plain.has_percent_escapes:
+            sealed = plain.sealed()
+            found |= {
+                span for span in find(sealed, self._in_urls) if "\\" not in sealed[span.start : span.end]
+            }
+        for field in chain(reading.fields, self._pairs.read(plain, in_config=in_config)):
+            kind = self._names.kind_of(field.name)
+            if kind and (span := named_values.judge(text, field, kind)) and self.is_on(span):
+                found.add(span)
+        return [*self.custom_matches(text), *_ranked(found)]
+
+    def custom_matches(self, text: str) -> list[Span]:
+        return [span for pattern in self._patterns for span in _custom(pattern, text)]
+
+
 class Scanner:
+    """Runs the rules of one ledger, and knows what it allows."""
+
     def __init__(self, settings: PiiFilter) -> None:
         if faults := unknown_rules(settings):
             raise AgentctlError("the filter cannot start", cause="; ".join(text for _, text in faults))
-        # One automaton for all would need a state for each mix of the families' partial matches.
-        self._credentials = Family(credential_rules(settings, in_config=False))
-        self._config_credentials = Family(credential_rules(settings, in_config=True))
-        self._personal = [Family(group) for group in _by_kind_of_trigger(personal_rules(settings))]
-        self._patterns = [
-            pattern for pattern in settings.patterns if pattern.id not in settings.disable_rules
-        ]
+        names, credentials = FieldNames(settings.sensitive_fields), credential_rules(settings)
+        patterns = [pattern for pattern in settings.patterns if pattern.id not in settings.disable_rules]
+        self.rules = RuleSet(credentials + personal_rules(settings), patterns, names)
+        self._credentials = RuleSet(credentials, [p for p in patterns if layer_of(p) == "credential"], names)
         self._exceptions = {(entry.rule, entry.value) for entry in settings.exceptions}
         self._listed = allowlist.Allowlist(settings.allow)
         self._allowed = allowlist.Allowlist(
@@ -48,18 +94,32 @@ class Scanner:
         )
 
     def scan(self, text: str) -> Findings:
-        hidden, allowed = self.sift(text, self.matches(text))
-        return Findings(merge(text, hidden), merge(text, allowed))
+        return self._scan(text, self.rules)
 
     def credentials(self, text: str, path: str | None = None) -> list[Span]:
         """Credentials alone. `path` names the text's file: in some, a value runs to the end of its line."""
-        family = self._config_credentials if path and CONFIG_FILE.search(path) else self._credentials
-        patterns = [pattern for pattern in self._patterns if layer_of(pattern) == "credential"]
-        return merge(text, self.sift(text, _matches(text, [family], patterns)).spans)
+        return self._scan(text, self._credentials, in_config=bool(path and CONFIG_FILE.search(path))).spans
 
-    def matches(self, text: str) -> list[Span]:
-        """Every match, allowed or not, before the merge."""
-        return _matches(text, [self._credentials, *self._personal], self._patterns)
+    def _scan(self, text: str, rules: RuleSet, *, in_config: bool = False) -> Findings:
+        reading = rules.read(text)
+        reading.columns.judge_by_shape(rules.is_on)
+        matches = reading.columns.confined(rules.matches(reading, in_config=in_config))
+        return self.in_original(
+            reading, self.sift(reading.plain.text, [*matches, *reading.columns.spans()]), rules
+        )
+
+    def in_original(self, reading: Reading, findings: Findings, rules: RuleSet) -> Findings:
+        """Findings in the plain text as merged findings in the original."""
+        plain, text = reading.plain, reading.plain.original
+        hidden, allowed = (merge(plain.text, spans) for spans in findings)
+        if text == plain.text:
+            return Findings(hidden, allowed)
+        # An operator's pattern may be written for the encoded form.
+        encoded = self.sift(text, rules.custom_matches(text))
+        return Findings(
+            merge(text, plain.in_original(hidden) + encoded.spans),
+            merge(text, plain.in_original(allowed) + encoded.allowed),
+        )
 
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
         findings = Findings([], [])
@@ -75,17 +135,16 @@ class Scanner:
 
 
 def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
-    """Context words, cues for names, other cues, and bare shapes."""
+    """Credentials, context words, cues for names, other cues, and bare shapes."""
     groups = defaultdict(list)
-    for rule in rules:
+    for rule in (rule for rule in rules if rule.pattern):
         kind = "context" if rule.context else "shape" if not rule.cue else "cue"
-        groups[kind, rule.id == "PERSON"].append(rule)
+        groups[rule.layer if rule.layer == "credential" else kind, rule.id == "PERSON"].append(rule)
     return list(groups.values())
 
 
-def _matches(text: str, families: list[Family], patterns: list[Pattern]) -> list[Span]:
-    built_in = sorted(find(text, families), key=lambda span: (RANK[span.rule], span.start, span.end))
-    return [*(span for pattern in patterns for span in _custom(pattern, text)), *built_in]
+def _ranked(spans: Iterable[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: (RANK[span.rule], span.start, span.end))
 
 
 def _custom(pattern: Pattern, text: str) -> Iterator[Span]:

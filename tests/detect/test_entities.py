@@ -10,6 +10,7 @@ from agentctl.base.paths import Paths
 from agentctl.detect.entities.compiled import check_source, compile_source, entity_state, patterns_of
 from agentctl.detect.entities.search import Entities
 from agentctl.detect.merge import merge
+from agentctl.detect.plaintext.decode import decode
 from tests.support.marking import marked, plain
 
 SOURCE = """\
@@ -41,7 +42,8 @@ ENTITIES = Entities(PATTERNS)
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_matching(case, form):
     case = unicodedata.normalize(form, case)
-    assert marked(plain(case), merge(plain(case), ENTITIES.find(plain(case)))) == case
+    decoded = decode(plain(case))
+    assert marked(plain(case), merge(plain(case), decoded.in_original(ENTITIES.find(decoded.text)))) == case
 
 
 @given(st.text(" \n\té\u0301한🦊x#"), st.text(" \n\t\u2003", min_size=1))

@@ -23,7 +23,9 @@ def find(request):
     runner = Runner(load_network(request.param, compiled(request.param)))
 
     def spans(texts, recall=0):
-        return [PIPELINE.combine(s.text, decode(s, recall)).spans for s in asyncio.run(runner.score(texts))]
+        readings = list(map(PIPELINE.scanner.rules.read, texts))
+        scores = asyncio.run(runner.score([reading.plain.text for reading in readings]))
+        return [PIPELINE.combine(r, decode(s, recall)).spans for r, s in zip(readings, scores, strict=True)]
 
     yield spans
     runner.close()

@@ -8,8 +8,8 @@ from itertools import zip_longest
 import ahocorasick
 
 from agentctl.detect.decoder.software import is_product, is_software
+from agentctl.detect.fields.names import names_no_secret
 from agentctl.detect.merge import merge, outside, overlapping
-from agentctl.detect.rules.field_names import names_no_secret
 from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
 from agentctl.detect.rules.places import address_end
 from agentctl.detect.rules.rule import digits, preceded_by
@@ -74,8 +74,7 @@ def _on_words(text: str, span: Span) -> Span:
 
 
 def _inside_word(text: str, position: int) -> bool:
-    follows_escape = text[max(0, position - 2) : position] in ("\\n", "\\t", "\\r")
-    return _continues_word(text[position - 1]) and _continues_word(text[position]) and not follows_escape
+    return _continues_word(text[position - 1]) and _continues_word(text[position])
 
 
 def _worth_keeping(text: str, rest: Span) -> bool:

@@ -1,6 +1,5 @@
 """Finds the operator's own names, whatever the accents' encoding or the line breaks in them."""
 
-import json
 import re
 import unicodedata
 from bisect import bisect_right
@@ -8,30 +7,30 @@ from collections.abc import Iterable
 
 import ahocorasick
 
+from agentctl.detect.plaintext.decode import decode
 from agentctl.detect.spans import Span
 
 LABEL = "CUSTOM_ENTITY"
 
 # A wrapped comment or quotation repeats its marker on the next line.
 _WRAP = re.compile(r"\n[ \t]*+(?:[#*>]++|//)(?=[ \t])")
+_MAY_DECODE = re.compile(r"[^ -~À-ž]|[\\%=;]")
 _CHANGED = re.compile(r"(\s{2,})|[^\x00-\x7f]")
 
 
 class Entities:
+    """The automaton of an entity list."""
+
     def __init__(self, patterns: Iterable[str]) -> None:
         self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
         for pattern in patterns:
             self._automaton.add_word(_canonical(pattern))
-            if not pattern.isascii():  # as JSON writes it
-                self._automaton.add_word(json.dumps(unicodedata.normalize("NFC", pattern))[1:-1])
+            if _MAY_DECODE.search(pattern):
+                self._automaton.add_word(_canonical(decode(pattern).text))
         self._automaton.make_automaton()
 
     def find(self, text: str) -> list[Span]:
-        """Every occurrence, inside a longer word too. They may overlap."""
-        found = self._find(text)
-        return found + self._find(text.replace("\\n", "  ")) if "\\n" in text else found
-
-    def _find(self, text: str) -> list[Span]:
+        """Every occurrence in a plain text, inside a longer word too. They may overlap."""
         if "\n" in text:
             text = _WRAP.sub(lambda marker: " " * len(marker[0]), text)
         canonical = _canonical(text)

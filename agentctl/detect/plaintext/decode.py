@@ -1,14 +1,18 @@
 """A text as its reader would understand it, with the way back to the text as it was written."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from agentctl.base import re2_patterns
 from agentctl.detect.plaintext import blobs, characters, escapes, folds, prefixes
 from agentctl.detect.plaintext.steps import Extent, Step
 from agentctl.detect.spans import Span
 
 MAX_DEPTH = 5
 """How many encodings, one inside another, are undone."""
+
+_STRING_WITH_ESCAPES = r""""[^"\n\\]*\\[^"\n]*(?:"|$)|'[^'"\n\\]*\\[^'\n]*'"""
+_SHORTEST_DOCUMENT = 24
 
 _LAYOUT = (
     characters.utf16,
@@ -70,11 +74,40 @@ class PlainText:
             self._sealed[depth] = self.text if view is None else view
         return self._sealed[depth]
 
+    @property
+    def has_percent_escapes(self) -> bool:
+        """Whether the sealed text has a `%` in place of some delimiter."""
+        return self.sealed().count("%") > self.text.count("%")
+
     def syntax_at(self, position: int) -> str:
         """The sealed text of the nesting to which the delimiter at `position` belongs."""
         delimiter = self.text[position : position + 1]
         views = map(self.sealed, range(MAX_DEPTH))
         return next((view for view in views if view.startswith(delimiter, position)), self.text)
+
+    def documents(self) -> Iterator[tuple[int, str]]:
+        """The sealed text, and then the inside of each string that holds escaped lines or quotes.
+
+        Each comes with its offset, and is sealed as its own reader would see it.
+        """
+        pieces = [(0, self.sealed())]
+        yield from pieces
+        for depth in range(1, MAX_DEPTH):
+            strings = [
+                (offset + start + 1, offset + end - piece.endswith(piece[start], 0, end))
+                for offset, piece in pieces
+                if "\\" in piece and not self.text.startswith(piece, offset)
+                for start, end in re2_patterns.extents(_STRING_WITH_ESCAPES, piece.encode("ascii", "replace"))
+                if end - start > _SHORTEST_DOCUMENT
+            ]
+            inner = [(start, self.sealed(depth)[start:end]) for start, end in strings]
+            pieces = [piece for piece in inner if not self.sealed(depth - 1).startswith(piece[1], piece[0])]
+            yield from pieces
+
+    def written_before(self, position: int, reach: int = 400) -> str:
+        """The original's line up to `position`, with its prefix."""
+        at = next((start for start, _ in self.extents(position, min(position + 1, len(self.text)))), 0)
+        return self.original[max(0, at - reach) : at].rpartition("\n")[2]
 
 
 def decode(original: str) -> PlainText:

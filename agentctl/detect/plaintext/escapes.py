@@ -23,13 +23,15 @@ _HEX_MARK = r"\\x"
 _BACKSLASH = re.compile(
     # A Windows path is matched whole, and stays: `C:\Users\tom` holds no tab.
     r"(\\(?:(?<=\b[A-Za-z]:\\)(?![nrt](?!e?mp\b)|u[0-9a-f]{4})\w[\w .$~-]*+(?:\\(?!u[0-9a-f]{4})[\w.$~-]++)*"
+    # So does a login: `CORP\tobias.wendlow`.
+    r"|(?<=[A-Z]{3}\\)[nrt][a-z]{2,20}\.(?!json|yaml|toml|html|lock)[a-z]{4,20}\b"
     r"""|[nrt\\"'/,;@_$&!`]|u[Dd][89ABab][0-9A-Fa-f]{2}\\u[Dd][C-Fc-f][0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}"""
     rf"|U000[0-9A-Fa-f]{{5}}|x(?:{_utf8(_HEX_MARK)}|[0-9A-Fa-f]{{2}})"
     r"|3[0-3][0-7]\\2[0-7]{2}|3[45][0-7](?:\\2[0-7]{2}){2}|033))"
 )
 _LATIN_LETTER = "[C-F][0-9A-F](?:(?<=[a-z]...)|(?=[a-z]{2}))"
 _PERCENT = re.compile(f"(%(?:{_utf8('%')}|[2-7][0-9A-Fa-f]|0[9ADad]|{_LATIN_LETTER}))")
-_FORM_VALUE = re.compile(r"(=(?<=[\w\]]=)[\w%.'-]{1,60}+(?:\+[\w%.'-]{1,60}+)++(?![^\s&\"#]))")
+_FORM_VALUE = re.compile(r"(=(?<=[\w\]]=)[\w%.'-]{1,60}+(?:\+[\w%.'-]{1,60}+)+(?![^\s&\"#]))")
 _RANDOM = re.compile(r"[a-z][A-Z0-9]\w*?[a-z][A-Z0-9]")
 _ENTITY = re.compile(r"(&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[Xx][0-9A-Fa-f]{1,6});)")
 _ENCODED_WORD = re.compile(r"(=\?[\w-]{1,40}\?[BbQq]\?[!->@-~]{1,1000}\?=)")

@@ -49,6 +49,6 @@ def _soft_breaks(text: str) -> Iterator[Extent]:
         line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
         is_padding = line.endswith(("=", "?")) or (len(line) % 4 == 3 and re.fullmatch(r"[\w+/]+", line))
         is_indented = text[found.end() : found.end() + 2].isspace()
-        is_full = len(line) in _FULL_LINE and _PROSE.search(line) and not is_indented
+        is_full = len(line) >= _FULL_LINE.start and _PROSE.search(line) and not is_indented
         if not is_padding and (declared or is_full):
             yield found.span()

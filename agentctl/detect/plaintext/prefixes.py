@@ -8,11 +8,11 @@ from agentctl.detect.plaintext.steps import Appendix, Extent, Note, Step, remove
 
 # Each pattern is sought in the text with a line break before it: a search for a literal is far quicker.
 _NUMBERED = re.compile(r"\n( *\d{1,7}[\t→])")
-_NUMBERED_RUN = re.compile(r"(?:\n *\d{1,7}[\t→].*+)(?:\n *\d{1,7}(?:[\t→].*+|(?=\r?\n)))*+")
+_NUMBERED_RUN = re.compile(r"(?:\n *\d{1,7}[\t→].*+)(?:\n *\d{1,7}(?:[\t→].*+|(?=\r?\n)))*")
 _NUMBER = re.compile(r"\n *(\d+)")
 _OPENS_STRING = re.compile(r"""["'] *(\d{1,7})[\t→]""")
 _HUNK = re.compile(
-    r"\n(@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@).*+((?:\n(?!--- .*\n\+\+\+ )[-+ \\].*+|\n(?=\n))*+)"
+    r"\n(@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@).*+((?:\n(?!--- .*\n\+\+\+ )[-+ \\].*+|\n(?=\n))*)"
 )
 _MARKER = re.compile(r"\n[-+ ]")
 

@@ -9,35 +9,36 @@ from agentctl.detect.rules import (
     dates,
     finance,
     identifiers,
+    logins,
+    named_values,
     national,
     network,
-    pairs,
     people,
     phones,
     places,
     private_keys,
-    records,
     tokens,
 )
-from agentctl.detect.rules.assignments import field_rule
 from agentctl.detect.rules.rule import Rule
 from agentctl.ledger.schema.pii_filter import Pattern, PiiFilter
 
 MODEL = "model"
 """Stands for the model where an exception names a rule."""
 
-_CREDENTIALS = [*tokens.RULES, *private_keys.RULES, *credentials.RULES, *pairs.RULES]
+_CREDENTIALS = [*tokens.RULES, *private_keys.RULES, *credentials.RULES, *named_values.RULES]
 _PERSONAL = [
     rule
-    for family in (network, finance, phones, national, identifiers, people, places, dates, records)
+    for family in (network, finance, phones, national, identifiers, people, places, dates, logins)
     for rule in family.RULES
 ]
-RULES = {rule.id: rule for rule in (*_CREDENTIALS, field_rule(), *_PERSONAL) if rule.about}
+RULES = {rule.id: rule for rule in (*_CREDENTIALS, *_PERSONAL) if rule.about}
 RANK = {id_: rank for rank, id_ in enumerate(RULES)}
 """Of two rules that find the same text, the earlier names it."""
 
 
 class Entry(NamedTuple):
+    """One line of `pii-filter rules`."""
+
     id: str
     on: bool
     layer: str
@@ -61,10 +62,8 @@ def _is_on(rule: Rule, settings: PiiFilter) -> bool:
     return (rule.default or rule.id in settings.enable_rules) and rule.id not in settings.disable_rules
 
 
-def credential_rules(settings: PiiFilter, *, in_config: bool) -> list[Rule]:
-    """`in_config`: for a file in which a value runs to the end of its line."""
-    own = [field_rule(settings.sensitive_fields, in_config=in_config)] if settings.sensitive_fields else []
-    return [rule for rule in (*_CREDENTIALS, field_rule(in_config=in_config), *own) if _is_on(rule, settings)]
+def credential_rules(settings: PiiFilter) -> list[Rule]:
+    return [rule for rule in _CREDENTIALS if _is_on(rule, settings)]
 
 
 def personal_rules(settings: PiiFilter) -> list[Rule]:

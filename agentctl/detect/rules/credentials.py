@@ -3,26 +3,30 @@
 import re
 from collections.abc import Callable
 
-from agentctl.detect.rules.field_names import PASSWORDS
+from agentctl.detect.fields.names import PASSWORDS
 from agentctl.detect.rules.rule import Rule
 from agentctl.detect.rules.values import is_name, is_stand_in, is_wordy, looks_generated
 
-_QUOTE = r"""\\*["'`]?"""
+_QUOTE = r"""["'`]?"""
 _TOKEN = r"(?P<secret>[\w+/=.~:|-]*[\w+/=])"
 _ARGUMENT = rf"""{_QUOTE}(?P<secret>[^\s"'`\\<-][^\s"'`\\]*)"""
-_SLASH = r"\\?/"
-_SENSITIVE = rf"(?i:{PASSWORDS}|secret|(?:api|access|secret|private)[_-]?key|(?:access|auth|api)[_-]?token)"
 _AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],| ["']) *{_QUOTE}"""
 _SCHEME = "(?i:basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop)"
 _WEBHOOK = (
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|\.office\.com/webhook\w*|hooks\.zapier\.com/hooks/catch)/"
-).replace("/", _SLASH)
+)
 _PASSWORD_OPTIONS = {
     "(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)": "-p ?",
     "redis-cli": "-a ",
     "sqlcmd": "-P ?",
 }
+_URL_KEYS = (
+    r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|app_?id"
+    r"|code|sid|j?session(?:id)?|ticket"
+)
+_ORACLE = r"jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|sqlcl|rman|expdp|impdp)\b|\b(?i:conn|connect) "
+_LOGIN_WORDS = r"\b(?i:login|log in|sign in|credentials|creds|account|user|zugang)(?::| as| with| is| are) "
 _LOGIN_CALL = r"(?:\bauth ?= ?|BasicAuth|NetworkCredential)\("
 _COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
 _PASSWORD = rf"\b(?i:{PASSWORDS})"
@@ -49,7 +53,17 @@ def _scrambled(value: str) -> bool:
 
 
 def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _literal, cue: str = "") -> Rule:
-    return Rule(f"credential.{id_}", "secret", about, pattern, check=check, layer="credential", cue=cue)
+    in_urls = id_.startswith("url-") or id_ == "cookie"
+    return Rule(
+        f"credential.{id_}",
+        "secret",
+        about,
+        pattern,
+        check=check,
+        layer="credential",
+        cue=cue,
+        in_urls=in_urls,
+    )
 
 
 RULES = [
@@ -68,14 +82,20 @@ RULES = [
     _rule(
         "url-password",
         "password in a URL",
-        rf""":{_SLASH}{_SLASH}[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
+        r"""://[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
     ),
     _rule("url-password", "", r"""\w:(?P<secret>[^\s:"']+)@(?:tcp|unix)\(""", cue=r"@(?:tcp|unix)\("),
     _rule("url-password", "", r"https?://(?P<secret>[\w-]{20,})@", _generated, cue=r"://[\w-]+@"),
     _rule(
+        "url-password",
+        "",
+        rf"""(?:{_ORACLE})(?: \S+)*? ?["']?(?:userid=)?\w+/"?(?P<secret>[^\s/@"']+)"?(?:@[\w/(]| as sys)""",
+        cue=_ORACLE,
+    ),
+    _rule(
         "url-signature",
         "signature or session in a URL",
-        r"[?&;](?i:sig|signature|x-(?:amz|goog)-signature|key|code|j?sessionid)=(?P<secret>[\w%+/=.~-]{20,})",
+        rf"[?&;](?i:{_URL_KEYS})=(?P<secret>[\w%+/=.~-]{{20,}})",
         _generated,
     ),
     _rule("webhook-url", "webhook address", rf"{_WEBHOOK}(?P<secret>[\w\\/@-]{{15,}}\w)"),
@@ -121,6 +141,13 @@ RULES = [
         cue=_LOGIN_CALL,
     ),
     _rule(
+        "login-pair",
+        "",
+        rf"{_LOGIN_WORDS} *[\w.@+-]+(?: \(| [/|-] |:){_SPOKEN}",
+        _scrambled,
+        cue=_LOGIN_WORDS,
+    ),
+    _rule(
         "netrc",
         "password in .netrc",
         r"\b(?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+(?P<secret>\S+)",
@@ -130,17 +157,6 @@ RULES = [
         "sql",
         "password in SQL",
         r"(?:(?i:identified (?:with \w+ )?by)|PASSWORD|with password) '(?P<secret>[^'\n]+)'",
-    ),
-    _rule(
-        "element",
-        "sensitive XML element",
-        rf"<[\w:-]*{_SENSITIVE}>(?P<secret>[^<\s]+)</",
-        cue=f"{_SENSITIVE}>",
-    ),
-    _rule(
-        "name-value",
-        "value beside a sensitive name",
-        rf"(?:{_SENSITIVE}|_TOKEN){_QUOTE},?\s+{_QUOTE}[Vv]alue{_QUOTE}[:=] *{_ARGUMENT}",
     ),
     _rule(
         "password-hash", "password hash", r"\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+]{28,}", _generated

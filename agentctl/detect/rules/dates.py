@@ -1,5 +1,6 @@
 """Dates of birth. Other dates about people are left to the model."""
 
+from agentctl.detect.fields.names import BIRTH_FIELDS
 from agentctl.detect.rules.rule import Rule, standing_alone
 
 MONTH = (
@@ -15,10 +16,7 @@ ORDINAL = r"\d\d?(?:\.|st|nd|rd|th|er)?"
 DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
     rf"|{ORDINAL} (?:of |de )?{MONTH},? (?:de )?\d{{4}}|{MONTH} {ORDINAL},? \d{{4}}"
-)
-BIRTH_FIELDS = (
-    r"dob|bday|birth(?:day| date)|date of birth|geburts(?:datum|tag)|date (?:de )?naissance|geboortedatum"
-    r"|fecha (?:de )?nacimiento|data (?:d[ei] )?nasci(?:ta|mento)"
+    r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]"
 )
 _BORN = r"born|geboren|geb|née? le|nacid[oa]|nació|nat[oa] il|nascid[oa]|nasceu"
 
@@ -27,7 +25,7 @@ RULES = [
         "DATE_OF_BIRTH",
         "private_date",
         "date that the text calls a birth date",
-        rf"\b(?:{DATE})\b",
+        rf"\b(?:{DATE})(?:T\d\d:\d\d(?:[\d:.+-]*\d)?Z?)?",
         f"{BIRTH_FIELDS}|{_BORN}",
         standing_alone,
     ),

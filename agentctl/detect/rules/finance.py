@@ -61,7 +61,7 @@ RULES = [
         "IBAN_CODE",
         "account_number",
         "international bank account number",
-        r"\b(?:[A-Z]{2}\d\d(?:[ \x{A0}-]?[A-Z0-9]){11,31}|[a-z]{2}\d\d(?: ?[a-z]{4})?(?: ?\d){10,26})",
+        r"\b(?:[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,31}|[a-z]{2}\d\d(?: ?[a-z]{4})?(?: ?\d){10,26})",
         locate=_iban,
     ),
     Rule(

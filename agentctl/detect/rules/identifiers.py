@@ -3,21 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 
-from agentctl.detect.rules.field_names import names_no_secret
-from agentctl.detect.rules.national import LICENCE, PASSPORT, PLATE
+from agentctl.detect.fields.names import ID_WORDS, names_no_secret
+from agentctl.detect.rules.national import PLATE
 from agentctl.detect.rules.rule import Extent, Rule, digits, line_before, standing_alone
 from agentctl.detect.rules.values import is_wordy, looks_generated
 
-ID_WORDS = (
-    rf"{PASSPORT}|{LICENCE}|ssn|social security|national (?:id|insurance)|id(?:entity)? (?:card|number)"
-    r"|(?:tax(?:payer)?|customer|patient|policy|insurance|employee|member(?:ship)?|student)"
-    r" (?:number|no|nr|id)"
-    r"|(?:account|application|case|claim|docket)s? \(?(?:nos?|numbers?)|aktenzeichen|personnummer"
-    r"|bank account|medical record|mrn|sort code|iban|ahv|avs|cpf|dni|nie|nif|bsn|pesel|curp"
-    r"|(?:konto|kunden|steuer|ausweis|personal|versicherten|sozialversicherungs|mitglieds)(?:nummer| nr)"
-    r"|steuer id|personalausweis|(?:rekening|klant|burgerservice|polis)nummer|sécurité sociale|codice fiscale"
-    r"|(?:numéro|número|numero) d[ei] (?:compte|client|cuenta|cliente|conto|conta)|seguridad social"
-)
 _KEY_WORDS = r"(?:api|access|secret|licen[cs]e|auth) key|secret|(?:api|access|auth|session|security|my) token"
 _LINKING_WORD = r"\b(?i:number|nummer|numéro|número|no|nr|id|card|is|was|ist|lautet|est|es)\b"
 _LINK = rf"""(?:[ \t:=#"'.\\(-]|n°|è|é|{_LINKING_WORD}){{1,8}}"""

@@ -9,15 +9,13 @@ from typing import Any
 import re2
 
 from agentctl.base import re2_patterns
-from agentctl.detect.rules.rule import ESCAPED_BREAK, Rule
+from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span
 
 BLOCK = 4096
 OVERLAP = 128
 """More than a rule's context, or a value with spaces in it, reaches over a block's end."""
 
-_ESCAPED_BREAK, _ESCAPED_TAB = re.compile(r"\\[nr]"), re.compile(r"\\t")
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _CUT = re.compile(r'[\s"]')
 
 
@@ -45,7 +43,6 @@ class Family:
 
 
 def find(text: str, families: Sequence[Family]) -> set[Span]:
-    text = unescaped(text)
     found: set[Span] = set()
     for offset, end in blocks(text):
         data = re2_patterns.encoded(text[offset:end])
@@ -65,13 +62,6 @@ def _confirmed(rule: Rule, text: str, offset: int, data: bytes) -> Iterator[Span
                 yield span
 
 
-def unescaped(text: str) -> str:
-    """`text` with escaped whitespace and terminal colours blanked, so that they part words. Offsets hold."""
-    if "\\" in text:
-        text = _ESCAPED_TAB.sub("\v\v", _ESCAPED_BREAK.sub(ESCAPED_BREAK * 2, text))
-    return _COLOUR.sub(lambda code: " " * len(code[0]), text) if "\x1b" in text else text
-
-
 def blocks(text: str) -> Iterator[tuple[int, int]]:
     """Overlapping extents that cover `text`, cut at line ends where lines are short."""
     start = 0
@@ -88,3 +78,8 @@ def _cut(text: str, position: int) -> int:
         return line_end + 1
     gap = _CUT.search(text, position)
     return gap.end() if gap else len(text)
+
+
+def unescaped(text: str) -> str:
+    """For the decoder, until it drops this call: the text that it gets is already plain."""
+    return text

@@ -1,12 +1,8 @@
 """National identifiers. A shape that ordinary numbers share needs its context words."""
 
+from agentctl.detect.fields.names import LICENCE, PASSPORT
 from agentctl.detect.rules.rule import Rule, standing_alone, valid_as
 
-PASSPORT = r"passports?|reisepass(?:nummer)?|passnummer|passeport|pass?aport[eo]|paspoort(?:nummer)?"
-LICENCE = (
-    r"driv(?:er'?s?|er’s|ing) licen[cs]e|führerschein(?:nummer)?|permis de conduire|patente|rijbewijs"
-    r"|(?:carnet|permiso|licencia) de conducir|cnh"
-)
 PLATE = (
     r"(?:licen[cs]e|number) plate|plate|vehicle|kennzeichen|immatriculation|matrícula|targa|kenteken|plaka"
 )

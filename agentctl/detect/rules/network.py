@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from agentctl.detect.rules.rule import Extent, Rule, line_before, preceded_by, standing_alone
 
 _LETTER = r"A-Za-z0-9\x{C0}-\x{24F}\x{300}-\x{52F}"
-_AT = r"(?:@|%40|\\u0040| ?[\[(]at[\])] ?)"
+_AT = r"(?:@| ?[\[(]at[\])] ?)"
 _EMAIL = rf"[{_LETTER}_][{_LETTER}_.+%'-]*{_AT}(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}"
 # `icon@2x.png` and `getty@tty1.service` are files.
 _FILE_ENDING = re.compile(
@@ -15,7 +15,9 @@ _FILE_ENDING = re.compile(
     r"|service|socket|timer|target|slice|scope|mount|wants|so)$"
 )
 _ACCOUNT_ON_A_HOST = re.compile(r"://[^\s/@]*$")
-_SSH_ALGORITHM = re.compile(r".*-.*@(?:openssh\.com|libssh\.org)")
+_ALGORITHM_OR_ANNOTATION = re.compile(
+    r".*-.*@(?:openssh\.com|libssh\.org)|.*@(?:(?i:odata|microsoft\.graph)\.[\w.]+|.*\.[a-z]{4,}[A-Z][a-z]\w+)"
+)
 
 _URL_TAIL = r"""[^\s"'`<>\\]*"""
 _PROFILES = (
@@ -48,7 +50,7 @@ def real_email(text: str, start: int, end: int) -> Iterator[Extent]:
     """Not a file, a decorator or the login in a URL."""
     value = text[start:end]
     is_code = text.startswith(("(", "_"), end) or "@self." in value or _FILE_ENDING.search(value)
-    if is_code or value.startswith("git@") or _SSH_ALGORITHM.fullmatch(value):
+    if is_code or value.startswith("git@") or _ALGORITHM_OR_ANNOTATION.fullmatch(value):
         return
     if not _ACCOUNT_ON_A_HOST.search(line_before(text, start)):
         quote = re.match(r"[bfru]'", value)
@@ -93,7 +95,15 @@ def _ipv6(text: str, start: int, end: int) -> Iterator[Extent]:
 RULES = [
     Rule("EMAIL_ADDRESS", "private_email", "email address", _EMAIL, locate=real_email, cue=rf"\S{_AT}"),
     *(
-        Rule("PERSONAL_URL", "private_url", "URL that identifies someone", pattern, locate=_url, cue=cue)
+        Rule(
+            "PERSONAL_URL",
+            "private_url",
+            "URL that identifies someone",
+            pattern,
+            locate=_url,
+            cue=cue,
+            in_urls=True,
+        )
         for pattern, cue in _PERSONAL_URLS.items()
     ),
     Rule("PERSONAL_URL", "private_url", "", rf"(?:https?://|www\.)\w{_URL_TAIL}", _OWN_PAGE, _url),

@@ -18,7 +18,7 @@ _INTRODUCTIONS = (
     "my name is|my name's|mein name ist|ich hei(?:ß|ss)e|je m'appelle|me llamo|mi nombre es|mi chiamo"
     "|meu nome é|mijn naam is|ik heet"
 )
-_PAUSE = re.compile(r"""[,!:\r\n\f"]|$""")
+_PAUSE = re.compile(r"""[,!:\r\n"]|$""")
 _HEADERS = r"(?:-[Bb]y|Author|Committer|Maintainer|Attn):|@author"
 
 
@@ -54,7 +54,7 @@ RULES = [
     ),
     _rule(rf"\b(?i:{_INTRODUCTIONS}) ", _following),
     _rule(rf"\b(?:{_GREETINGS}),? ", _set_apart),
-    _rule(rf"(?i:{_CLOSINGS}),?[ \r]*[\n\f]\s*", _set_apart),
+    _rule(rf"(?i:{_CLOSINGS}),?[ \r]*\n\s*", _set_apart),
     _rule(rf"(?:{_HEADERS})[ \t]+", _whole),
     _rule(r'"? <[\w.+-]+@[\w.-]+>', _before_address, cue=r" <[\w.+-]+@"),
 ]

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from agentctl.detect.rules.rule import Extent, Rule, digits, standing_alone
 
-_GROUPS = r"(?:(?:[ .\x{A0}/-]| ?[/-] ?)?(?:\d+|\(\d{1,5}\)))+"
+_GROUPS = r"(?:(?:[ ./-]| ?[/-] ?)?(?:\d+|\(\d{1,5}\)))+"
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
 _NORTH_AMERICAN = r"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d(?:-\d{3}-|\.\d{3}\.))\d{4}"
 _NOUNS = (
     r"(?:tele|cell|mobile|home|work)?phones?(?:number)?|tel|mobile?|fax|whatsapp|msisdn|handy(?:nummer)?"
     r"|telefon(?:nummer|[oeu]|isch)?|rufnummer|durchwahl|téléphone|tél|teléfono|móvil|celular|cellulare"
-    r"|telem[oó]vel|telefoon(?:nummer)?|mobiel|телефон|電話|电话|手机|連絡先|전화|연락처"
+    r"|telem[oó]vel|telefoon(?:nummer)?|mobiel|телефон|電話|电话|手机|連絡先|전화"
+    r"|연락처|هاتف|جوال|تلفن|טלפון|फ़ोन"
 )
 _VERBS = (
     r"call(?:ed|ing)?|dial|cell|sms|(?:reach|text|ring|contact) (?:me|him|her|us|them)|reached"
@@ -60,6 +61,8 @@ RULES = [
         locate=_international,
     ),
     _rule(_NORTH_AMERICAN + _EXTENSION),
+    # Run on from a word, as in a transcript.
+    Rule("PHONE_NUMBER", "private_phone", "", r"[g-z](?P<secret>[2-9]\d\d-\d{3}-\d{4})(?:[^\w-]|$)"),
     _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b"),
     _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", _NOUNS),
     _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS),

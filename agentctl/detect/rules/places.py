@@ -1,4 +1,4 @@
-"""Street addresses, from the house number to the town. A place name alone is no address."""
+"""Street addresses, from the house number to the town, and coordinates. A place name alone is no address."""
 
 import re
 from collections.abc import Iterator
@@ -37,9 +37,9 @@ _CODE = (
     r"|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
 )
 _CODE_AND_TOWN = rf"{_CODE} {_TOWN}|{_TOWN}(?:,? {_TOWN})?,? {{1,2}}{_CODE}"
-_BREAK = r"(?:\\?,? |,?[ \t]*\r?\n[ \t]*|,?\f+)"
+_BREAK = r"(?:,? |,?[ \t]*\r?\n[ \t]*)"
 _REST = re.compile(
-    rf"""(?:\.?{_BREAK}(?:{_UNIT})){{0,2}}(?:{_BREAK}(?:{_CODE_AND_TOWN})|\\?, {_TOWN}(?=[.,"\r\n]|$))?"""
+    rf"""(?:\.?{_BREAK}(?:{_UNIT})){{0,2}}(?:{_BREAK}(?:{_CODE_AND_TOWN})|, {_TOWN}(?=[.,"\r\n]|$))?"""
 )
 _FORMS = {
     # Each pattern, and its cue.
@@ -51,6 +51,21 @@ _FORMS = {
     rf"(?i)\b(?:(?:psc|unit) \d+,? box \d+|us(?:s|ns|nv|cgc) \w+),?\s+{_FORCES}": _FORCES,
     _BOX: _BOX,
 }
+_HAN, _HANGUL, _JAPANESE = "[一-鿿]", "[가-힣]", "[一-鿿ァ-ヶが]"
+_CHINESE_STREET = r"(?:路|街|道|巷|弄|胡同)(?:[一二三四五\d]段)? ?\d+ ?[号號弄巷]"
+_JAPANESE_BLOCK = r"(?:[一二三四五六七八九十\d]+丁目|\d+番地?|\d+[-ー])\d"
+_KOREAN_STREET = r"[로길동가리] ?(?:\d+번?길 ?)?\d"
+_EAST_ASIAN_FORMS = {
+    rf"(?:{_HAN}{{2}}省)?(?:{_HAN}{{2}}市)?(?:{_HAN}{{2,4}}[区區县縣镇])?{_HAN}{{1,5}}{_CHINESE_STREET}"
+    rf"(?:{_HAN}{{0,6}}[\dA-Z-]+ ?(?:号楼|单元|[号號幢栋棟座室层楼樓]))*": _CHINESE_STREET,
+    rf"(?:〒?\d{{3}}-\d{{4}} ?)?(?:東京都|北海道|{_HAN}{{2,3}}[府県])?{_JAPANESE}{{1,5}}[市区町村郡]"
+    rf"[一-鿿ぁ-ヶ]{{0,10}} ?{_JAPANESE_BLOCK}\d*(?:(?:番地?|[-ー])\d+)*"
+    r"(?:号|番地?)?": "[市区町村郡]",
+    rf"(?:{_HANGUL}+[시도구군읍면] )+{_HANGUL}+\d*{_KOREAN_STREET}\d*(?:-\d+)?(?:,? \d+[동층호])*": _KOREAN_STREET,
+}
+_DEGREES = r"-?\d{1,2}\.\d{4,}(?:, ?|;)-?\d{1,3}\.\d{4,}"
+_MINUTES = r"""\d{1,3}(?:°| deg) ?\d\d?['′] ?[\d.]+["″] ?"""
+_POSITION_WORDS = "geo|gps|coordinates|koordinaten|location|located|standort|lat (?:lng|lon|long)|maps"
 
 
 def address_end(text: str, end: int) -> int:
@@ -74,4 +89,18 @@ RULES = [
         cue=cue,
     )
     for pattern, cue in _FORMS.items()
+]
+RULES += [
+    *(
+        Rule("STREET_ADDRESS", "private_address", "", form, cue=cue)
+        for form, cue in _EAST_ASIAN_FORMS.items()
+    ),
+    Rule("COORDINATES", "private_address", "latitude and longitude", _DEGREES, _POSITION_WORDS),
+    Rule(
+        "COORDINATES",
+        "private_address",
+        "",
+        rf"{_MINUTES}[NS](?:,? {_MINUTES}[EW])?|{_MINUTES}[EW]",
+        cue=r"\d(?:°| deg)",
+    ),
 ]

@@ -13,7 +13,7 @@ _BODY = re.compile(rf"(?:{_GAP}(?<![A-Za-z0-9+/])(?![a-z/]++\W)[A-Za-z0-9+/=\\]{
 _FOOTER = re.compile(rf"{_GAP}-{{4,5}} ?END {_ARMOUR}")
 _SHORT_BLOCK = re.compile(rf"\s++[A-Za-z0-9+/=][\w+/=\s-]{{0,200}}?-----END {_ARMOUR}")
 _CUT_LINE = re.compile(
-    r"\s++(?:[^\s:]{1,200}:)?(?:\d++[\t\v:-]\s*+)?(?=[a-z]*+[A-Z0-9+/])[A-Za-z0-9+/=]{8,}+(?=[\r\n\f\"'.…]|$)"
+    r"\s++(?:[^\s:]{1,200}:)?(?:\d++[\t:-]\s*+)?(?=[a-z]*+[A-Z0-9+/])[A-Za-z0-9+/=]{8,}+(?=[\r\n\"'.…]|$)"
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from agentctl.base import re2_patterns
+from agentctl.detect.fields.names import names_nothing_personal
 from agentctl.detect.spans import Span
 
 Extent = tuple[int, int]
@@ -14,18 +15,18 @@ Locate = Callable[[str, int, int], Iterable[Extent]]
 
 CONTEXT_REACH = 56
 _ALTERNATIVE = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*\))*\)|[^|])+")
-ESCAPED_BREAK = "\f"
-"""What rules see in place of each character of a line break that is written `\\n` or `\\r`."""
 
 
 @dataclass(frozen=True)
 class Rule:
+    """One way to find one kind of value."""
+
     id: str
     """Several entries may share an id, one for each form of the value."""
     label: str
     about: str
     pattern: str
-    """RE2. Where it has a group `secret`, that group is the match."""
+    """RE2. Where it has a group `secret`, that group is the match. Empty for a rule that judges fields."""
     context: str = ""
     """Alternative words, one of which must come shortly before the match."""
     locate: Locate | None = None
@@ -35,6 +36,8 @@ class Rule:
     layer: str = "rule"
     cue: str = ""
     """RE2 for words that every match holds. It stands in for the pattern when a text is first searched."""
+    in_urls: bool = False
+    """Whether it also reads the sealed text, in which `%2F` does not end a part of a URL."""
 
     @property
     def trigger(self) -> str:
@@ -43,7 +46,9 @@ class Rule:
 
     def confirm(self, text: str, start: int, end: int) -> Iterator[Span]:
         """The spans for a match of the pattern."""
-        if self.context and not preceded_by(self.context, text, start):
+        if self.context and (
+            not preceded_by(self.context, text, start) or names_nothing_personal(text, start)
+        ):
             return
         for first, last in self.locate(text, start, end) if self.locate else [(start, end)]:
             if self.check is None or self.check(text[first:last]):

@@ -2,8 +2,8 @@
 
 import re
 
-from agentctl.detect.rules.field_names import Strength, folded
-from agentctl.detect.vocabulary import ORDINARY
+from agentctl.detect.fields.names import Kind, folded
+from agentctl.detect.vocabulary import JARGON, ORDINARY
 
 _REFERENCE = re.compile(
     r"""
@@ -43,11 +43,25 @@ _MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.\#?|::|->)[A-Za-z_]\w*+)+!?"
 _VARIABLE = re.compile(
     r"value|val|data|args?|input|line|result|user|unknown|[A-Za-z][\w.]{2,60}[a-z\d](?:Token|Credentials?|Key)"
 )
+_CODE_WORD = re.compile(
+    r"(?i:n?(?:var)?char|asc|desc|first|last|given|family|keyword|object|unknown|exact|i?contains|nullable)"
+    r"|[a-z]+[A-Z]\w*|\w*(?:Field|String|Type|Str)"
+)
 _IDENTIFIER = re.compile(r"[^\W\d]+[12?]?")
 
 
 def is_stand_in(value: str) -> bool:
     return len(value) < 200 and bool(_REFERENCE.fullmatch(value) or _KEYWORD.fullmatch(value))
+
+
+def is_reference(value: str) -> bool:
+    """A stand-in by its form. Where every cell is a password, `changeme` is one too."""
+    return len(value) < 200 and bool(_REFERENCE.fullmatch(value))
+
+
+def is_code_word(value: str) -> bool:
+    """A type, a keyword or a variable, where a name might stand."""
+    return bool(_CODE_WORD.fullmatch(value)) or is_stand_in(value) or value.lower() in JARGON
 
 
 def is_wordy(value: str) -> bool:
@@ -75,8 +89,8 @@ def is_expression(value: str) -> bool:
     return bool(_EXPRESSION.match(value)) and not _BRACKET_IN_PASSWORD.fullmatch(value)
 
 
-def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
-    if strength == "weak":
+def is_quoted_secret(value: str, name: str, kind: Kind) -> bool:
+    if kind is Kind.TOKEN:
         return looks_generated(value)
     if " " in value.strip():
         return not _is_message(value)
@@ -85,11 +99,11 @@ def is_quoted_secret(value: str, name: str, strength: Strength) -> bool:
     return len(value) >= 3 and not (repeats_name or names_another or _VARIABLE.fullmatch(value))
 
 
-def is_bare_secret(value: str, strength: Strength, *, word_is_value: bool) -> bool:
+def is_bare_secret(value: str, kind: Kind, *, word_is_value: bool) -> bool:
     """For a value without quotes, which in code is an expression."""
     if len(value) < 4 or is_expression(value) or _is_member(value) or _VARIABLE.fullmatch(value):
         return False
-    if strength == "weak":
+    if kind is Kind.TOKEN:
         return looks_generated(value)
     if not _IDENTIFIER.fullmatch(value) or (len(value) >= 12 and "_" not in value and not is_wordy(value)):
         return True

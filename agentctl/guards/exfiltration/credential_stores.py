@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from agentctl.detect.rules.field_names import is_sensitive
+from agentctl.detect.fields.names import is_sensitive
 
 _FILE = re.compile(
     r"""(?:^|/)(?: [\w.*-]*\.env | \.env[._-][\w.*-]+ | \.(?:envrc|npmrc|netrc|pypirc|pgpass|my\.cnf|s3cfg)

@@ -53,7 +53,7 @@ def test_a_value_maps_back_to_its_encoded_form(encoding, name):
     if encoding == "octal":
         name = name.replace("𠮷", "吉")
     encoded = ENCODERS[encoding](name)
-    assert written(f"see ?to={encoded} now", name) == [encoded]
+    assert written(f"see ?to={encoded} now", name) == encoded.split("=\n")
 
 
 @pytest.mark.parametrize(

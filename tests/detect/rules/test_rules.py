@@ -1,4 +1,5 @@
 import json
+import re
 import string
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def test_each_national_identifier_needs_its_context_and_no_more(example):
     rule, value, *context = example
 
     def found(text):
-        return [text[span.start : span.end] for span in EVERYTHING.matches(text) if span.rule == rule]
+        matches = EVERYTHING.rules.matches(EVERYTHING.rules.read(text))
+        return [text[span.start : span.end] for span in matches if span.rule == rule]
 
     assert value in found(f"{''.join(context)}: {value}.")
     assert bool(found(f"see {value}.")) != bool(context)
@@ -111,9 +113,11 @@ KEY = [ARMOUR.format("BEGIN"), *BODY, ARMOUR.format("END")]
 @pytest.mark.parametrize("encode", [str, json.dumps])
 def test_private_keys_whole_or_cut_off(lines, prefix, encode):
     text = encode("before\n" + "".join(f"{prefix}{line}\n" for line in lines) + "after that")
-    [span] = SCANNER.credentials(text)
-    assert all(line in text[span.start : span.end] for line in lines)
-    assert "before" in text[: span.start] and "after that" in text[span.end :]
+    spans = SCANNER.credentials(text)
+    hidden = [text[span.start : span.end] for span in spans]
+    assert all(any(line in piece for piece in hidden) for line in lines)
+    assert "before" in text[: spans[0].start] and "after that" in text[spans[-1].end :]
+    assert len(spans) == 1 if not re.search(r"\d", prefix) else hidden == lines
 
 
 def test_code_that_names_the_armour_and_public_keys_stay():

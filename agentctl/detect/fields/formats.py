@@ -1,0 +1,113 @@
+"""Formats with field names of their own, which are given here in the words of the table of names."""
+
+import re
+from collections.abc import Iterator
+
+from agentctl.detect.fields.records import Field, Form, trimmed
+
+_PROPERTY = re.compile(
+    r"\n(?:\w+\.)?([A-Za-z]++)(?:;(?:[^:\"\n]|\"[^\"\n]*+\")*)?: ?(?:tel:)?([^:\r\n][^\r\n]*+)"
+)
+_VCARD = {"FN": "full name", "N": "full name", "NICKNAME": "nickname", "TEL": "phone", "BDAY": "birthday"}
+_LDIF = {
+    "sn": "surname",
+    "gn": "given name",
+    "gecos": "full name",
+    "cn": "name",
+    "uid": "upn",
+    "homePostalAddress": "address",
+}
+_VCARD_LINE = re.compile(r"\n(?:BEGIN:VCARD|(?:FN|N|ADR|TEL)[:;][^\s])")
+_COMMON_NAME = re.compile(
+    r"""(?:;CN="?([^";:\r\n]++)|[cC][nN]=([^,=\r\n]++),(?i:(?:ou|cn)=(?:people|users|staff)))"""
+)
+
+_HL7_SEGMENT = re.compile(r"(?:PID|NK1|GT1|IN1|PV1)\|[^\r\n]*+")
+_HL7 = {
+    "PID": {"patient id": (2, 3, 4, 18, 19, 20), "full name": (5, 6, 9), "dob": (7,), "address": (11,),
+            "phone": (13, 14)},
+    "NK1": {"full name": (2, 30), "address": (4, 32), "phone": (5, 6, 31), "dob": (16,), "ssn": (37,)},
+    "GT1": {"patient id": (2, 12), "full name": (3, 4), "address": (5,), "phone": (6, 7), "dob": (8,)},
+    "IN1": {"full name": (16,), "dob": (18,), "address": (19,), "policy number": (36, 49)},
+    "PV1": {"physician name": (7, 8, 9, 17), "patient id": (19,)},
+}  # fmt: skip
+_HL7_COMPONENTS = {
+    "full name": (0, 1, 2),
+    "physician name": (1, 2, 3),
+    "address": (0, 1),
+    "phone": (0, 6, 11),
+}
+
+_COOKIE_LINE = re.compile(r"\t(?:TRUE|FALSE)\t/[^\t\n]*+\t(?:TRUE|FALSE)\t\d++\t[^\t\n]++\t([^\s]++)")
+_COOKIE_LIST = re.compile(r'"cookies": ?\[[^\[\]]*+')
+_VALUE = re.compile(r'"value": ?"([^"\n]++)"')
+_RESOURCE = re.compile(r'"type": ?"(\w+)",\s*+"name"')
+_SENSITIVE_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value": ?"(\w+)"')
+_SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s*+"sensitive": ?true')
+_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value"|"(\w+)": ?"([^"\n]++)"')
+
+
+def fields(text: str) -> Iterator[Field]:
+    for reader in (_directory_entries, _hl7, _cookies, _terraform):
+        yield from reader(text)
+
+
+def _parts(text: str, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:
+    for part in text[start:end].split(separator):
+        yield trimmed(text, start, start + len(part))
+        start += len(part) + 1
+
+
+def _directory_entries(text: str) -> Iterator[Field]:
+    """vCard, iCalendar and LDIF."""
+    if "N=" in text or "cn=" in text:
+        for found in _COMMON_NAME.finditer(text):
+            yield Field("person", *found.span(found.lastindex or 0), Form.CELL)
+    lines = f"\n{text}"
+    if not ("\ndn:" in lines or "\nsn:" in lines or _VCARD_LINE.search(lines)):
+        return
+    for found in _PROPERTY.finditer(lines):
+        key, start, end = found[1], found.start(2) - 1, found.end(2) - 1
+        if key == "ADR":  # a box, a flat and a street, before the town
+            yield from (
+                Field("address", *part, Form.CELL) for part in list(_parts(text, start, end, ";"))[:3]
+            )
+        elif name := _VCARD.get(key) or _LDIF.get(key):
+            parts = list(_parts(text, start, end, "$" if name == "address" else ";"))
+            yield from (Field(name, *part, Form.CELL) for part in parts[:3])
+
+
+def _hl7(text: str) -> Iterator[Field]:
+    if "PID|" not in text and "1|" not in text:
+        return
+    for segment in _HL7_SEGMENT.finditer(text):
+        values = list(_parts(text, *segment.span(), "|"))
+        for name, positions in _HL7[segment[0][:3]].items():
+            for value in (values[position] for position in positions if position < len(values)):
+                for repeat in _parts(text, *value, "~"):
+                    for index, part in enumerate(_parts(text, *repeat, "^")):
+                        if index in _HL7_COMPONENTS.get(name, (0,)):
+                            yield Field(name.replace("physician", "full"), *part, Form.CELL)
+
+
+def _cookies(text: str) -> Iterator[Field]:
+    """Netscape's cookie file, and the lists of HAR files and browser drivers."""
+    yield from (Field("cookie", *found.span(1), Form.ENTRY) for found in _COOKIE_LINE.finditer(text))
+    for cookies in _COOKIE_LIST.finditer(text):
+        yield from (
+            Field("cookie", *found.span(1), Form.ENTRY) for found in _VALUE.finditer(text, *cookies.span())
+        )
+
+
+def _terraform(text: str) -> Iterator[Field]:
+    """A state file says which attributes are sensitive."""
+    yield from (Field("password", *found.span(1), Form.ENTRY) for found in _SENSITIVE_OUTPUT.finditer(text))
+    resources = list(_RESOURCE.finditer(text)) if '"instances"' in text else []
+    for resource, end in zip(
+        resources, [*(found.start() for found in resources[1:]), len(text)], strict=False
+    ):
+        sensitive = set(_SENSITIVE_ATTRIBUTE.findall(text, resource.end(), end))
+        sensitive |= {"result"} if resource[1] == "random_password" else set()
+        for attribute in _ATTRIBUTE.finditer(text, resource.end(), end):
+            if attribute[1] in sensitive:
+                yield Field("password", *attribute.span(2), Form.ENTRY)

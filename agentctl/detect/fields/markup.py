@@ -1,0 +1,38 @@
+"""HTML tables."""
+
+import re
+from collections.abc import Iterator
+
+from agentctl.detect.fields.headings import headings_of, known_headings
+from agentctl.detect.fields.names import FieldNames
+from agentctl.detect.fields.records import Extent, Table, table_of, trimmed
+
+_PART = re.compile(
+    r"<(?:(?P<table>/?table)|(?P<row>tr)|t[dh])\b[^<>]*+>"
+    r"(?:\s*+<(?!/?t[dhrab])\w[^<>]*+>)*(?P<text>(?:[^<]++|<br ?/?>)*)",
+    re.IGNORECASE,
+)
+
+
+def tables(text: str, names: FieldNames) -> Iterator[Table]:
+    if "</t" not in text and "</T" not in text:
+        return
+    rows: list[list[Extent]] = []
+    for part in _PART.finditer(text):
+        if part["table"]:
+            yield from _table(text, rows, names)
+            rows = []
+        elif part["row"]:
+            rows.append([])
+        elif rows:
+            rows[-1].append(trimmed(text, *part.span("text")))
+    yield from _table(text, rows, names)
+
+
+def _table(text: str, rows: list[list[Extent]], names: FieldNames) -> Iterator[Table]:
+    widest = max(map(len, rows), default=0)
+    rows = [row for row in rows if len(row) > widest / 2]  # without titles
+    if len(rows) > 1 and known_headings(text, rows[0], names):
+        yield table_of(headings_of(text, rows[0]), rows[1:])
+    elif rows:
+        yield table_of([], rows)

@@ -1,0 +1,107 @@
+"""Finds each name that matters and reads the value joined to it: in data, markup, code, URLs and logs."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from agentctl.base import re2_patterns
+from agentctl.detect.fields import names
+from agentctl.detect.fields.assignments import OPERATOR, Assignment, quoted_value
+from agentctl.detect.fields.names import CREDENTIALS, FieldNames
+from agentctl.detect.fields.records import Field, Form, trimmed
+from agentctl.detect.plaintext.decode import PlainText
+
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+_LONGEST_PREFIX = 200
+_BARE = r"""[^\s"'`\\<>{}(),;]{6,}"""
+_TEXT = r"(?:<!\[CDATA\[|[^<\s][^<\n]*</)"
+
+# What joins a name to its value. Each is read by RE2 to find it, and by `re` to tell which it was.
+_ENTRY = (
+    r"""["']?(?:,?\s+|,|: ?\{\s*(?:"sensitive": ?true,\s*)?)["']?(?:(?:Parameter)?[Vv]alue|S)["']?[:=] *"""
+    r"""|" content="""
+)
+_ARGUMENT = r"""(?:["'], ?|\(| (?:\|\||\?\?) )["']"""
+_NEXT_ELEMENT = r":?</(?:key|name|t[dh]|dt)>\s*<(?:string|value|td|dd)"
+_ELEMENT = rf"""(?:"|{_NEXT_ELEMENT})?(?: [\w:-]+="[^"<>\n]*")*>{_TEXT}"""
+_DEFAULT = rf":-{_BARE}\}}"
+_SPACE = rf"""[ \t]+["']?{_BARE}["']?;?(?:[\r\n]|$)"""
+_GAP = r"(?:  +|\t)[^\s=:#/]"
+_CAPITALISED = r"""(?:\[\s*)?["']?(?:[A-Z][^\sA-Z]|[^\x00-\x7f])"""
+
+_JOINT = re.compile(
+    rf"(?P<name>.+?)(?:(?P<entry>{_ENTRY})|(?P<operator>{OPERATOR})|(?P<argument>{_ARGUMENT})"
+    rf"|(?P<element>{_ELEMENT})|(?P<default>{_DEFAULT})|(?P<space>{_SPACE})|(?P<gap>{_GAP}))"
+)
+_DOUBTFUL_JOINT = re.compile(rf"(?P<name>.+?)(?:(?P<operator>{OPERATOR})|(?P<element>>))")
+_ELEMENT_TEXT = re.compile(r"[^>]*+(?:>\s*+<\w[^>]*+)?>(?:<!\[CDATA\[(.{1,400}?)\]\]>|([^<\n]++)</)")
+_WORD = re.compile(rf"""(?::-|[ \t]+["']?)({_BARE})""")
+_REST_OF_LINE = re.compile(r"[ \t]++\S++(?: \S++){0,12} *+(?![^\r\n])")
+_CALL_ENDS = re.compile(r"""["'] ?[)\]]""")
+
+
+class PairReader:
+    """Reads the values of the names in one table."""
+
+    def __init__(self, table: FieldNames, *, personal: bool) -> None:
+        """Without `personal` it reads credentials only."""
+        self._names, self._personal = table, personal
+        joints = f"{_ENTRY}|{_ELEMENT}|{OPERATOR}|{_ARGUMENT}"  # the first that matches is taken
+        self._patterns = [
+            (f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})", _JOINT)
+        ]
+        if personal:
+            self._patterns += [
+                (f"{names.PERSONAL}(?:{joints}|{_GAP})", _JOINT),
+                (rf"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}", _DOUBTFUL_JOINT),
+            ]
+
+    def read(self, plain: PlainText, *, in_config: bool = False) -> Iterator[Field]:
+        """`in_config`: the text is a file in which a value runs to the end of its line."""
+        text = plain.text
+        data = re2_patterns.encoded(text)
+        for pattern, joints in self._patterns:
+            covered = 0
+            for start, end in re2_patterns.extents(pattern, data):
+                # A value is not searched again, or `password=password=…` would take quadratic time.
+                if end <= covered:
+                    continue
+                joint = (joints.fullmatch if joints is _JOINT else joints.match)(text, start, end)
+                for field in self._fields(plain, joint, in_config) if joint else ():
+                    covered = field.end if field.end - field.start > _LONGEST_PREFIX else 0
+                    yield field
+
+    def _fields(self, plain: PlainText, joint: re.Match[str], in_config: bool) -> Iterator[Field]:
+        text, start, at = plain.text, joint.start(), joint.end("name")
+        before = text[max(0, start - _LONGEST_PREFIX) : start].rpartition("\n")[2]
+        prefix = before.rstrip(_NAME_CHARACTERS)
+        name = before[len(prefix) :] + joint["name"]
+        kind = self._names.kind_of(name)
+        if kind is None and (kind := self._names.kind_of(name.rpartition(".")[2])):
+            name = name.rpartition(".")[2]
+        if kind is None or not (self._personal or kind in CREDENTIALS):
+            return
+        is_secret = kind in CREDENTIALS
+        if joint.lastgroup in ("operator", "entry"):
+            if not (text.startswith(("=", ":"), joint.end()) or prefix.endswith("${")):
+                assignment = Assignment(plain, joint.end(), prefix, name, text[at : joint.end()], kind)
+                for field in assignment.fields(in_config=in_config):
+                    yield field._replace(form=Form.ENTRY) if joint.lastgroup == "entry" else field
+        elif joint.lastgroup == "argument":
+            value = quoted_value(plain, joint.end() - 1)
+            if value and (text[at] == " " or _CALL_ENDS.match(text, value[1])):
+                yield Field(name, *value, Form.BESIDE)
+        elif joint.lastgroup == "element":
+            yield from _element(plain.syntax_at(joint.end() - 1), at, prefix, name)
+        elif is_secret and (word := _WORD.match(plain.sealed(), at)):
+            yield Field(name, *word.span(1), Form.BESIDE)
+        elif not is_secret and not prefix.strip() and (rest := _REST_OF_LINE.match(text, at)):
+            yield Field(name, *trimmed(text, *rest.span()), Form.BESIDE)
+
+
+def _element(syntax: str, at: int, prefix: str, name: str) -> Iterator[Field]:
+    is_own_tag = prefix.endswith(("<", ":")) and syntax[at] in " >"
+    is_named = syntax[at] in '"<:' and not prefix.endswith(('for="', 'class="', 'id="', 'href="#'))
+    if (is_own_tag or is_named) and (found := _ELEMENT_TEXT.match(syntax, at)):
+        extent = trimmed(syntax, *found.span(found.lastindex or 0))
+        yield Field(name, *extent, Form.ELEMENT if is_own_tag else Form.BESIDE)

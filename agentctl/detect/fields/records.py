@@ -1,0 +1,59 @@
+"""What the readers return."""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from itertools import zip_longest
+from typing import NamedTuple
+
+Extent = tuple[int, int]
+
+
+class Form(Enum):
+    """How a value is written, which says how surely it is data and not code."""
+
+    CELL = auto()
+    """In a data format, where anything is a value: a table, LDIF, vCard, HL7."""
+    SETTING = auto()
+    """To the end of a line of configuration."""
+    QUOTED = auto()
+    WORD = auto()
+    """Without quotes, at a place where a plain word is the value itself."""
+    BARE = auto()
+    """Without quotes, at a place where a plain word would be a variable."""
+    ELEMENT = auto()
+    """The text of an XML element."""
+    ENTRY = auto()
+    """The `value` that goes with a `name`."""
+    BESIDE = auto()
+    """Next to the name with no operator, as the next item of a list of names would be."""
+
+
+class Field(NamedTuple):
+    """A name, and where its value stands."""
+
+    name: str
+    start: int
+    end: int
+    form: Form
+
+
+class Column(NamedTuple):
+    """A heading, which may be empty, and where each cell's value stands."""
+
+    name: str
+    cells: Sequence[Extent]
+
+
+Table = list[Column]
+
+
+def table_of(names: Sequence[str], rows: Iterable[Sequence[Extent]]) -> Table:
+    """A short row gets empty cells, so that the same index is the same row in every column."""
+    columns = zip_longest(*rows, fillvalue=(0, 0))
+    return [Column(names[index] if index < len(names) else "", cells) for index, cells in enumerate(columns)]
+
+
+def trimmed(text: str, start: int, end: int) -> Extent:
+    value = text[start:end]
+    first = start + len(value) - len(value.lstrip())
+    return first, first + len(value.strip())

@@ -1,0 +1,256 @@
+"""What each column of a table holds, by its heading or else by its cells."""
+
+import re
+import time
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
+
+from agentctl.detect.fields.names import CREDENTIALS, FieldNames, Kind
+from agentctl.detect.fields.records import Extent, Form, Table
+from agentctl.detect.rules import named_values, values
+from agentctl.detect.rules.labels import is_label
+from agentctl.detect.rules.named_values import PERSONAL
+from agentctl.detect.spans import Span
+
+SAMPLE = 24
+"""How many cells stand for their column."""
+MIN_ROWS = 3
+"""With fewer, cells say too little about their column."""
+
+_BLANK = re.compile(r"(?i)[\W_]*|\\N|null|nil|none|nan|nat|n/?a|<na>|unknown|varchar|date|u?int\d+")
+_PASSWORD_HEADING = re.compile(r"(?i)pass|pw|pin|(?:password|passwd|pwd)[ _]?(?:hash|digest)")
+_YEAR = re.compile(r"\b(?:19|20)\d\d")
+_LONG_NUMBER = re.compile(r"(?!1[5-9]\d{8}$)\d{9,11}")
+_WORDS = re.compile(r"\w\w(?:.*\w)?", re.DOTALL)
+_ADULT = 16
+_IDENTIFYING = {"private_person", "private_email", "private_phone", "private_address", "private_date"}
+_BY_CONTEXT = {"private_person", "private_phone", "private_address", "private_date"}
+
+
+@dataclass
+class JudgedColumn:
+    """A column, and what is known so far of what it holds."""
+
+    name: str
+    cells: Sequence[Extent]
+    """Every cell, blank ones too."""
+    kind: Kind | None
+    finding: Span | None = None
+    """The label, layer and rule under which every cell is hidden, if it is."""
+
+    @property
+    def sample(self) -> Sequence[Extent]:
+        return self.cells[:: -(-len(self.cells) // SAMPLE)]
+
+    @property
+    def is_open(self) -> bool:
+        return self.finding is None and self.kind is not Kind.NEITHER
+
+
+def _filled(text: str, cells: Iterable[Extent]) -> Iterator[Extent]:
+    return (cell for cell in cells if not _BLANK.fullmatch(text, *cell))
+
+
+def _sample_values(text: str, column: JudgedColumn) -> list[str]:
+    cells = list(_filled(text, column.sample))
+    if len(cells) < MIN_ROWS:
+        cells = list(_filled(text, column.cells))[:SAMPLE]
+    return [text[start:end] for start, end in cells]
+
+
+def _most(sample: Sequence[str], fits: Callable[[str], object]) -> bool:
+    return bool(sample) and 2 * sum(map(bool, map(fits, sample))) >= len(sample)
+
+
+def _finding(kind: Kind) -> Span:
+    if kind in CREDENTIALS:
+        return Span(0, 0, "secret", "credential", "field.sensitive")
+    return Span(0, 0, PERSONAL[kind].label, "rule", PERSONAL[kind].rule)
+
+
+def _holds(column: JudgedColumn, sample: Sequence[str], personal: set[str]) -> bool:
+    """Whether the cells bear the heading out. A table of a schema or of options has the same headings.
+
+    `personal` holds the labels of the table's other personal columns.
+    """
+    kind, name = column.kind, column.name
+    if kind is None or kind is Kind.NEITHER:
+        return False
+    if kind in CREDENTIALS:
+        return _most(sample, lambda value: _is_secret(value, name, kind))
+    if kind in (Kind.ROLE, Kind.NAME):
+        if kind is Kind.ROLE and _most(sample, lambda value: named_values.is_proper_name(value, 2)):
+            return True
+        # A package has a name and an email address too, and is one word in lower case.
+        is_package = personal == {"private_email"} and _most(sample, re.compile(r"[a-z-]+").fullmatch)
+        return bool(personal) and not is_package and _most(sample, _may_be_name)
+    if kind is Kind.PERSON:
+        return _most(sample, lambda value: PERSONAL[kind].fits(value) and not values.is_code_word(value))
+    if kind is Kind.ADDRESS and _most(sample, lambda value: named_values.is_street_name(name, value)):
+        return not _most(sample, is_label)
+    return _most(sample, PERSONAL[kind].fits) and (bool(personal) or kind is not Kind.POSITION)
+
+
+def _is_secret(value: str, name: str, kind: Kind) -> bool:
+    if (
+        values.is_stand_in(value)
+        or is_label(value, "")
+        or value.count(" ") > 3
+        or values.is_expression(value)
+    ):
+        return False
+    return named_values.is_credential(value, name, kind, Form.CELL)
+
+
+def _may_be_name(value: str) -> bool:
+    return named_values.is_proper_name(value.title()) and not values.is_code_word(value)
+
+
+class Columns:
+    """Every column of a text's tables."""
+
+    def __init__(self, text: str, tables: Iterable[Table], names: FieldNames) -> None:
+        self._text = text
+        self.tables = [
+            [
+                JudgedColumn(
+                    name, cells, Kind.PASSWORD if _PASSWORD_HEADING.fullmatch(name) else names.kind_of(name)
+                )
+                for name, cells in table
+            ]
+            for table in tables
+        ]
+
+    def __iter__(self) -> Iterator[JudgedColumn]:
+        return (column for table in self.tables for column in table)
+
+    def judge_by_headings(self, is_on: Callable[[Span], bool]) -> None:
+        for table in self.tables:
+            for _ in range(2):  # `name` is a person's once another column has shown whom the table is about
+                personal = _personal_labels(table)
+                for column in table:
+                    if column.is_open and column.kind and is_on(finding := _finding(column.kind)):
+                        sample = _sample_values(self._text, column)
+                        column.finding = finding if _holds(column, sample, personal) else None
+
+    def judge_by_rules(self, find: Callable[[str], Iterable[Span]]) -> None:
+        """A rule that finds most of a sample, each cell read after its heading, finds the column."""
+        for column in self:
+            if column.is_open and len(column.cells) >= MIN_ROWS:
+                sample = [value for value in _sample_values(self._text, column) if len(value) < 200]
+                if _most(sample, lambda value: len(value) > 5 and not value.isalpha()):
+                    text, cells = _labelled(column.name, sample)
+                    _adopt(column, [span for span in find(text) if span[:2] in cells], len(sample))
+
+    def judge_by_findings(
+        self, spans: Sequence[Span], cells_of: Callable[[JudgedColumn], Sequence[Extent]]
+    ) -> None:
+        """Likewise for the ordered `spans` that a model found in the cells that it read."""
+        for column in self:
+            if column.is_open and len(cells := list(_filled(self._text, cells_of(column)))) >= MIN_ROWS:
+                whole = [span for cell in cells if (span := _covering(spans, cell))]
+                if not any(span.label in ("private_date", "secret") for span in whole):
+                    _adopt(column, whole, len(cells))
+
+    def judge_by_shape(self, is_on: Callable[[Span], bool]) -> None:
+        """In a table about people that has no header, old dates are birthdays and long numbers are theirs."""
+        for column in (column for table in self.tables if _personal_labels(table) for column in table):
+            if column.is_open and not column.name and (sample := _sample_values(self._text, column)):
+                kind = _kind_by_shape(sample)
+                if kind is Kind.NEITHER:
+                    column.kind = kind
+                elif kind and is_on(_finding(kind)):
+                    column.finding = _finding(kind)
+
+    def spans(self) -> list[Span]:
+        """One for each filled cell of each column that is hidden."""
+        spans: list[Span] = []
+        for column in self:
+            if column.finding:
+                _, _, label, layer, rule = column.finding
+                cells = _filled(self._text, column.cells)
+                if layer == "credential":
+                    cells = (cell for cell in cells if not values.is_reference(self._text[cell[0] : cell[1]]))
+                spans += [Span(start, end, label, layer, rule) for start, end in cells]
+        return spans
+
+    def unsettled_text(self) -> str:
+        """The text with spaces for the cells of hidden columns, which no rule then needs to read."""
+        if not any(column.finding for column in self):
+            return self._text
+        pieces: list[str] = []
+        at = 0
+        for start, end, column in self.cells:
+            if column.finding and start >= at:
+                pieces += self._text[at:start], " " * (end - start)
+                at = end
+        return "".join([*pieces, self._text[at:]])
+
+    @cached_property
+    def cells(self) -> list[tuple[int, int, JudgedColumn]]:
+        """Every cell that is not empty, in the order of the text."""
+        cells = [(start, end, column) for column in self for start, end in column.cells if start < end]
+        return sorted(cells, key=itemgetter(0))
+
+    def confined(self, spans: Iterable[Span]) -> Iterator[Span]:
+        """Each span cut at the edges of cells, less the guesses in columns that hold nothing personal."""
+        for span in spans:
+            index = max(0, bisect_right(self.cells, span.start, key=itemgetter(0)) - 1)
+            at = span.start
+            while index < len(self.cells) and self.cells[index][0] < span.end:
+                start, end, column = self.cells[index]
+                index += 1
+                if end > at:
+                    yield from self._between_cells(span, at, start)
+                    piece = span._replace(start=max(at, start), end=min(end, span.end))
+                    if not self._is_ruled_out(piece, column, end - start):
+                        yield piece
+                    at = end
+            yield from [span] if at == span.start else self._between_cells(span, at, span.end)
+
+    def _between_cells(self, span: Span, start: int, end: int) -> Iterator[Span]:
+        """A string's prefix, as in `N'…'`, is no part of a value."""
+        if start < end and (words := _WORDS.search(self._text, start, end)):
+            yield span._replace(start=words.start(), end=words.end())
+
+    def _is_ruled_out(self, span: Span, column: JudgedColumn, length: int) -> bool:
+        if column.finding:
+            return span.layer in ("model", "known")
+        is_guess = span.layer in ("model", "known") or (span.layer == "rule" and span.label in _BY_CONTEXT)
+        return column.kind is Kind.NEITHER and is_guess and length <= 32
+
+
+def _personal_labels(table: Iterable[JudgedColumn]) -> set[str]:
+    return {column.finding.label for column in table if column.finding} & _IDENTIFYING
+
+
+def _labelled(name: str, sample: Sequence[str]) -> tuple[str, set[Extent]]:
+    text, cells = "", set()
+    for value in sample:
+        text += f"{name}: {value}\n"
+        cells.add((len(text) - len(value) - 1, len(text) - 1))
+    return text, cells
+
+
+def _covering(spans: Sequence[Span], cell: Extent) -> Span | None:
+    index = bisect_right(spans, cell[0], key=itemgetter(0)) - 1
+    return spans[index] if index >= 0 and spans[index].end >= cell[1] else None
+
+
+def _adopt(column: JudgedColumn, found: Sequence[Span], cells: int) -> None:
+    for finding, count in Counter(span._replace(start=0, end=0) for span in found).most_common(1):
+        if count >= max(2, 0.6 * cells):
+            column.finding = finding
+
+
+def _kind_by_shape(sample: Sequence[str]) -> Kind | None:
+    if _most(sample, PERSONAL[Kind.BIRTH].fits):
+        born_by = time.gmtime().tm_year - _ADULT
+        is_old = _most(sample, lambda value: (year := _YEAR.search(value)) and int(year[0]) <= born_by)
+        return Kind.BIRTH if is_old else Kind.NEITHER
+    is_counter = len({value[:5] for value in sample}) == 1 < len(sample)
+    return Kind.NUMBER if _most(sample, _LONG_NUMBER.fullmatch) and not is_counter else None

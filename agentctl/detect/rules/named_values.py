@@ -1,0 +1,186 @@
+"""Whether a value is what its field's name says: a credential, personal data, or only code or a label."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentctl.detect.fields.names import CREDENTIALS, Kind, is_about_a_secret, is_sensitive, kind_of
+from agentctl.detect.fields.records import Field, Form
+from agentctl.detect.rules import values
+from agentctl.detect.rules.credentials import unlike_a_word
+from agentctl.detect.rules.dates import DATE
+from agentctl.detect.rules.labels import is_label
+from agentctl.detect.rules.logins import is_personal_login, is_shared_account
+from agentctl.detect.rules.names import is_name_word, is_particle
+from agentctl.detect.rules.rule import Rule, digits
+from agentctl.detect.spans import Span
+from agentctl.detect.vocabulary import JARGON, ORDINARY, TOOLS
+
+RULES = [
+    Rule("credential.element", "secret", "sensitive XML element", "", layer="credential"),
+    Rule("credential.name-value", "secret", "value beside a sensitive name", "", layer="credential"),
+    Rule("field.sensitive", "secret", "value of a sensitive name", "", layer="credential"),
+]
+_CREDENTIAL_RULES = {
+    Form.ELEMENT: "credential.element",
+    Form.ENTRY: "credential.name-value",
+    Form.BESIDE: "credential.name-value",
+}
+
+_NAME = re.compile(r"(?!.*[a-z]\.\w)[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff ,.'’·・-]){0,60}")
+_STREET = re.compile(
+    r"(?=.*\d)(?=.*[^\W\d]{2})(?!.*(?:_|IP|://|0x|\w\())(?:(?=.* )"
+    r"|(?=.*[^\x00-\u2fff]))[\w\s,.'’ºª°/#()$〒-]{6,160}",
+    re.S,
+)
+_STREET_NAME = re.compile(r"[^\W\d_][\w .'’-]{4,60}")
+_DAY = re.compile(
+    rf"(?:{DATE}|(?:19|20)\d\d[01]\d[0-3]\d|\d\d?-[A-Za-z]{{3}}-\d{{2,4}})(?:[T ]?\d\d:?\d\d[\d:.+Z-]*)?"
+)
+_NUMBER = re.compile(r"[A-Z\d+(][A-Z\d ()./x-]{4,40}")
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
+_ACCOUNT = re.compile(r"[^\W\d][\w.'-]{2,63}(?:@[\w.-]+)?")
+_DEGREES = re.compile(r"-?\d{1,3}\.\d{4,}(?:[,; ]+-?\d{1,3}\.\d{4,})?")
+_SCHEME = re.compile(r"[A-Za-z-]+ +(?=\S+$)")
+_IDENTIFIER = re.compile(r"[A-Z][A-Z0-9_]*|[A-Za-z]\w*_\w+|[\d.:-]+")
+_ABOUT_A_PERSON = re.compile(
+    r"(?i)e-?mail|phone|mobile|birth|\bdob\b|\bssn\b|surname|given|gender|\bsn:|inetOrgPerson|\w@[\w-]+\.[a-z]"
+)
+_NUMERIC = (Kind.BIRTH, Kind.PHONE, Kind.NUMBER)
+_NEAR = 160
+
+
+def _is_name(value: str) -> bool:
+    return bool(_NAME.fullmatch(value)) and len(value.split()) <= 6 and not is_label(value)
+
+
+def is_proper_name(value: str, words: int = 1) -> bool:
+    """At least `words` capitalised words, none of them an everyday one, or a script without capitals."""
+    if not _is_name(value):
+        return False
+    parts = value.replace(",", " ").split()
+    if value.upper() == value.lower():
+        return len(value) > 1
+    is_proper = all(is_name_word(word) or is_particle(word) or word[1:] == "." for word in parts)
+    is_thing = words > 1 and any(word in JARGON or word in TOOLS for word in value.lower().split())
+    return is_proper and len(parts) >= words and not is_thing
+
+
+def _is_number(value: str) -> bool:
+    count = len(digits(value))
+    return bool(_NUMBER.fullmatch(value)) and count >= max(6, len(value) / 2) and len(set(digits(value))) > 1
+
+
+def _is_account(value: str) -> bool:
+    return bool(_ACCOUNT.fullmatch(value)) and not is_shared_account(value.partition("@")[0])
+
+
+class Personal(NamedTuple):
+    """A kind of personal data: the rule and label that it goes by, and the shape of its values."""
+
+    rule: str
+    label: str
+    fits: Callable[[str], object]
+
+
+_PERSON = Personal("PERSON", "private_person", _is_name)
+PERSONAL = {
+    Kind.PERSON: _PERSON,
+    Kind.ROLE: _PERSON,
+    Kind.NAME: _PERSON,
+    Kind.ACCOUNT: Personal("LOGIN_NAME", "private_person", _is_account),
+    Kind.LOGIN: Personal("LOGIN_NAME", "private_person", is_personal_login),
+    Kind.ADDRESS: Personal("STREET_ADDRESS", "private_address", _STREET.fullmatch),
+    Kind.BIRTH: Personal("DATE_OF_BIRTH", "private_date", _DAY.fullmatch),
+    Kind.PHONE: Personal("PHONE_NUMBER", "private_phone", _is_number),
+    Kind.EMAIL: Personal("EMAIL_ADDRESS", "private_email", _EMAIL.fullmatch),
+    Kind.NUMBER: Personal("ID_NUMBER", "account_number", _is_number),
+    Kind.POSITION: Personal("COORDINATES", "private_address", _DEGREES.fullmatch),
+}
+
+
+def is_street_name(name: str, value: str) -> bool:
+    """A street's field may leave the house number to the next one."""
+    is_street = not re.search("(?i)add?r|dire|indir|адрес", name) and _STREET_NAME.fullmatch(value)
+    return bool(is_street) and value[0].isupper() and kind_of(value) is None
+
+
+def judge(text: str, field: Field, kind: Kind) -> Span | None:
+    name, start, end, form = field
+    value = text[start:end]
+    if not value.strip() or kind is Kind.NEITHER or values.is_stand_in(value):
+        return None
+    if name == "PWD" and re.match(r"[/~]|\w:[/\\]", value):  # the shell's working folder
+        return None
+    if kind is Kind.AUTHORIZATION and (scheme := _SCHEME.match(value)):
+        start, value = start + scheme.end(), value[scheme.end() :]
+    if kind in CREDENTIALS:
+        rule = _CREDENTIAL_RULES.get(form, "field.sensitive")
+        is_secret = is_credential(value, name, kind, form, text[max(0, start - 1) : start])
+        is_secret = is_secret and not is_label(value, text[max(0, start - _NEAR) : end + _NEAR])
+        return Span(start, end, "secret", "credential", rule) if is_secret else None
+    if not _is_personal(text, field, kind):
+        return None
+    return Span(start, end, PERSONAL[kind].label, "rule", PERSONAL[kind].rule)
+
+
+def _is_personal(text: str, field: Field, kind: Kind) -> bool:
+    name, start, end, form = field
+    value = text[start:end]
+    if kind is Kind.ROLE:
+        return is_proper_name(value, 2)
+    if kind is Kind.NAME:
+        is_part = name.lower() in ("given", "family", "first", "last")
+        # Only names are written with two capitals in Cyrillic or Greek.
+        is_foreign = value[0] >= "\u0370" and value.istitle() and form is not Form.BESIDE
+        return is_proper_name(value, 1 if is_part else 2) and bool(
+            is_foreign or _ABOUT_A_PERSON.search(text, max(0, start - _NEAR), end + _NEAR)
+        )
+    if kind is Kind.PERSON:
+        if form in (Form.CELL, Form.QUOTED, Form.ELEMENT, Form.ENTRY) and " " not in value:
+            return _is_name(value) and len(value) > value.isascii() and not values.is_code_word(value)
+        return is_proper_name(value) and not (form is Form.BARE and values.is_code_word(value))
+    if kind in (Kind.ACCOUNT, Kind.LOGIN) and form is Form.BARE:
+        return False
+    if kind is Kind.ADDRESS and form is Form.BARE and value.islower():
+        return False
+    if kind is Kind.ADDRESS and form is not Form.BARE and is_street_name(name, value):
+        return not is_label(value)
+    return bool(PERSONAL[kind].fits(value)) or (
+        form is Form.CELL and kind in _NUMERIC and len(digits(value)) >= 4
+    )
+
+
+def is_credential(value: str, name: str, kind: Kind, form: Form, before: str = "") -> bool:
+    """`before` is the character before the value."""
+    if kind is Kind.AUTHORIZATION:
+        return any(values.looks_generated(part.rstrip("=").rpartition("=")[2]) for part in value.split(";"))
+    if form is Form.BESIDE or is_about_a_secret(name):
+        return _is_random(value) or (kind is Kind.PASSWORD and _is_password(value, name, before))
+    if form is Form.SETTING:
+        is_word = re.fullmatch(r"[^_. \n]{6,}", value) and "=" in before
+        return kind is not Kind.TOKEN or bool(is_word) or values.looks_generated(value.split()[0])
+    if form is Form.WORD and " " in value:
+        words = value.split()
+        is_phrase = (
+            len(words) >= 3 and value.islower() and ORDINARY.isdisjoint(words) and JARGON.isdisjoint(words)
+        )
+        return is_phrase and values.is_quoted_secret(value, name, kind)
+    if form in (Form.WORD, Form.BARE):
+        return values.is_bare_secret(value, kind, word_is_value=form is Form.WORD)
+    return values.is_quoted_secret(value, name, kind)
+
+
+def _is_random(value: str) -> bool:
+    has_long_run = len(value) >= 16 and "://" not in value and re.search("[A-Za-z0-9]{10}", value)
+    is_code = values.is_expression(value)
+    return bool(has_long_run) and values.looks_generated(value) and not (values.is_wordy(value) or is_code)
+
+
+def _is_password(value: str, name: str, before: str) -> bool:
+    """Lists of names and sentences look like a name beside its value, so the value must look the part."""
+    if len(value) < 6 or " " in value or is_sensitive(value) or values.is_expression(value):
+        return False
+    # A setter's or a constant's quoted value, as in `define('DB_PASSWORD', '…')`, may be a plain word.
+    is_set = (name.isupper() or re.search(r"\bset_?[A-Z_a-z]", name)) and before in ("'", '"')
+    return not _IDENTIFIER.fullmatch(value) and (unlike_a_word(value) or bool(is_set))
