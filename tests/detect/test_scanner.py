@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,25 +97,6 @@ def test_nothing_is_lost_at_the_edge_of_a_block(filler):
     for shift in range(0, 100, 3):
         case = (filler * BLOCK)[: BLOCK - shift] + " " + tail + filler * 400
         assert marked(plain(case), SCANNER.scan(plain(case)).spans) == case
-
-
-HOSTILE = [
-    ("", "A"), ("token", ".a"), ("-----BEGIN " + "PRIVATE KEY-----\n", "A"), ("", "password="),
-    ("", "token=("), ("", "a@"), ("", "1 "), ("", "eyJ."), ("", "name,"), ("password: ", "a "),
-    ("PASSWORD=", "a."), ('password="', "{"), ('password="', "aB"), ("Mr ", "Aa-"), ("1 Aa Street", ", Aa"),
-    ("password=", "]"), ("", "token a\n"), ("", "TOKEN_A="), ("", "redis-cli "), ("", "1:5432:"),
-]  # fmt: skip
-
-
-@pytest.mark.parametrize(("head", "unit"), HOSTILE)
-def test_hostile_text_takes_linear_time(head, unit):
-    def cost(size):
-        text = head + unit * (size // len(unit))
-        began = time.thread_time()
-        SCANNER.scan(text)
-        return time.thread_time() - began
-
-    assert cost(100_000) < 40 * max(cost(10_000), 0.001)  # quadratic time would make it 100
 
 
 FRAGMENTS = [

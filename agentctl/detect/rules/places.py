@@ -61,7 +61,8 @@ _EAST_ASIAN_FORMS = {
     rf"(?:〒?\d{{3}}-\d{{4}} ?)?(?:東京都|北海道|{_HAN}{{2,3}}[府県])?{_JAPANESE}{{1,5}}[市区町村郡]"
     rf"[一-鿿ぁ-ヶ]{{0,10}} ?{_JAPANESE_BLOCK}\d*(?:(?:番地?|[-ー])\d+)*"
     r"(?:号|番地?)?": "[市区町村郡]",
-    rf"(?:{_HANGUL}+[시도구군읍면] )+{_HANGUL}+\d*{_KOREAN_STREET}\d*(?:-\d+)?(?:,? \d+[동층호])*": _KOREAN_STREET,
+    rf"(?:{_HANGUL}+[시도구군읍면] )+{_HANGUL}+\d*{_KOREAN_STREET}\d*(?:-\d+)?"
+    r"(?:,? \d+[동층호])*": _KOREAN_STREET,
 }
 _DEGREES = r"-?\d{1,2}\.\d{4,}(?:, ?|;)-?\d{1,3}\.\d{4,}"
 _MINUTES = r"""\d{1,3}(?:°| deg) ?\d\d?['′] ?[\d.]+["″] ?"""
