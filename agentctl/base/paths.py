@@ -90,6 +90,10 @@ class Paths:
         return self.state / "audit"
 
     @property
+    def images_socket(self) -> Path:
+        return self.under("/run/agentctl-images.sock")
+
+    @property
     def audit_socket(self) -> Path:
         return self.under("/run/agentctl-audit.sock")
 

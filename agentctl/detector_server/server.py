@@ -4,9 +4,7 @@ import asyncio
 import gc
 import logging
 import os
-import signal
 import socket
-import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import cast
@@ -16,7 +14,7 @@ from aiohttp import web
 from agentctl.base.errors import UsageError
 from agentctl.base.listening import server_socket
 from agentctl.base.network import is_loopback
-from agentctl.base.notify import notify
+from agentctl.base.serving import serve_until
 from agentctl.detect.models.moe import PrivacyFilter
 from agentctl.detect.models.pins import PRIVACY_FILTER
 from agentctl.detect.models.runner import Runner, load_network
@@ -64,17 +62,4 @@ def serve(
     )
     gc.freeze()
     logging.getLogger("aiohttp.server").disabled = True  # it quotes the bytes of a broken request
-    asyncio.run(_run(server, listening, until))
-
-
-async def _run(server: web.AppRunner, listening: socket.socket, until: Callable[[], Awaitable[None]]) -> None:
-    ending = asyncio.ensure_future(until())
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, ending.cancel)
-    await server.setup()
-    site = web.SockSite(server, listening, backlog=1024)
-    await site.start()
-    print(f"The detector is ready on {site.name}", file=sys.stderr, flush=True)
-    notify("READY=1")
-    await asyncio.wait([ending])
-    await server.cleanup()
+    asyncio.run(serve_until(server, listening, until, "The detector"))

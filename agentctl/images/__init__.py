@@ -1,0 +1,1 @@
+"""Reads the text in pictures, and paints over what is found in it."""
