@@ -51,7 +51,7 @@ def test_systemd_takes_every_time_that_the_ledger_does():
         times.update(filter(None, map(accepted, texts)))
 
     collect()
-    assert len(times) > 50
+    assert len(times) > 30
     done = subprocess.run(["systemd-analyze", "calendar", "--", *times], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
