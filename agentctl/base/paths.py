@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+RECORDS = ".cache/agentctl"
+"""Below a home."""
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -124,7 +127,7 @@ class Paths:
 
     def agent_records(self, name: str) -> Path:
         """The agent's maps, withheld records, verdict cache and side-log."""
-        return self.agent_home(name) / ".cache/agentctl"
+        return self.agent_home(name) / RECORDS
 
     def agent_state(self, name: str) -> Path:
         """What root notes of an agent: that it was stopped, and how its schedules last ran."""
@@ -149,4 +152,4 @@ class Paths:
     @property
     def user_records(self) -> Path:
         """The same records for the calling user, as `wrap` keeps them."""
-        return self.under(Path.home()) / ".cache/agentctl"
+        return self.under(Path.home()) / RECORDS

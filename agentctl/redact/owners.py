@@ -1,27 +1,53 @@
-"""Whose records a caller may see: its own or, for root and under `--root`, every agent's too."""
+"""Whose records a caller may see: its own or, for root and under `--root`, every agent's, removed or not."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from agentctl.base.errors import NotOnThisHost
-from agentctl.base.paths import Paths
+from agentctl.base.paths import RECORDS, Paths
+
+
+class AgentHome(NamedTuple):
+    """The home of an agent that runs on this host, or once did."""
+
+    agent: str
+    path: Path
+    is_applied: bool
+
+
+def agent_homes(paths: Paths) -> list[AgentHome]:
+    """Those that the caller may see. A removed agent's stays in place until another takes its name."""
+    homes = [
+        AgentHome(home.name, home, (paths.agent_specs / home.name).exists())
+        for home in sorted(paths.agent_home("*").parent.glob("*/"))
+    ]
+    if not paths.rooted and os.geteuid() != 0:
+        return [home for home in homes if home.path.stat().st_uid == os.geteuid()]
+    set_aside = sorted((paths.state / "retired").glob("*/home/"))
+    return homes + [AgentHome(home.parent.name.partition(".")[0], home, False) for home in set_aside]
 
 
 @contextmanager
-def _as_owner(home: Path) -> Iterator[None]:
-    """An agent controls its home, so root must not follow a link in there with root's rights."""
+def as_owner(home: Path) -> Iterator[Path]:
+    """An agent controls its home, so root must not follow a link in there with root's rights.
+
+    Yields a path by which the owner reaches the home, even where only root may enter its parent.
+    """
     owner, was = home.stat(), (os.geteuid(), os.getegid(), os.getgroups())
     if was[0] != 0 or owner.st_uid == 0:
-        yield
+        yield home
         return
+    opened = os.open(home, os.O_PATH | os.O_DIRECTORY)
     os.setgroups([])
     os.setegid(owner.st_gid)
     os.seteuid(owner.st_uid)
     try:
-        yield
+        yield home if os.access(home, os.X_OK, effective_ids=True) else Path(f"/proc/self/fd/{opened}")
     finally:
+        os.close(opened)
         os.seteuid(was[0])
         os.setegid(was[1])
         os.setgroups(was[2])
@@ -32,16 +58,14 @@ def record_folders(paths: Paths, agent: str | None = None) -> Iterator[tuple[str
 
     While root holds an agent's folder it has only that agent's rights.
     """
-    sees_all = paths.rooted or os.geteuid() == 0
-    names = sorted(spec.name for spec in paths.agent_specs.glob("*") if paths.agent_home(spec.name).exists())
-    names = [name for name in names if sees_all or paths.agent_home(name).stat().st_uid == os.geteuid()]
-    if agent is not None and agent not in names:
+    homes = [home for home in agent_homes(paths) if agent in (None, home.agent)]
+    if agent is not None and not homes:
         raise NotOnThisHost(
             f"this user has no records of an agent {agent!r} on this host",
             next_step="see `agentctl agent list`, and run it with sudo on the agent's host",
         )
-    for name in names if agent is None else [agent]:
-        with _as_owner(paths.agent_home(name)):
-            yield name, paths.agent_records(name)
-    if agent is None and paths.user_records not in map(paths.agent_records, names):
+    for home in homes:
+        with as_owner(home.path) as path:
+            yield home.agent, path / RECORDS
+    if agent is None and paths.user_records not in (home.path / RECORDS for home in homes):
         yield None, paths.user_records
