@@ -5,9 +5,12 @@ import fcntl
 import logging
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from agentctl.audit.recorder import recorder_for_agent
 from agentctl.base import envfile, process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.notify import notify
@@ -15,6 +18,7 @@ from agentctl.base.paths import Paths
 from agentctl.bridge.control import ControlSocket
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events, Watchers
+from agentctl.bridge.observed_recorder import ObservedRecorder
 from agentctl.bridge.starter import RuntimeStarter
 from agentctl.gateway.hooks import GatewayHooks, Progress
 from agentctl.gateway.upstream import Upstream, Upstreams
@@ -57,7 +61,7 @@ def run(paths: Paths, name: str) -> None:
     context = RunContext(
         of_agent(policy, spec), paths, env, paths.agent_records(name), own_paths, spec.min_tier
     )
-    asyncio.run(_serve(spec, context, Upstream(spec.provider, provider, key, env)))
+    asyncio.run(_serve_until_stopped(spec, context, partial(Upstream, spec.provider, provider, key, env)))
 
 
 def _claim(paths: Paths, spec: AgentSpec) -> None:
@@ -75,20 +79,43 @@ def _claim(paths: Paths, spec: AgentSpec) -> None:
         process.become(spec.user, owning=folder)
 
 
-def _set_all(*events: asyncio.Event) -> None:
-    for event in events:
-        event.set()
+@dataclass
+class _Orders:
+    """What the bridge has been told, by a signal or on its control socket."""
+
+    close: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set alone, it means that all is to be opened afresh."""
+    stop: bool = False
+    patience: float = DRAIN_SECONDS
+
+    def stop_within(self, seconds: float) -> None:
+        self.stop, self.patience = True, min(self.patience, seconds)
+        self.close.set()
 
 
-async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream) -> None:
-    stop, events = asyncio.Event(), Events()
+async def _serve_until_stopped(
+    spec: AgentSpec, context: RunContext, upstream: Callable[[], Upstream]
+) -> None:
+    orders, loop = _Orders(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    at_once = asyncio.Event()  # SIGQUIT is `agent stop`, which waits for no turn.
-    asyncio.get_running_loop().add_signal_handler(signal.SIGQUIT, _set_all, at_once, stop)
-    conversations = Conversations(events)
+        loop.add_signal_handler(number, orders.stop_within, DRAIN_SECONDS)
+    loop.add_signal_handler(signal.SIGQUIT, orders.stop_within, 0)  # `agent stop` waits for no turn
+    while not orders.stop:
+        orders.close.clear()
+        await _serve(spec, context, upstream(), orders)
+
+
+async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream, orders: _Orders) -> None:
+    events = Events()
+    conversations = Conversations(events, turn_seconds=spec.limits.turn_seconds)
+    audit = ObservedRecorder(recorder_for_agent(context.paths, spec.name), conversations, spec.limits)
+    context, conversations.on_turn_end = replace(context, audit=audit, limits=spec.limits), audit.turn_ended
     control = ControlSocket(
-        conversations, events, partial(_describe, spec, context, upstream), context.paths.rooted
+        conversations,
+        events,
+        partial(_describe, spec, context, upstream),
+        orders.close.set,
+        context.paths.rooted,
     )
     watchers = Watchers(events, conversations.emit)
     async with open_stack(context, Upstreams([upstream]), _Progress(conversations), watchers) as stack:
@@ -97,11 +124,11 @@ async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream) -> No
         async with control.serve(context.paths.agent_socket(spec.name)):
             notify("READY=1")
             _log.info("agent %s is ready; the filter is %s", spec.name, context.policy.pii_filter.mode)
-            while not stop.is_set():
+            while not orders.close.is_set():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(stop.wait(), _TIDY_SECONDS)
+                    await asyncio.wait_for(orders.close.wait(), _TIDY_SECONDS)
                 await conversations.retire()
-            await conversations.close(0 if at_once.is_set() else DRAIN_SECONDS)
+            await conversations.close(orders.patience)
 
 
 def _describe(spec: AgentSpec, context: RunContext, upstream: Upstream) -> Event:

@@ -6,6 +6,7 @@
     {"op": "answer", "id", "answer", "by"?}                      {"type": "ok"}
     {"op": "abort", "session"?, "turn"?}                         {"type": "ok"}
     {"op": "status"}                                             {"type": "status", "busy", "tier", ...}
+    {"op": "reopen"}                                             nothing, until the runtimes have ended
 
 A failure is `{"type": "error", "message"}`. The agent's own tools can do nothing but `send` and `status`.
 """
@@ -66,7 +67,11 @@ class StatusRequest(msgspec.Struct, tag_field="op", tag="status"):
     """Asks what the agent is doing."""
 
 
-Request = SendRequest | WatchRequest | AnswerRequest | AbortRequest | StatusRequest
+class ReopenRequest(msgspec.Struct, tag_field="op", tag="reopen"):
+    """Makes the bridge end its runtimes, forget all that it holds in memory, and start again from disk."""
+
+
+Request = SendRequest | WatchRequest | AnswerRequest | AbortRequest | StatusRequest | ReopenRequest
 _decoder: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 
@@ -74,14 +79,15 @@ class ControlSocket:
     """Serves the control socket of one agent."""
 
     def __init__(
-        self, conversations: Conversations, events: Events, describe: Callable[[], Event], rooted: bool
+        self,
+        conversations: Conversations,
+        events: Events,
+        describe: Callable[[], Event],
+        reopen: Callable[[], None],
+        rooted: bool,
     ) -> None:
-        self._conversations, self._events, self._describe, self._rooted = (
-            conversations,
-            events,
-            describe,
-            rooted,
-        )
+        self._conversations, self._events = conversations, events
+        self._describe, self._reopen, self._rooted = describe, reopen, rooted
 
     @asynccontextmanager
     async def serve(self, path: Path) -> AsyncIterator[None]:
@@ -93,6 +99,7 @@ class ControlSocket:
             yield
         finally:
             server.close()
+            self._events.close()
             path.unlink(missing_ok=True)
 
     def _is_operator(self, peer: Peer) -> bool:
@@ -132,6 +139,11 @@ class ControlSocket:
                 if not self._events.answer(name, Answer(answer, by)):
                     raise AgentctlError("that question is not open, or has no such answer")
                 _write(writer, {"type": "ok"})
+            case ReopenRequest():
+                with self._events.listen() as listener:
+                    self._reopen()
+                    while await listener.queue.get() is not None:
+                        pass
             case AbortRequest(session, turn):
                 self._conversations.abort(session, turn)
                 _write(writer, {"type": "ok"})

@@ -83,6 +83,11 @@ class Events:
         finally:
             self._leave(listener)
 
+    def close(self) -> None:
+        """End every listener's stream."""
+        for listener in self._listeners:
+            listener.queue.put_nowait(None)
+
     def _leave(self, listener: Listener) -> None:
         self._listeners.discard(listener)
         if not self.attended:
