@@ -107,7 +107,7 @@ class NetworkRefusal(Record, tag="network", kw_only=True):
     destination: str
     port: int | None = None
     ledger_line: str = ""
-    """Where the list that lacks it stands, such as `agents.yaml:14`."""
+    """The line that would allow it, such as `agents.ada.network: ["github.com", "pypi.org"]`."""
 
 
 class FailedTurn(Record, tag="failed_turn", kw_only=True):

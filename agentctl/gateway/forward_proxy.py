@@ -131,7 +131,7 @@ class ForwardProxy:
                         pass
             return
         try:
-            await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
+            await asyncio.gather(pipe(reader, far_writer), pipe(far_reader, writer))
         except OSError:
             writer.transport.abort()
         finally:
@@ -195,7 +195,8 @@ async def _open(request: ProxyRequest, proxy: URL | None) -> Streams:
         raise ConnectionError from error
 
 
-async def _pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Copy one direction of a connection, its end included."""
     while data := await reader.read(_BUFFER):
         writer.write(data)
         await writer.drain()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import socket
 import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -108,16 +109,19 @@ class Gateway:
         self._grants: dict[str, Grant] = {}
 
     async def start(self) -> None:
-        self._http = http = web.Server(
-            self._handle, handler_cancellation=True, access_log=None, logger=_silent
-        )
+        self._http = web.Server(self._handle, handler_cancellation=True, access_log=None, logger=_silent)
+        self._listener = await self.listen(socket.create_server(("127.0.0.1", 0)))
+        self.url = f"http://127.0.0.1:{self._listener.sockets[0].getsockname()[1]}"
+
+    async def listen(self, bound: socket.socket) -> asyncio.Server:
+        """Serve a socket, which may lie in another network namespace."""
+        http = self._http
 
         def protocol() -> asyncio.Protocol:
             # Past the limit a caller gets an error; far past it, not even a file descriptor.
             return http() if len(http.connections) < 2 * MAX_CONNECTIONS else _Dropped()
 
-        self._listener = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0, backlog=512)
-        self.url = f"http://127.0.0.1:{self._listener.sockets[0].getsockname()[1]}"
+        return await asyncio.get_running_loop().create_server(protocol, sock=bound, backlog=512)
 
     async def aclose(self) -> None:
         self._listener.close()
@@ -132,6 +136,10 @@ class Gateway:
 
     def revoke(self, grant: Grant) -> None:
         self._grants.pop(grant.token, None)
+
+    def granted_sessions(self) -> list[Session]:
+        """Those that a running child was started for."""
+        return [self.sessions.get(grant.session) for grant in self._grants.values()]
 
     def base_url(self, upstream: str) -> str:
         return f"{self.url}/{upstream}"

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from asyncio.subprocess import PIPE
 from collections.abc import Callable
 from contextlib import suppress
+from subprocess import SubprocessError
 from typing import NamedTuple
 
 import msgspec
@@ -35,8 +36,16 @@ class Child(ABC):
         self._emit = emit
         self._outcome: asyncio.Future[TurnResult] | None = None
 
-    async def start(self, program: str, launch: Launch, ready: asyncio.Event) -> None:
-        """Returns once the runtime has shaken hands, which sets `ready`."""
+    async def start(
+        self, program: str, launch: Launch, ready: asyncio.Event, confine: Callable[[], None] | None = None
+    ) -> None:
+        """Returns once the runtime has shaken hands, which sets `ready`. `confine` runs in the child."""
+
+        def prepare() -> None:
+            if confine:
+                confine()
+            end_with_parent()  # last, since entering a user namespace undoes it
+
         self._name, self._ready = program, ready
         try:
             self._process = await asyncio.create_subprocess_exec(
@@ -48,7 +57,7 @@ class Child(ABC):
                 stdout=PIPE,
                 limit=4 * MAX_BODY,
                 start_new_session=True,
-                preexec_fn=end_with_parent,
+                preexec_fn=prepare,
             )
         except OSError as error:
             raise AgentctlError(
@@ -56,6 +65,8 @@ class Child(ABC):
                 cause=f"{error.strerror}: {error.filename}",
                 next_step="run `agentctl apply`; under --root, put node and the runtime on PATH",
             ) from None
+        except SubprocessError:
+            raise AgentctlError(f"cannot start {self._name}", cause="its network cannot be closed") from None
         self._reading = asyncio.create_task(self._read())
         self._greet()
         waiting = asyncio.create_task(ready.wait())
