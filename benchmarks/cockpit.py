@@ -53,7 +53,11 @@ def _api_rows(scratch: Scratch, api: Client) -> Iterable[Row]:
         median_ms(lambda: get(f"pii-log?agent=ada&session={next(names)}"), 15),
         "ms",
     )
-    yield Row("cockpit: the plots of all those records", median_ms(lambda: get("activity"), 3), "ms")
+    yield Row(
+        "cockpit: the plots of all those records",
+        median_ms(lambda: get(f"activity?edges=0,{10**14}"), 3),
+        "ms",
+    )
     yield Row("cockpit: status and drift", median_ms(lambda: get("hosts"), 3), "ms")
     yield Row("cockpit: try a sentence", median_ms(lambda: get("try", {"text": _said(0)[0]}), 15), "ms")
 
@@ -69,9 +73,11 @@ def _chat_rows(scratch: Scratch, address: str) -> Iterable[Row]:
     with chromium() as browser:
         for length in CHATS:
             session, texts = f"chat{length}", [_said(n) for n in range(length)]
-            roles = (("user", "assistant")[n % 2] for n in count())
-            write_transcript(scratch.paths, session, zip(roles, (text for text, _ in texts), strict=False))
-            write_log(scratch.paths, session, [record(session, *said) for said in texts])
+            roles, begun = [("user", "assistant")[n % 2] for n in range(length)], int(time.time()) - length
+            messages = zip(roles, (text for text, _ in texts), strict=True)
+            write_transcript(scratch.paths, session, messages, start=begun)
+            logged = [record(session, *texts[n], role=roles[n], ts=(begun + n) * 1000) for n in range(length)]
+            write_log(scratch.paths, session, logged)
             page = browser.new_page()
             start = time.perf_counter()
             page.goto(f"{address}#/chat/ada/{session}")

@@ -7,6 +7,7 @@ import urllib.error
 import urllib.request
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import count
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -83,10 +84,13 @@ def write_log(paths, session, records, agent="ada"):
     Journal(session_file(paths.agent_records(agent), "log", session)).append(records)
 
 
-def write_transcript(paths, session, messages, agent="ada"):
-    """pi's, from pairs of role and text."""
-    folder, now = paths.agent_home(agent) / PI_TRANSCRIPTS, datetime.now(UTC).isoformat()
+def write_transcript(paths, session, messages, agent="ada", start=None):
+    """pi's, from pairs of role and text. With `start`, in seconds, the messages are a second apart."""
+    folder, now = paths.agent_home(agent) / PI_TRANSCRIPTS, datetime.now(UTC)
+    times = (datetime.fromtimestamp(start + n, UTC) if start else now for n in count())
     folder.mkdir(parents=True, exist_ok=True)
     parts = ({"role": role, "content": [{"type": "text", "text": text}]} for role, text in messages)
-    entries = [{"type": "message", "timestamp": now, "message": message} for message in parts]
+    entries = [
+        {"type": "message", "timestamp": next(times).isoformat(), "message": message} for message in parts
+    ]
     Journal(folder / f"2027-01-01T00-00-00-000Z_{session}.jsonl").append(entries)

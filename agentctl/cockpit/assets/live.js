@@ -53,7 +53,8 @@ function publish(event) {
   else if (type !== "status") track(event, Date.now());
   else {
     agents.set(agent, new Map());
-    for (const earlier of event.replay ?? []) track({ ...earlier, agent }, Date.now() - (event.ts - earlier.ts));
+    for (const earlier of event.replay ?? [])
+      track({ ...earlier, agent }, Date.now() - (event.ts - earlier.ts));
   }
   for (const listener of listeners) listener(event);
 }

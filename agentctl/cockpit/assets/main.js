@@ -66,7 +66,8 @@ function start(roster) {
     if (!allows(route)) {
       return location.replace(roster.agents.length ? chatRoute(roster.agents[0].name) : "#/overview");
     }
-    if (route.view === "chat") history.replaceState(null, "", chatRoute(route.agent, route.session, route.call));
+    if (route.view === "chat")
+      history.replaceState(null, "", chatRoute(route.agent, route.session, route.call));
     leaving.abort();
     leaving = new AbortController();
     fill(main, VIEWS[route.view]({ roster, ...route, signal: leaving.signal }));

@@ -13,7 +13,10 @@ export function panel(load) {
   const refresh = coalesced(async () => {
     element.ariaBusy = true;
     const content = await load().catch(problem);
-    const [open, focused] = [all("details").map((fold) => fold.open), all(FOCUSABLE).indexOf(document.activeElement)];
+    const [open, focused] = [
+      all("details").map((fold) => fold.open),
+      all(FOCUSABLE).indexOf(document.activeElement),
+    ];
     fill(element, content);
     all("details").forEach((fold, at) => (fold.open = open[at]));
     all(FOCUSABLE)[focused]?.focus({ preventScroll: true });

@@ -64,7 +64,8 @@ export function showQuestions() {
     if (event.type === "question") open.push(event);
     const [first] = open;
     // A runtime can ask about a call before it has reported that call.
-    const named = event.type === "tool_call" && event.agent === first?.agent && event.session === first.session;
+    const named =
+      event.type === "tool_call" && event.agent === first?.agent && event.session === first.session;
     if (first === shown && !named) return;
     shown = first;
     document.title = first ? `${first.agent} has a question · ${TITLE}` : TITLE;

@@ -82,14 +82,23 @@ export function trialView({ roster }) {
   field.value = kept.text;
   const sender = h(
     "select",
-    { "aria-label": "As sent by", hidden: roster.agents.length < 2, onchange: () => (kept.agent = sender.value) },
-    roster.agents.map(({ name }) => h("option", { value: name, selected: name === kept.agent }, `As sent by ${name}`)),
+    {
+      "aria-label": "As sent by",
+      hidden: roster.agents.length < 2,
+      onchange: () => (kept.agent = sender.value),
+    },
+    roster.agents.map(({ name }) =>
+      h("option", { value: name, selected: name === kept.agent }, `As sent by ${name}`),
+    ),
   );
 
   async function check() {
     const text = field.value;
     state.textContent = "Checking…";
-    fill(result, await post("try", { text, agent: sender.value }).then((found) => outcome(text, found), problem));
+    fill(
+      result,
+      await post("try", { text, agent: sender.value }).then((found) => outcome(text, found), problem),
+    );
     state.textContent = "";
   }
 

@@ -63,7 +63,9 @@ export function table(label, headings, rows) {
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell, at) => h("td", { "data-heading": typeof headings[at] === "string" && headings[at] }, cell)),
+      cells.map((cell, at) =>
+        h("td", { "data-heading": typeof headings[at] === "string" && headings[at] }, cell),
+      ),
     ),
   );
   const attributes = { tabindex: 0, role: "group", "aria-label": label };

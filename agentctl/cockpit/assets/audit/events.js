@@ -30,7 +30,10 @@ function request({ provider, model, filtered, filter, hidden, withheld, tokens, 
 function guard({ guard, outcome, tool, by, who, destinations }, reason) {
   return [
     pill(`Guard: ${outcome}`, outcome === "blocked" ? "bad" : "plain"),
-    [facts(tool, kind(guard), destinations.join(", "), `by ${who ?? by}`), reason && h("p.muted", sentence(reason))],
+    [
+      facts(tool, kind(guard), destinations.join(", "), `by ${who ?? by}`),
+      reason && h("p.muted", sentence(reason)),
+    ],
   ];
 }
 
@@ -38,7 +41,13 @@ function apply({ actor, commit, uncommitted, changes, weakenings, outcome }) {
   return [
     pill(weakenings.length ? "Apply: weakens" : "Apply", weakenings.length ? "warn" : "plain"),
     [
-      facts(`by ${actor}`, commit?.slice(0, 10), uncommitted && "uncommitted edits", counted(changes, "change"), outcome),
+      facts(
+        `by ${actor}`,
+        commit?.slice(0, 10),
+        uncommitted && "uncommitted edits",
+        counted(changes, "change"),
+        outcome,
+      ),
       weakenings.map((line) => h("p.fault", line)),
     ],
   ];
@@ -49,10 +58,19 @@ const DESCRIBE = {
   request,
   guard,
   apply,
-  refusal: ({ provider, model, cause }) => [pill("Not sent", "warn"), facts(`${provider} ${model}`, kind(cause))],
-  network: ({ destination, ledger_line }) => [pill("Network: refused", "bad"), facts(destination, ledger_line)],
+  refusal: ({ provider, model, cause }) => [
+    pill("Not sent", "warn"),
+    facts(`${provider} ${model}`, kind(cause)),
+  ],
+  network: ({ destination, ledger_line }) => [
+    pill("Network: refused", "bad"),
+    facts(destination, ledger_line),
+  ],
   failed_turn: ({ cause }) => [pill("Failed turn", "bad"), kind(cause)],
-  erasure: ({ actor, values, outcome }) => [pill("Erasure"), facts(`by ${actor}`, counted(values, "value"), outcome)],
+  erasure: ({ actor, values, outcome }) => [
+    pill("Erasure"),
+    facts(`by ${actor}`, counted(values, "value"), outcome),
+  ],
 };
 
 export function eventTable({ events, reasons }, roster) {
@@ -78,7 +96,14 @@ function against(used, limit) {
 }
 
 export function totalCards({ requests, unfiltered, tokens, hidden, blocked, applies, usage }) {
-  const figures = { Requests: requests, "Not filtered": unfiltered, Tokens: tokens, Hidden: hidden, Blocked: blocked, Applies: applies };
+  const figures = {
+    Requests: requests,
+    "Not filtered": unfiltered,
+    Tokens: tokens,
+    Hidden: hidden,
+    Blocked: blocked,
+    Applies: applies,
+  };
   const figure = ([name, count]) => h("div", h("dt", name), h("dd.figure", number(count)));
   const row = ([agent, spent]) => [
     agent,

@@ -25,7 +25,10 @@ const chosen = { since: localTime(Date.now() - DAY_MS), until: "", agent: "", pr
 
 function query() {
   const given = Object.entries(chosen).filter(([, value]) => value);
-  const sent = ([name, value]) => [name, ["since", "until"].includes(name) ? new Date(value).toISOString() : value];
+  const sent = ([name, value]) => [
+    name,
+    ["since", "until"].includes(name) ? new Date(value).toISOString() : value,
+  ];
   return Object.fromEntries(given.map(sent));
 }
 
@@ -88,7 +91,11 @@ export function auditView({ roster }) {
     "div.page",
     h(
       "div.title",
-      h("div", h("h1", "Audit"), h("p.muted", `What left ${roster.host}, what was stopped, and who changed what.`)),
+      h(
+        "div",
+        h("h1", "Audit"),
+        h("p.muted", `What left ${roster.host}, what was stopped, and who changed what.`),
+      ),
       download,
       h("button", { onclick: refresh }, "Refresh"),
     ),

@@ -68,7 +68,8 @@ export class Conversation {
     this.thread.add(event);
     if (event.type === "progress") this.#progress.update(event.state, this.thread.blockedOn);
     if (event.type === "turn_end") this.#progress.retire();
-    if (event.type === "progress" ? event.state !== "start" : LOGGED.includes(event.type)) this.#loadRecords();
+    if (event.type === "progress" ? event.state !== "start" : LOGGED.includes(event.type))
+      this.#loadRecords();
   }
 
   /** The agent, or the connection, has gone. */

@@ -68,7 +68,8 @@ async function recover(agent) {
 
 /** Keeps only what `roster`'s operator typed for the agents that they still have. */
 export function restrictDrafts({ operator, agents }) {
-  const allowed = (key) => typed.operator === operator && agents.some(({ name }) => key.startsWith(`${name}/`));
+  const allowed = (key) =>
+    typed.operator === operator && agents.some(({ name }) => key.startsWith(`${name}/`));
   typed = {
     operator,
     drafts: Object.fromEntries(Object.entries(typed.drafts).filter(([key]) => allowed(key))),

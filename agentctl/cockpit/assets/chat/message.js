@@ -103,7 +103,8 @@ export class Message {
     const exposed = this.#place.outbound && records.some(({ ts, step }) => !step && ts < unfiltered);
     this.#drawNote(records, withheld, exposed, knownFrom);
     this.#drawAdvice(!exposed && withheld);
-    if (records.length && !this.#eye) this.#controls.prepend((this.#eye = iconButton("eye", EYE, () => this.#toggle())));
+    if (records.length && !this.#eye)
+      this.#controls.prepend((this.#eye = iconButton("eye", EYE, () => this.#toggle())));
     if (this.#eye) this.#eye.hidden = !records.length;
     this.reveal(this.#revealed);
   }
@@ -122,7 +123,8 @@ export class Message {
   #drawAdvice(withheld) {
     if (this.#advice.hidden !== Boolean(withheld)) return;
     this.#advice.hidden = !withheld;
-    const again = withheld === "overload" && this.#resend && h("button", { onclick: this.#resend }, "Send again");
+    const again =
+      withheld === "overload" && this.#resend && h("button", { onclick: this.#resend }, "Send again");
     fill(this.#advice, withheld && [h("span", sentence(WITHHELD[withheld] ?? WITHHELD.overload)), again]);
   }
 

@@ -8,15 +8,19 @@ import { unfinished } from "./drafts.js";
 /** A shorter silence is no news. */
 const SILENT_SECONDS = 5;
 
-const elapsed = (seconds) => (seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`);
+const elapsed = (seconds) =>
+  seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 
 function describe({ agent, session }, provider, last, seconds) {
   const [call] = openCalls(agent, session);
   const wait = seconds >= SILENT_SECONDS ? ` (${elapsed(seconds)})` : "";
-  if (last.type === "retry") return `Provider ${provider} failed: ${last.error} Retry ${last.attempt} of ${last.limit}${wait}`;
+  if (last.type === "retry")
+    return `Provider ${provider} failed: ${last.error} Retry ${last.attempt} of ${last.limit}${wait}`;
   if (last.type === "question") return `${agent} is waiting for a decision`;
   if (!wait || last.state === "start") return `${agent} is working`;
-  return call ? `${agent} is running \`${call.name}\`${wait}` : `Waiting for provider ${provider} to answer${wait}`;
+  return call
+    ? `${agent} is running \`${call.name}\`${wait}`
+    : `Waiting for provider ${provider} to answer${wait}`;
 }
 
 export function activityLine(chat, roster, signal) {
@@ -43,8 +47,13 @@ export function queueOf(chat, cancel, signal) {
   let drawn;
   const draw = () => {
     const known = turns(chat.agent, chat.session);
-    const unheard = unfinished(chat).filter(({ turn, began }) => !began && !known.some(({ name }) => name === turn));
-    const waiting = [...known.filter(({ running }) => !running), ...unheard.map(({ turn, text }) => ({ name: turn, text }))];
+    const unheard = unfinished(chat).filter(
+      ({ turn, began }) => !began && !known.some(({ name }) => name === turn),
+    );
+    const waiting = [
+      ...known.filter(({ running }) => !running),
+      ...unheard.map(({ turn, text }) => ({ name: turn, text })),
+    ];
     if (drawn === (drawn = waiting.map(({ name }) => name).join())) return;
     const row = ({ name, text }) =>
       h("div.waiting", h("p", text), h("button.quiet", { onclick: () => cancel(name) }, "Cancel"));

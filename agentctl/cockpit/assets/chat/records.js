@@ -104,7 +104,8 @@ export class Records {
   #file(record) {
     if (record.role === "unfiltered") this.unfiltered = record.ts;
     else if (record.step) this.#stored.set(bare(record.redacted), record);
-    else if (record.history ? record.withheld || !record.sha256 : !(record.sha256 || record.spans.length)) return;
+    else if (record.history ? record.withheld || !record.sha256 : !(record.sha256 || record.spans.length))
+      return;
     else (record.role === "assistant" ? this.#replies : this.#sent).push(record);
   }
 
@@ -123,7 +124,9 @@ export class Records {
     for (const record of this.#sent) {
       const copies = passages.of(record);
       // History that is checked afresh can release a message that was withheld.
-      const sent = record.history ? copies.filter((copy) => found.get(copy)?.withheld) : [sentWith(record, copies, found)];
+      const sent = record.history
+        ? copies.filter((copy) => found.get(copy)?.withheld)
+        : [sentWith(record, copies, found)];
       for (const copy of sent) if (copy) found.set(copy, record);
     }
     return found;

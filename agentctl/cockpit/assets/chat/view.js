@@ -37,7 +37,9 @@ function warningOf(roster, agent, signal) {
   const element = h("div.column.warning");
   const draw = () => {
     const { stale, coverage } = roster.agents.find(({ name }) => name === agent) ?? {};
-    const restart = roster.operator ? "Ask whoever runs this host to restart it." : `Run \`agentctl agent restart ${agent}\`.`;
+    const restart = roster.operator
+      ? "Ask whoever runs this host to restart it."
+      : `Run \`agentctl agent restart ${agent}\`.`;
     const text =
       (health(agent) === "stopped" && `${agent} is not running. ${restart}`) ||
       (stale && `${agent} runs with earlier settings than were applied. ${restart}`) ||
@@ -59,7 +61,10 @@ export function chatView({ roster, agent, session, call, signal }) {
   let missed = false;
 
   function drawState() {
-    composer.setState({ working: Boolean(runningTurn(agent, session)), stopped: health(agent) === "stopped" });
+    composer.setState({
+      working: Boolean(runningTurn(agent, session)),
+      stopped: health(agent) === "stopped",
+    });
   }
 
   function onEvent(event) {

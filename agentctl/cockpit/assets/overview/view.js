@@ -39,11 +39,7 @@ function periodChoice(onchange) {
       }),
       value,
     );
-  return h(
-    "div.segments",
-    { role: "radiogroup", "aria-label": "Period" },
-    Object.keys(PERIODS).map(option),
-  );
+  return h("div.segments", { role: "radiogroup", "aria-label": "Period" }, Object.keys(PERIODS).map(option));
 }
 
 export function overviewView({ roster, signal }) {
@@ -60,7 +56,9 @@ export function overviewView({ roster, signal }) {
     updated.textContent = `As of ${clock(Date.now())}`;
     return found.map((host) => hostCard(host, roster));
   });
-  const activity = panel(async () => activityCards(await get("activity", { edges: edgesOf(PERIODS[period]) })));
+  const activity = panel(async () =>
+    activityCards(await get("activity", { edges: edgesOf(PERIODS[period]) })),
+  );
   const refresh = () => [hosts, activity].forEach((each) => each.refresh());
 
   const timer = setInterval(() => document.hidden || refresh(), REFRESH_MS);
