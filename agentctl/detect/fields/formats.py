@@ -17,7 +17,6 @@ _LDIF = {
     "uid": "upn",
     "homePostalAddress": "address",
 }
-_VCARD_LINE = re.compile(r"\n(?:BEGIN:VCARD|(?:FN|N|ADR|TEL)[:;][^\s])")
 _COMMON_NAME = re.compile(
     r"""(?:;CN="?([^";:\r\n]++)|[cC][nN]=([^,=\r\n]++),(?i:(?:ou|cn)=(?:people|users|staff)))"""
 )
@@ -47,25 +46,21 @@ _SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s
 _ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value"|"(\w+)": ?"([^"\n]++)"')
 
 
-def fields(text: str) -> Iterator[Field]:
-    for reader in (_directory_entries, _hl7, _cookies, _terraform):
-        yield from reader(text)
-
-
 def _parts(text: str, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:
     for part in text[start:end].split(separator):
         yield trimmed(text, start, start + len(part))
         start += len(part) + 1
 
 
+def _common_names(text: str) -> Iterator[Field]:
+    """In iCalendar's attendees and in distinguished names."""
+    for found in _COMMON_NAME.finditer(text):
+        yield Field("person", *found.span(found.lastindex or 0), Form.CELL)
+
+
 def _directory_entries(text: str) -> Iterator[Field]:
-    """vCard, iCalendar and LDIF."""
-    if "N=" in text or "cn=" in text:
-        for found in _COMMON_NAME.finditer(text):
-            yield Field("person", *found.span(found.lastindex or 0), Form.CELL)
+    """vCard and LDIF."""
     lines = f"\n{text}"
-    if not ("\ndn:" in lines or "\nsn:" in lines or _VCARD_LINE.search(lines)):
-        return
     for found in _PROPERTY.finditer(lines):
         key, start, end = found[1], found.start(2) - 1, found.end(2) - 1
         if key == "ADR":  # a box, a flat and a street, before the town
@@ -78,8 +73,6 @@ def _directory_entries(text: str) -> Iterator[Field]:
 
 
 def _hl7(text: str) -> Iterator[Field]:
-    if "PID|" not in text and "1|" not in text:
-        return
     for segment in _HL7_SEGMENT.finditer(text):
         values = list(_parts(text, *segment.span(), "|"))
         for name, positions in _HL7[segment[0][:3]].items():
@@ -102,7 +95,7 @@ def _cookies(text: str) -> Iterator[Field]:
 def _terraform(text: str) -> Iterator[Field]:
     """A state file says which attributes are sensitive."""
     yield from (Field("password", *found.span(1), Form.ENTRY) for found in _SENSITIVE_OUTPUT.finditer(text))
-    resources = list(_RESOURCE.finditer(text)) if '"instances"' in text else []
+    resources = list(_RESOURCE.finditer(text))
     for resource, end in zip(
         resources, [*(found.start() for found in resources[1:]), len(text)], strict=False
     ):
@@ -111,3 +104,13 @@ def _terraform(text: str) -> Iterator[Field]:
         for attribute in _ATTRIBUTE.finditer(text, resource.end(), end):
             if attribute[1] in sensitive:
                 yield Field("password", *attribute.span(2), Form.ENTRY)
+
+
+READERS = {
+    _common_names: r";CN=|(?i),(?:ou|cn)=(?:people|users|staff)",
+    _directory_entries: r"(?m)^(?:dn:|sn:|BEGIN:VCARD|(?:FN|N|ADR|TEL)[:;]\S)",
+    _hl7: r"(?:PID|NK1|GT1|IN1|PV1)\|",
+    _cookies: r'\t(?:TRUE|FALSE)\t/|"cookies"',
+    _terraform: r'"sensitive|"random_password"',
+}
+"""Each reader, with RE2 for what a text of its format holds."""

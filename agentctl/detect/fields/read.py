@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agentctl.base import re2_patterns
 from agentctl.detect.fields import aligned, delimited, formats, markup, objects, tuples
 from agentctl.detect.fields.names import FieldNames, Kind, folded
 from agentctl.detect.fields.records import Column, Field, Form, Table
 from agentctl.detect.plaintext.decode import PlainText
+from agentctl.detect.triggers import Triggers
 
+_FORMATS = Triggers((trigger, reader) for reader, trigger in formats.READERS.items())
 _TABLE_READERS = (delimited.tables, aligned.tables, tuples.tables, markup.tables, objects.tables)
 _NAMES = frozenset({"name", "key", "field", "setting", "variable", "variablename", "property", "parameter"})
 
@@ -22,7 +25,8 @@ class Records(NamedTuple):
 def read_records(plain: PlainText, names: FieldNames) -> Records:
     records = Records([], [])
     for offset, syntax in plain.documents():
-        for field in formats.fields(syntax):
+        readers = _FORMATS.triggered(re2_patterns.encoded(syntax))
+        for field in (field for reader in readers for field in reader(syntax)):
             records.fields.append(field._replace(start=field.start + offset, end=field.end + offset))
         for table in (table for reader in _TABLE_READERS for table in reader(syntax, names)):
             records.tables.append(_moved(table, offset) if offset else table)

@@ -45,11 +45,13 @@ class Column(NamedTuple):
 
 
 Table = list[Column]
+MAX_COLUMNS = 1000
+"""Further cells of a row are read as free text."""
 
 
 def table_of(names: Sequence[str], rows: Iterable[Sequence[Extent]]) -> Table:
     """A short row gets empty cells, so that the same index is the same row in every column."""
-    columns = zip_longest(*rows, fillvalue=(0, 0))
+    columns = zip_longest(*(row[:MAX_COLUMNS] for row in rows), fillvalue=(0, 0))
     return [Column(names[index] if index < len(names) else "", cells) for index, cells in enumerate(columns)]
 
 

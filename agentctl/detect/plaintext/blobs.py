@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from agentctl.base import re2_patterns
-from agentctl.detect.plaintext.steps import Appendix, Note, Step
+from agentctl.detect.plaintext.steps import Note, Notes, Step
 
 _ALPHABET = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 _BYTES = {"a": (9, 10, 13, *range(0x20, 0x7F)), "l": range(0xC2, 0xF1), "c": range(0x80, 0xC0)}
@@ -42,9 +42,8 @@ def _start_of_run() -> str:
     return rf"(?::: |\b)(?:{four}{{3}}|{four}{{1,2}}(?:\w\w==|\w\w\w=)|(?:0?x)?{_HEX}\b)|:: {four}"
 
 
-def blobs(text: str, read: set[str]) -> Iterator[Step]:
-    """`read` holds the runs that an earlier call has decoded, and gains those of this one."""
-    notes, fresh, done = [], set(), 0
+def blobs(text: str) -> Iterator[Step]:
+    notes, done = [], 0
     for first, _ in re2_patterns.extents(_start_of_run(), re2_patterns.encoded(text)):
         first += 3 * text.startswith(":: ", first)
         if first < done or not (run := _RUN.match(text, first)):
@@ -58,13 +57,11 @@ def blobs(text: str, read: set[str]) -> Iterator[Step]:
             done = line.end()
         if decoded and len(lines) > 1 and not (decoded := _decoded("".join(lines))):
             decoded = _decoded("".join(lines[:-1]))  # the last line was something else
-        if decoded and run[0] not in read:
-            fresh.add(run[0])
+        if decoded:
             name = None if "\n" in decoded.rstrip() else _NAME.search(text, max(0, first - 48), first)
             notes.append(Note(f"{name[1]}: {decoded}" if name else decoded, [(first, done)], False))
-    read |= fresh
     if notes:
-        yield Appendix(text, notes)
+        yield Notes(notes)
 
 
 def _decoded(run: str) -> str | None:

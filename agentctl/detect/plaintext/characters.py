@@ -20,8 +20,7 @@ _WIDE_DELIMITERS = "，；｜＂＇＼"
 
 
 def utf16(text: str) -> Iterator[Step]:
-    if "\x00" in text or "\x04" in text:
-        yield from substitute(text, _UTF16, _from_utf16, stride=2)
+    yield from substitute(text, _UTF16, _from_utf16, stride=2)
 
 
 def _from_utf16(run: str) -> str:
@@ -33,20 +32,17 @@ def _from_utf16(run: str) -> str:
 
 
 def terminal_codes(text: str) -> Iterator[Step]:
-    if "\x1b" in text:
-        yield from substitute(text, _TERMINAL_CODE, lambda _: "")
+    yield from substitute(text, _TERMINAL_CODE, lambda _: "")
 
 
 def lost_letters(text: str) -> Iterator[Step]:
     """An accented letter that was read in the wrong encoding is still part of its word."""
-    if "\ufffd" in text:
-        yield from substitute(text, _LOST_LETTER, lambda _: "é")
+    yield from substitute(text, _LOST_LETTER, lambda _: "é")
 
 
 def variants(text: str) -> Iterator[Step]:
-    if not text.isascii() or "\x00" in text:
-        pattern, plain = _variants()
-        yield from substitute(text, pattern, plain.__getitem__)
+    pattern, plain = _variants()
+    yield from substitute(text, pattern, plain.__getitem__)
 
 
 @cache

@@ -1,60 +1,48 @@
 """A text as its reader would understand it, with the way back to the text as it was written."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 
-from agentctl.base import re2_patterns
-from agentctl.detect.plaintext import blobs, characters, escapes, folds, prefixes
-from agentctl.detect.plaintext.steps import Extent, Step
+from agentctl.detect.plaintext.escapes import declares_quoted_printable
+from agentctl.detect.plaintext.sections import MAX_DEPTH, Section
+from agentctl.detect.plaintext.steps import Extent
 from agentctl.detect.spans import Span
 
-MAX_DEPTH = 5
-"""How many encodings, one inside another, are undone."""
-
-_STRING_WITH_ESCAPES = r""""[^"\n\\]*\\[^"\n]*(?:"|$)|'[^'"\n\\]*\\[^'\n]*'"""
+_SECTION = 8192
+"""A text is decoded in sections of at least this length, so that a rare encoding costs only where it is."""
+_STRING_END = {quote: re.compile(f"[{quote}\n]") for quote in "\"'"}
 _SHORTEST_DOCUMENT = 24
-
-_LAYOUT = (
-    characters.utf16,
-    characters.terminal_codes,
-    characters.lost_letters,
-    characters.variants,
-    prefixes.line_numbers,
-    prefixes.diff_markers,
-    prefixes.grep_prefixes,
-    folds.folded_lines,
-    folds.soft_breaks,
-)
-_ESCAPES = (
-    escapes.encoded_words,
-    escapes.quoted_printable,
-    escapes.backslashes,
-    escapes.form_values,
-    escapes.percents,
-    escapes.entities,
-)
 
 
 class PlainText:
     """A decoded text, which maps its own offsets back to those of the original."""
 
-    def __init__(self, original: str, steps: Sequence[tuple[int, Step]] = ()) -> None:
-        """Each step comes with the depth at which it was taken."""
+    def __init__(self, original: str, sections: Sequence[Section]) -> None:
         self.original = original
-        self.text = steps[-1][1].text if steps else original
-        self._steps = steps
+        self.text = "".join(section.text for section in sections)
+        self._sections = sections
+        self._starts = list(accumulate((len(section.text) for section in sections), initial=0))
         self._sealed: dict[int, str] = {}
 
     def extents(self, start: int, end: int) -> list[Extent]:
         """Where `text[start:end]` is written in the original. It is split at each prefix and fold."""
-        found = [(start, end)] if start < end else []
-        for _, step in reversed(self._steps):
-            found = [earlier for extent in found for earlier in step.back(*extent)]
+        found: list[Extent] = []
+        index = bisect_right(self._starts, start) - 1
+        while index < len(self._sections) and (offset := self._starts[index]) < end:
+            low, high = max(start, offset), min(end, self._starts[index + 1])
+            more = self._sections[index].extents(low - offset, high - offset) if low < high else []
+            if found and more and found[-1][1] == more[0][0]:
+                more[0] = found.pop()[0], more[0][1]
+            found += more
+            index += 1
         return found
 
     def in_original(self, spans: Iterable[Span]) -> list[Span]:
         """Spans of `text` as spans of the original. They may now overlap, so merge them."""
-        if not self._steps:
+        if self.text == self.original:
             return list(spans)
         return [Span(*extent, *span[2:]) for span in spans for extent in self.extents(span.start, span.end)]
 
@@ -65,19 +53,8 @@ class PlainText:
         read here, and values from `text`.
         """
         if depth not in self._sealed:
-            view = None
-            for index, (level, step) in enumerate(self._steps):
-                if view is None and step.unescapes and level > depth:
-                    view = self._steps[index - 1][1].text if index else self.original
-                if view is not None:
-                    view = step.replay(view, sealed=level > depth)
-            self._sealed[depth] = self.text if view is None else view
+            self._sealed[depth] = "".join(section.sealed(depth) for section in self._sections)
         return self._sealed[depth]
-
-    @property
-    def has_percent_escapes(self) -> bool:
-        """Whether the sealed text has a `%` in place of some delimiter."""
-        return self.sealed().count("%") > self.text.count("%")
 
     def syntax_at(self, position: int) -> str:
         """The sealed text of the nesting to which the delimiter at `position` belongs."""
@@ -93,44 +70,48 @@ class PlainText:
         pieces = [(0, self.sealed())]
         yield from pieces
         for depth in range(1, MAX_DEPTH):
-            strings = [
-                (offset + start + 1, offset + end - piece.endswith(piece[start], 0, end))
+            pieces = [
+                (offset + start, inner)
                 for offset, piece in pieces
-                if "\\" in piece and not self.text.startswith(piece, offset)
-                for start, end in re2_patterns.extents(_STRING_WITH_ESCAPES, piece.encode("ascii", "replace"))
-                if end - start > _SHORTEST_DOCUMENT
+                for start, end in _strings_with_escapes(piece)
+                if (inner := self.sealed(depth)[offset + start : offset + end]) != piece[start:end]
             ]
-            inner = [(start, self.sealed(depth)[start:end]) for start, end in strings]
-            pieces = [piece for piece in inner if not self.sealed(depth - 1).startswith(piece[1], piece[0])]
             yield from pieces
 
     def written_before(self, position: int, reach: int = 400) -> str:
         """The original's line up to `position`, with its prefix."""
-        at = next((start for start, _ in self.extents(position, min(position + 1, len(self.text)))), 0)
+        at = next((start for start, _ in self.extents(position, position + 1)), 0)
         return self.original[max(0, at - reach) : at].rpartition("\n")[2]
+
+
+def _strings_with_escapes(sealed: str) -> Iterator[Extent]:
+    """The inside of each long string. One that the end of its line cuts off counts too."""
+    done = 0
+    while (escape := sealed.find("\\", done)) >= 0:
+        line = max(done, sealed.rfind("\n", done, escape))
+        opening = sealed.rfind('"', line, escape)
+        opening = opening if opening >= 0 else sealed.rfind("'", line, escape)
+        if opening < 0:
+            done = escape + 1
+            continue
+        closing = _STRING_END[sealed[opening]].search(sealed, escape)
+        done = closing.end() if closing else len(sealed)
+        if done - opening > _SHORTEST_DOCUMENT and sealed.count("\\", opening, done) > 1:
+            yield opening + 1, closing.start() if closing else done
+
+
+def _moved(by: int, start: int, end: int) -> list[Extent]:
+    return [(start + by, end + by)]
 
 
 def decode(original: str) -> PlainText:
     """Takes linear time, and never fails: what does not decode stays as it is."""
-    steps: list[tuple[int, Step]] = []
-    text = original
-    read: set[str] = set()
-
-    def run(decoders: Iterable[Callable[[str], Iterable[Step]]], depth: int) -> bool:
-        nonlocal text
-        before = len(steps)
-        for decoder in decoders:
-            for step in decoder(text):
-                steps.append((depth, step))
-                text = step.text
-        return len(steps) > before
-
-    for depth in range(1, MAX_DEPTH + 1):
-        run(_LAYOUT, depth)
-        # A blob may be wrapped or padded with escapes, so it waits until they are undone.
-        unescaped = run(_ESCAPES, depth)
-        if unescaped and depth < MAX_DEPTH - 1:
-            continue
-        if not run([partial(blobs.blobs, read=read)], depth) and not unescaped:
-            break
-    return PlainText(original, steps)
+    # A mail's header says how all of its paragraphs are encoded.
+    shortest = len(original) if declares_quoted_printable(original) else _SECTION
+    sections, start = [], 0
+    while start < len(original):
+        blank_line = original.find("\n\n", start + shortest)
+        end = blank_line + 2 if blank_line >= 0 else len(original)
+        sections.append(Section(original[start:end], partial(_moved, start)))
+        start = end
+    return PlainText(original, [*sections, *(notes for section in sections for notes in section.notes)])

@@ -61,8 +61,7 @@ def _character(data: bytes) -> str:
 
 
 def backslashes(text: str) -> Iterator[Step]:
-    if "\\" in text:
-        yield from substitute(text, _BACKSLASH, _from_backslash, seal=_as_backslash)
+    yield from substitute(text, _BACKSLASH, _from_backslash, seal=_as_backslash)
 
 
 def _from_backslash(escape: str) -> str:
@@ -78,8 +77,7 @@ def _from_backslash(escape: str) -> str:
 
 def form_values(text: str) -> Iterator[Step]:
     """`name=Mira+Tolland`. In a key, a plus sign is itself."""
-    if "+" in text:
-        yield from substitute(text, _FORM_VALUE, _from_form, seal=_as_percent)
+    yield from substitute(text, _FORM_VALUE, _from_form, seal=_as_percent)
 
 
 def _from_form(value: str) -> str:
@@ -87,15 +85,13 @@ def _from_form(value: str) -> str:
 
 
 def percents(text: str) -> Iterator[Step]:
-    if "%" in text:
-        yield from substitute(
-            text, _PERCENT, lambda code: _character(unquote_to_bytes(code)), seal=_as_percent
-        )
+    yield from substitute(
+        text, _PERCENT, lambda code: _character(unquote_to_bytes(code)), seal=_as_percent
+    )
 
 
 def entities(text: str) -> Iterator[Step]:
-    if "&" in text:
-        yield from substitute(text, _ENTITY, _from_entity, seal=_as_percent)
+    yield from substitute(text, _ENTITY, _from_entity, seal=_as_percent)
 
 
 def _from_entity(entity: str) -> str:
@@ -104,8 +100,7 @@ def _from_entity(entity: str) -> str:
 
 
 def encoded_words(text: str) -> Iterator[Step]:
-    if "=?" in text:
-        yield from substitute(text, _ENCODED_WORD, _from_encoded_word)
+    yield from substitute(text, _ENCODED_WORD, _from_encoded_word)
 
 
 def _from_encoded_word(word: str) -> str:

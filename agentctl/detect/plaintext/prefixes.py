@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from agentctl.detect.plaintext.steps import Appendix, Extent, Note, Step, remove
+from agentctl.detect.plaintext.steps import Extent, Note, Notes, Step, remove
 
 # Each pattern is sought in the text with a line break before it: a search for a literal is far quicker.
 _NUMBERED = re.compile(r"\n( *\d{1,7}[\t→])")
@@ -30,8 +30,7 @@ _FILE = re.compile(r"[./].*[A-Za-z]|^[A-Z][a-z]+file$")
 
 
 def line_numbers(text: str) -> Iterator[Step]:
-    if "\t" in text or "→" in text:
-        yield from remove(text, _line_numbers("\n" + text))
+    yield from remove(text, _line_numbers("\n" + text))
 
 
 def _line_numbers(lines: str) -> Iterator[Extent]:
@@ -58,8 +57,7 @@ def _heads_a_table(before: str) -> bool:
 
 
 def diff_markers(text: str) -> Iterator[Step]:
-    if "@@ -" in text:
-        yield from remove(text, _diff_markers("\n" + text))
+    yield from remove(text, _diff_markers("\n" + text))
 
 
 def _diff_markers(lines: str) -> Iterator[Extent]:
@@ -80,8 +78,7 @@ def grep_prefixes(text: str) -> Iterator[Step]:
         if prefix[1]:
             places[prefix[1]].append((prefix.start(), prefix.end(1) - 1))
     if places:
-        yield (appendix := Appendix(text, [Note(name, where, True) for name, where in places.items()]))
-        text = appendix.text
+        yield Notes([Note(name, where, True) for name, where in places.items()])
     yield from remove(text, ((prefix.start(), prefix.end() - 1) for prefix in found))
 
 

@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 Extent = tuple[int, int]
+_NEAR = 100
 
 
 class Rewrite:
@@ -68,6 +69,11 @@ class Rewrite:
         return "".join(parts)
 
     @property
+    def excerpt(self) -> str:
+        """The new text around each change."""
+        return "".join(part if len(part) < 2 * _NEAR else f"{part[:_NEAR]} {part[-_NEAR:]}" for part in self._new)
+
+    @property
     def unescapes(self) -> bool:
         return self._seal is not None
 
@@ -81,19 +87,15 @@ class Note(NamedTuple):
     """Whether it stands there as it is. If not, any finding in it covers the whole of each place."""
 
 
-class Appendix:
-    """Adds notes after the end of a text, each as a paragraph."""
+class Notes:
+    """Notes, each as a paragraph. They follow the end of the plain text."""
 
-    unescapes = False
-
-    def __init__(self, text: str, notes: Sequence[Note]) -> None:
-        self._notes, self._length = notes, len(text)
-        self.text = "\n\n".join([text, *(note.text for note in notes)])
-        self._starts = list(accumulate((len(note.text) + 2 for note in notes), initial=len(text) + 2))
+    def __init__(self, notes: Sequence[Note]) -> None:
+        self._notes = notes
+        self.text = "".join(f"\n\n{note.text}" for note in notes)
+        self._starts = list(accumulate((len(note.text) + 2 for note in notes), initial=2))
 
     def back(self, start: int, end: int) -> Iterator[Extent]:
-        if start < self._length:
-            yield start, min(end, self._length)
         first = max(0, bisect_right(self._starts, start) - 1)
         for index in range(first, min(bisect_left(self._starts, end), len(self._notes))):
             note, offset = self._notes[index], self._starts[index]
@@ -101,11 +103,8 @@ class Appendix:
             if low < high:
                 yield from ((at + low, at + high) if note.verbatim else (at, to) for at, to in note.places)
 
-    def replay(self, view: str, *, sealed: bool) -> str:
-        return view + self.text[self._length :]
 
-
-Step = Rewrite | Appendix
+Step = Rewrite | Notes
 
 
 def substitute(

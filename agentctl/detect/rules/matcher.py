@@ -1,16 +1,12 @@
 """Runs many rules over a text in a few passes."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import Any
-
-import re2
 
 from agentctl.base import re2_patterns
 from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span
+from agentctl.detect.triggers import Triggers
 
 BLOCK = 4096
 OVERLAP = 128
@@ -19,27 +15,11 @@ OVERLAP = 128
 _CUT = re.compile(r'[\s"]')
 
 
-class Family:
+class Family(Triggers[Rule]):
     """One automaton says which of its rules a block of text may hold; only those then run on the block."""
 
     def __init__(self, rules: Iterable[Rule]) -> None:
-        by_trigger = defaultdict(list)
-        for rule in rules:
-            by_trigger[rule.trigger].append(rule)
-        self._triggers, self._rules = list(by_trigger), list(by_trigger.values())
-
-    @cached_property
-    def _automaton(self) -> Any:
-        automaton = re2.Set.SearchSet(re2_patterns.options())
-        # A set that fails answers as if nothing matched, so a last pattern always matches.
-        for trigger in (*self._triggers, "^"):
-            automaton.Add(trigger)
-        automaton.Compile()
-        return automaton
-
-    def triggered(self, data: bytes) -> list[Rule]:
-        hits = self._automaton.Match(data) or range(len(self._rules))
-        return [rule for hit in hits if hit < len(self._rules) for rule in self._rules[hit]]
+        super().__init__((rule.trigger, rule) for rule in rules)
 
 
 def find(text: str, families: Sequence[Family]) -> set[Span]:

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentctl.detect.plaintext.decode import MAX_DEPTH, decode
+from agentctl.detect.plaintext.decode import decode
+from agentctl.detect.plaintext.sections import MAX_DEPTH
 
 NAME = "Jürgen Köhnlein"
 

@@ -1,0 +1,89 @@
+"""Decodes one section of a text: runs the decoders that it needs, until nothing more decodes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from agentctl.base import re2_patterns
+from agentctl.detect.plaintext import blobs, characters, escapes, folds, prefixes
+from agentctl.detect.plaintext.steps import Extent, Notes, Rewrite, Step
+from agentctl.detect.triggers import Triggers
+
+MAX_DEPTH = 4
+"""How many encodings, one inside another, are undone."""
+
+Decoder = Callable[[str], Iterable[Step]]
+
+# In the order in which they run, each with RE2 for what a text must hold to need it.
+_DECODERS: dict[Decoder, str] = {
+    characters.utf16: r"[^\x00]\x00[^\x00]\x00|(?:[^\x00-\x06][\x01-\x06]){3}",
+    characters.terminal_codes: r"\x1b",
+    characters.lost_letters: r"\x{fffd}",
+    characters.variants: r"[\x00\xa0\xad\x{34f}\x{600}-\x{2013}\x{202a}-\x{2212}\x{3000}\x{fe50}-\x{ff5e}]",
+    prefixes.line_numbers: r"(?m)^ *\d+[\t→]",
+    prefixes.diff_markers: r"@@ -\d",
+    prefixes.grep_prefixes: r"(?m)^(?:\d+:|[\w./~@+-]*(?:\.[\w.]+:|[\w-]:\d+:))",
+    folds.folded_lines: r"(?m)^[A-Za-z][\w.-]*[;:].*\n[ \t]\S|^(?:From|To|B?[Cc]c|Subject): |BEGIN:V",
+    folds.soft_breaks: r"[^=]=\r?\n",
+    escapes.encoded_words: r"=\?[\w-]+\?",
+    escapes.quoted_printable: r"(?i)=[c-f][0-9a-f]=[89ab]|quoted-printable",
+    escapes.backslashes: r"""\\[nrtuUx03\\"'/,;@_$&!`]""",
+    escapes.form_values: r"=[\w%.'-]+\+",
+    escapes.percents: "%[[:xdigit:]]{2}",
+    escapes.entities: r"&#?\w+;",
+}
+_TRIGGERS = Triggers((trigger, decoder) for decoder, trigger in _DECODERS.items())
+
+
+def _needed(text: str) -> list[Decoder]:
+    return _TRIGGERS.triggered(re2_patterns.encoded(text))
+
+
+class Section:
+    """A part of the original, or the notes to such a part, once decoded."""
+
+    def __init__(self, source: str, origin: Callable[[int, int], Iterable[Extent]], depth: int = 0) -> None:
+        """`origin` maps an extent of `source` to the original, in which it lay `depth` encodings deep."""
+        self.text = self._source = source
+        self.notes: list[Section] = []
+        self._origin, self._depth = origin, depth
+        self._rewrites: list[tuple[int, Rewrite]] = []
+        needed = set(_needed(source))
+        for level in range(1, MAX_DEPTH + 1 - depth):
+            for decoder in _DECODERS if needed else ():
+                if decoder in needed:
+                    needed.remove(decoder)
+                    needed.update(*map(_needed, self._run(decoder, level)))
+        if depth < MAX_DEPTH:  # last, since a blob may be wrapped or padded with escapes
+            self._run(blobs.blobs, MAX_DEPTH)
+
+    def _run(self, decoder: Decoder, level: int) -> list[str]:
+        """Gives the text around what has changed."""
+        changed = []
+        for step in decoder(self.text):
+            if isinstance(step, Notes):
+                notes = Section(step.text, partial(self._from_notes, step, len(self._rewrites)), self._depth + 1)
+                self.notes += [notes, *notes.notes]
+            else:
+                self._rewrites.append((level, step))
+                self.text = step.text
+                changed.append(step.excerpt)
+        return changed
+
+    def _from_notes(self, notes: Notes, rewrites: int, start: int, end: int) -> Iterator[Extent]:
+        for extent in notes.back(start, end):
+            yield from self.extents(*extent, rewrites=rewrites)
+
+    def extents(self, start: int, end: int, *, rewrites: int | None = None) -> list[Extent]:
+        """Where an extent of the text, as it was after that many `rewrites`, is written in the original."""
+        found = [(start, end)]
+        for _, rewrite in reversed(self._rewrites[:rewrites]):
+            found = [earlier for extent in found for earlier in rewrite.back(*extent)]
+        return [earlier for extent in found for earlier in self._origin(*extent)]
+
+    def sealed(self, depth: int) -> str:
+        view, before = None, self._source
+        for level, rewrite in self._rewrites:
+            if view is not None or (rewrite.unescapes and level > depth):
+                view = rewrite.replay(before if view is None else view, sealed=level > depth)
+            before = rewrite.text
+        return self.text if view is None else view
