@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import translate
 
+from agentctl.detect.spans import Span
+
 DEFAULTS = (
     *("example.com", "example.org", "example.net", "@example", "@test", "@invalid", "@local", "@localhost"),
     *("noreply@*", "no-reply@*", "@users.noreply.github.com"),
@@ -38,6 +40,10 @@ class Allowlist:
         for entry in entries:
             self._add(entry.lower())
         self._has_digests = any(entry.startswith("sha256:") for entry in self._exact)
+        phrases = sorted((entry for entry in self._exact if " " in entry), key=len, reverse=True)
+        self._phrases = (
+            re.compile(rf"(?i)\b(?:{'|'.join(map(re.escape, phrases))})(?!\w)") if phrases else None
+        )
 
     def _add(self, entry: str) -> None:
         if "*" in entry:
@@ -56,6 +62,10 @@ class Allowlist:
         value = value.lower()
         exact = value in self._exact or (self._has_digests and digest_entry(value) in self._exact)
         return exact or any(glob.match(value) for glob in self._globs)
+
+    def phrases_in(self, text: str) -> list[Span]:
+        """Where the exact entries of several words stand. Any part of such an entry is allowed there."""
+        return [Span(*found.span(), "") for found in self._phrases.finditer(text)] if self._phrases else []
 
     def allows(self, value: str) -> bool:
         """Also an address, an email or a URL whose host is in an allowed block or domain."""

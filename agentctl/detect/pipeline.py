@@ -62,6 +62,9 @@ class Pipeline:
         model = self._model.fingerprint if self._model else ""
         return hashlib.sha256(f"{self._inputs} {model}".encode()).hexdigest()
 
+    def allows(self, value: str, label: str) -> bool:
+        return self.scanner.allows(value, label)
+
     async def detect(self, text: str) -> list[Span]:
         return (await self.inspect(text)).spans
 
@@ -97,17 +100,14 @@ class Pipeline:
 
     def combine(self, reading: Reading, guesses: Sequence[Span]) -> Findings:
         """The other layers' findings, merged with the model's `guesses` about the plain text."""
-        text, columns, rules, sift = (
-            reading.plain.text,
-            reading.columns,
-            self.scanner.rules,
-            self.scanner.sift,
-        )
+        text, columns = reading.plain.text, reading.columns
+        rules, sift = self.scanner.rules, self.scanner.sift
         believed = self._candidates(reading, guesses, rules.matches(reading))
         columns.judge_by_findings(merge(text, believed), lambda column: column.cells)
         columns.judge_by_shape(rules.is_on)
         hidden, allowed = sift(text, believed)
-        hidden = list(columns.confined([*hidden, *whole_addresses(text, hidden)]))
+        hidden, joined = sift(text, merge(text, columns.confined([*hidden, *whole_addresses(text, hidden)])))
+        allowed += joined
         cells = sift(text, self._believable(text, columns.spans()))
         spans = merge(text, hidden + cells.spans + (self._entities.find(text) if self._entities else []))
         spans += sift(text, self._believable(text, columns.confined(other_mentions(text, spans)))).spans

@@ -12,7 +12,7 @@ from agentctl.detect import allowlist
 from agentctl.detect.fields.assignments import CONFIG_FILE
 from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.pairs import PairReader
-from agentctl.detect.merge import merge
+from agentctl.detect.merge import merge, overlapping
 from agentctl.detect.reading import Reading, read
 from agentctl.detect.rules import named_values
 from agentctl.detect.rules.catalogue import (
@@ -62,11 +62,9 @@ class RuleSet:
         """Every match outside the hidden columns, allowed or not, before the merge."""
         plain, text = reading.plain, reading.plain.text
         found = find(reading.columns.unsettled_text(), self._families)
-        if plain.has_percent_escapes:
-            sealed = plain.sealed()
-            found |= {
-                span for span in find(sealed, self._in_urls) if "\\" not in sealed[span.start : span.end]
-            }
+        if (sealed := plain.sealed()) != text:
+            in_urls = find(sealed, self._in_urls, holding="%")
+            found |= {span for span in in_urls if "\\" not in sealed[span.start : span.end]}
         for field in chain(reading.fields, self._pairs.read(plain, in_config=in_config)):
             kind = self._names.kind_of(field.name)
             if kind and (span := named_values.judge(text, field, kind)) and self.is_on(span):
@@ -122,11 +120,22 @@ class Scanner:
         )
 
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
-        findings = Findings([], [])
+        findings, phrases = Findings([], []), self._listed.phrases_in(text)
         for span in spans:
             is_allowed = self._allows(span, text[span.start : span.end])
+            if phrases and span.layer != "credential" and not is_allowed:
+                is_allowed = any(
+                    p.start <= span.start and span.end <= p.end for p in overlapping(span, phrases)
+                )
             (findings.allowed if is_allowed else findings.spans).append(span)
         return findings
+
+    def allows(self, value: str, label: str) -> bool:
+        """Whether a value that was hidden earlier, by whichever rule, is allowed now."""
+        is_excepted = any(value == excepted for _, excepted in self._exceptions)
+        return is_excepted or (
+            self._listed.names(value) if label == "secret" else self._allowed.allows(value)
+        )
 
     def _allows(self, span: Span, value: str) -> bool:
         if (MODEL if span.layer in ("model", "known") else span.rule, value) in self._exceptions:

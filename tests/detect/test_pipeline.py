@@ -67,6 +67,14 @@ async def test_allowed_matches_are_reported():
     assert findings.spans == [] and [span.layer for span in findings.allowed] == ["model", "rule"]
 
 
+async def test_an_address_is_allowed_as_a_whole():
+    address = "Bahnhofstrasse 12, 8001 Zürich, Switzerland"
+    pipeline = Pipeline(Policy(pii_filter=PiiFilter(allow=[address])), Guessing({"8001": ADDRESS}))
+    case = f"{address.upper()} or {address}, not ⟦Bahnhofstrasse 12⟧"
+    assert marked(plain(case), await pipeline.detect(plain(case))) == case
+    assert pipeline.allows(address, ADDRESS) and not pipeline.allows("Bahnhofstrasse 12", ADDRESS)
+
+
 def test_the_fingerprint_covers_every_input():
     def fingerprint(model="", fleet_names=(), entities=None, own_paths=(), **settings):
         policy = Policy(pii_filter=PiiFilter(**settings), fleet_names=fleet_names)

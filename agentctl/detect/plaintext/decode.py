@@ -13,6 +13,8 @@ from agentctl.detect.spans import Span
 
 _SECTION = 8192
 """A text is decoded in sections of at least this length, so that a rare encoding costs only where it is."""
+_CUT = re.compile(r"\n\n(?![\d +-])")
+"""A blank line, unless numbered rows or a diff may go on after it."""
 _STRING_END = {quote: re.compile(f"[{quote}\n]") for quote in "\"'"}
 _SHORTEST_DOCUMENT = 24
 
@@ -110,8 +112,8 @@ def decode(original: str) -> PlainText:
     shortest = len(original) if declares_quoted_printable(original) else _SECTION
     sections, start = [], 0
     while start < len(original):
-        blank_line = original.find("\n\n", start + shortest)
-        end = blank_line + 2 if blank_line >= 0 else len(original)
+        cut = _CUT.search(original, start + shortest)
+        end = cut.end() if cut else len(original)
         sections.append(Section(original[start:end], partial(_moved, start)))
         start = end
     return PlainText(original, [*sections, *(notes for section in sections for notes in section.notes)])

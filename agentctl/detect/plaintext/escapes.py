@@ -85,9 +85,7 @@ def _from_form(value: str) -> str:
 
 
 def percents(text: str) -> Iterator[Step]:
-    yield from substitute(
-        text, _PERCENT, lambda code: _character(unquote_to_bytes(code)), seal=_as_percent
-    )
+    yield from substitute(text, _PERCENT, lambda code: _character(unquote_to_bytes(code)), seal=_as_percent)
 
 
 def entities(text: str) -> Iterator[Step]:

@@ -61,7 +61,9 @@ class Section:
         changed = []
         for step in decoder(self.text):
             if isinstance(step, Notes):
-                notes = Section(step.text, partial(self._from_notes, step, len(self._rewrites)), self._depth + 1)
+                notes = Section(
+                    step.text, partial(self._from_notes, step, len(self._rewrites)), self._depth + 1
+                )
                 self.notes += [notes, *notes.notes]
             else:
                 self._rewrites.append((level, step))

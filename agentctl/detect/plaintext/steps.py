@@ -71,7 +71,9 @@ class Rewrite:
     @property
     def excerpt(self) -> str:
         """The new text around each change."""
-        return "".join(part if len(part) < 2 * _NEAR else f"{part[:_NEAR]} {part[-_NEAR:]}" for part in self._new)
+        return "".join(
+            part if len(part) < 2 * _NEAR else f"{part[:_NEAR]} {part[-_NEAR:]}" for part in self._new
+        )
 
     @property
     def unescapes(self) -> bool:

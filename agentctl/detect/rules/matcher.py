@@ -22,9 +22,12 @@ class Family(Triggers[Rule]):
         super().__init__((rule.trigger, rule) for rule in rules)
 
 
-def find(text: str, families: Sequence[Family]) -> set[Span]:
+def find(text: str, families: Sequence[Family], holding: str = "") -> set[Span]:
+    """Only in the blocks that are `holding` that string."""
     found: set[Span] = set()
     for offset, end in blocks(text):
+        if text.find(holding, offset, end) < 0:
+            continue
         data = re2_patterns.encoded(text[offset:end])
         for family in families:
             for rule in family.triggered(data):
