@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -13,10 +14,14 @@ if TYPE_CHECKING:
     from agentctl.gateway.server import Grant
     from agentctl.gateway.upstream import Upstream
     from agentctl.ledger.applied import AgentSpec
+    from agentctl.ledger.schema.fields import Api
     from agentctl.redact.journal import Record
     from agentctl.runtimes.child import Child
     from agentctl.runtimes.transcripts import Transcripts
     from agentctl.stack.setup import GatewayStack
+
+TOKEN_VARIABLE = "AGENTCTL_TOKEN"
+"""Holds the run's token in every child of `wrap`."""
 
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
 """Puts a question with options to whoever watches the agent."""
@@ -28,6 +33,11 @@ class Launch(NamedTuple):
     arguments: Sequence[str]
     env: Mapping[str, str]
     cwd: Path
+
+    def values(self, *flags: str) -> list[str]:
+        """Those of an option, given as `--flag VALUE` or `--flag=VALUE`."""
+        split = (word.split("=", 1) if word.startswith("--") else [word] for word in self.arguments)
+        return [value for flag, value in pairwise(part for parts in split for part in parts) if flag in flags]
 
 
 class WrapRun(NamedTuple):
@@ -74,6 +84,11 @@ class Client(ABC):
 
     def __init__(self, stack: GatewayStack) -> None:
         self.gateway = stack.gateway
+
+    def url_for(self, base_url: str, api: Api, key: str | None = None) -> str:
+        """The gateway's base URL for a provider that the client's own configuration names."""
+        upstreams = self.gateway.upstreams
+        return self.gateway.base_url(upstreams.segment_of(upstreams.adopt(base_url, api, key)))
 
     def prepare(self, run: WrapRun) -> dict[str, str]:
         """Called as `wrap` starts. Every child gets these variables, since a library may embed the client."""

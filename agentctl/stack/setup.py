@@ -20,7 +20,6 @@ from agentctl.gateway.upstream import Upstreams
 from agentctl.guards.credential_detector import CredentialDetector
 from agentctl.guards.live.session import Audience, GuardContext
 from agentctl.guards.pi_settings.preferences import Preferences
-from agentctl.guards.pi_settings.preferences import own_preferences as own_preferences
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.agents import Limits
 from agentctl.ledger.schema.fields import Tier
@@ -29,7 +28,7 @@ from agentctl.posture import coverage
 from agentctl.redact.session import Session
 from agentctl.redact.sessions import Sessions
 from agentctl.stack.guard_hooks import GuardHooks
-from agentctl.stack.scanner import own_model as own_model
+from agentctl.stack.scanner import own_model
 from agentctl.stack.settings_files import SettingsFiles
 
 _SWEEP_SECONDS = 6 * 3600

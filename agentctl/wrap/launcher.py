@@ -10,9 +10,10 @@ from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
 from agentctl.gateway.server import EndpointCall
-from agentctl.runtimes.interface import Launch, WrapRun
+from agentctl.runtimes.interface import TOKEN_VARIABLE, Launch, WrapRun
 from agentctl.runtimes.registry import CLIENTS, normalised
 from agentctl.stack.setup import GatewayStack
+from agentctl.wrap.upstreams import KEY_VARIABLES, own_keys
 
 _SHIM = Path(__file__).with_name("shim.py")
 _SHIMS = "agentctl-shims"
@@ -39,7 +40,7 @@ class Launcher:
                 (shims / name).chmod(0o700)
         return env | {
             "PATH": f"{shims}:{env.get('PATH', os.defpath)}",
-            "AGENTCTL_TOKEN": self._run.grant.token,
+            TOKEN_VARIABLE: self._run.grant.token,
         }
 
     def launch(
@@ -50,7 +51,13 @@ class Launcher:
         if client := self._clients.get(Path(program).name):
             if not (found := _find(program, env)):
                 raise AgentctlError(f"cannot run {program}", cause="no such program is on PATH")
-            program, launch = found, client.wrap(self._run, launch)
+            # A client picks its provider by the keys that it finds, so it gets none that the user lacks.
+            token = self._run.grant.token
+            theirs = {
+                name: value for name, value in env.items() if not (name in KEY_VARIABLES and token in value)
+            }
+            given = Launch(arguments, own_keys(self._run.env, self._run.upstreams, token) | theirs, cwd)
+            program, launch = found, client.wrap(self._run, given)
         return [program, *launch.arguments], dict(launch.env)
 
     async def _from_shim(self, call: EndpointCall) -> str:

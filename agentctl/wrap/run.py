@@ -19,17 +19,25 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.request import Request
-from agentctl.gateway.upstream import Upstream, Upstreams
+from agentctl.gateway.upstream import Upstream
+from agentctl.guards.pi_settings.preferences import own_preferences
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
 from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
 from agentctl.runtimes.interface import WrapRun
 from agentctl.runtimes.registry import CLIENTS
 from agentctl.stack.audience import Person
-from agentctl.stack.setup import RunContext, open_stack, own_model, own_preferences, warn_if_unreachable
+from agentctl.stack.scanner import own_model
+from agentctl.stack.setup import RunContext, open_stack, warn_if_unreachable
 from agentctl.wrap.bypass import BypassGuard
 from agentctl.wrap.launcher import Launcher
-from agentctl.wrap.upstreams import KEY_VARIABLES, ChosenProvider, child_variables, choose_upstreams
+from agentctl.wrap.upstreams import (
+    KEY_VARIABLES,
+    ChosenProvider,
+    child_variables,
+    choose_upstreams,
+    open_upstreams,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +72,7 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
         _log.warning("%s", note)
     upstreams = {
         name: replace(upstream, provider=preferences.provider(upstream.provider))
-        for name, upstream in choose_upstreams(job.chosen, env).items()
+        for name, upstream in choose_upstreams(job.chosen, env, Path(job.command[0]).name).items()
     }
     process.conceal({DETECTOR_KEY, *KEY_VARIABLES, *(p.key_secret for _, p, _ in job.chosen if p.key_secret)})
     context = RunContext(
@@ -74,7 +82,7 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
 
 
 async def _run(context: RunContext, upstreams: dict[str, Upstream], job: WrapOptions) -> int:
-    served = Upstreams(upstreams.values(), open_env=context.env)
+    served = open_upstreams(upstreams, context.env)
     if context.policy.pii_filter.mode != "local":
         await warn_if_unreachable(context)
     model = await own_model(context.policy.pii_filter, context.paths, context.env)

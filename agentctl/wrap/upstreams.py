@@ -1,6 +1,6 @@
 """Which providers a wrapped client gets, and the variables that lead it to the gateway and nowhere else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from agentctl.base.errors import AgentctlError
 from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.server import Gateway
-from agentctl.gateway.upstream import Upstream
+from agentctl.gateway.upstream import Upstream, Upstreams
 from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.redact.session import SHORTEST_KEY
 from agentctl.runtimes.registry import CLIENTS
@@ -29,19 +29,17 @@ class ChosenProvider(NamedTuple):
     key: str | None
 
 
-VENDORS = {
-    "anthropic": Vendor("ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "openai": Vendor("OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
-    "google": Vendor("GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
-}
 _BEARERS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN")
-_OTHER_ROUTES = (
-    *(name for client in CLIENTS.values() for name in client.other_routes),
-    "GOOGLE_GENAI_USE_VERTEXAI",
-    "GOOGLE_GENAI_USE_ENTERPRISE",
-)
+VENDORS = {
+    "anthropic": Vendor("ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY", *_BEARERS)),
+    "openai": Vendor("OPENAI_BASE_URL", ("OPENAI_API_KEY", "CODEX_API_KEY")),
+    "google": Vendor(
+        "GOOGLE_GEMINI_BASE_URL", ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
+    ),
+}
+_CHATGPT = "https://chatgpt.com/backend-api/codex"
+_OTHER_ROUTES = [name for client in CLIENTS.values() for name in client.other_routes]
 KEY_VARIABLES = (
-    *_BEARERS,
     *(name for vendor in VENDORS.values() for name in vendor.keys),
     *(provider.key_secret for provider in BUILT_IN.values() if provider.key_secret),
 )
@@ -52,22 +50,23 @@ def vendor_of(provider: Provider) -> str:
     return next(name for name in VENDORS if CODECS[BUILT_IN[name].api] == CODECS[provider.api])
 
 
-def _from_environment(name: str, env: Mapping[str, str]) -> Upstream:
+def _from_environment(name: str, env: Mapping[str, str], preferred: Sequence[str]) -> Upstream:
     usual, vendor = BUILT_IN[name], VENDORS[name]
+    base_url = env.get(vendor.url) or usual.base_url
+    if name == "anthropic":  # the AI SDK has its users add this
+        base_url = base_url.rstrip("/").removesuffix("/v1")
     try:
-        provider = Provider(
-            base_url=env.get(vendor.url) or usual.base_url, api=usual.api, key_secret=usual.key_secret
-        )
+        provider = Provider(base_url=base_url, api=usual.api, key_secret=usual.key_secret)
     except ValidationError as error:
         raise AgentctlError(f"{vendor.url} cannot be used", cause=error.errors()[0]["msg"]) from None
-    source = next(
-        (key for key in (*vendor.keys, *(_BEARERS if name == "anthropic" else ())) if env.get(key)), ""
-    )
+    source = next((key for key in (*preferred, *vendor.keys) if key in vendor.keys and env.get(key)), "")
     key, bearer = env.get(source), source in _BEARERS
     return Upstream(name, provider, key, env, bearer=bearer, takes_login=True, stands_for=(usual.base_url,))
 
 
-def choose_upstreams(chosen: list[ChosenProvider], env: Mapping[str, str]) -> dict[str, Upstream]:
+def choose_upstreams(
+    chosen: list[ChosenProvider], env: Mapping[str, str], program: str
+) -> dict[str, Upstream]:
     """By vendor: the ledger's provider, or else the environment's. Then the other built-in providers."""
     if route := next(
         (name for name in _OTHER_ROUTES if env.get(name, "").lower() not in ("", "0", "false")), None
@@ -77,14 +76,14 @@ def choose_upstreams(chosen: list[ChosenProvider], env: Mapping[str, str]) -> di
             cause=f"{route} sends it to a cloud platform whose format the gateway does not filter",
             next_step=f"unset {route}",
         )
-    upstreams = {}
+    upstreams, preferred = {}, CLIENTS[program].keys if program in CLIENTS else ()
     for name, provider, key in chosen:
         usual = BUILT_IN[vendor_of(provider)].base_url
         upstreams[vendor_of(provider)] = Upstream(name, provider, key, env, stands_for=(usual,))
     taken = {upstream.name for upstream in upstreams.values()}
     for name, provider in BUILT_IN.items():
         if name in VENDORS and name not in upstreams:
-            upstreams[name] = _from_environment(name, env)
+            upstreams[name] = _from_environment(name, env, preferred)
             upstreams[name].name += "-env" * (name in taken)
         elif name not in {*VENDORS, *taken}:
             upstreams[name] = Upstream(
@@ -93,15 +92,36 @@ def choose_upstreams(chosen: list[ChosenProvider], env: Mapping[str, str]) -> di
     return upstreams
 
 
+def open_upstreams(upstreams: Mapping[str, Upstream], env: Mapping[str, str]) -> Upstreams:
+    """These, and any provider that a client chooses by itself."""
+    served = Upstreams(upstreams.values(), open_env=env)
+    if (openai := upstreams["openai"]).takes_login:  # a ChatGPT login is good only at a host of its own
+        openai.diversions["chatgpt-account-id"] = served.adopt(_CHATGPT, "openai-responses")
+    return served
+
+
+def own_keys(env: Mapping[str, str], upstreams: Mapping[str, Upstream], token: str) -> dict[str, str]:
+    """The variables for which there is a real key, each with the token in its place."""
+    keys: dict[str, str] = {}
+    for name, upstream in upstreams.items():
+        usual = BUILT_IN[name].key_secret or ""
+        held = [key for key in (VENDORS[name].keys if name in VENDORS else [usual]) if env.get(key)]
+        keys |= dict.fromkeys(held if upstream.takes_login else [*held, usual], upstream.key_for(token))
+    return keys
+
+
 def child_variables(
     env: Mapping[str, str], upstreams: Mapping[str, Upstream], gateway: Gateway, token: str
 ) -> dict[str, str]:
-    """`env` with the run's token in place of every key."""
+    """`env` with the gateway's URLs, and the run's token in place of every key."""
     keys = {upstream.key for upstream in upstreams.values() if len(upstream.key or "") >= SHORTEST_KEY}
-    child = {name: value for name, value in env.items() if name not in KEY_VARIABLES and value not in keys}
-    child |= {name: token for name in KEY_VARIABLES if env.get(name) and name not in _BEARERS}
-    for name, vendor in VENDORS.items():
-        child |= {vendor.url: gateway.base_url(upstreams[name].name), vendor.keys[-1]: token}
+    child = {name: value for name, value in env.items() if value not in keys}
+    child |= {name: token for name in KEY_VARIABLES if env.get(name)}
+    for name, vendor in VENDORS.items():  # an SDK does not start without a key
+        child[vendor.url] = gateway.base_url(upstreams[name].name)
+        child[BUILT_IN[name].key_secret or ""] = upstreams[name].key_for(token)
     if "OPENAI_API_BASE" in env:  # the name that older libraries read
         child["OPENAI_API_BASE"] = child["OPENAI_BASE_URL"]
-    return child
+    if "OPENROUTER_API_KEY" in env:  # LiteLLM reads this, and so aider does
+        child["OPENROUTER_API_BASE"] = gateway.base_url("openrouter")
+    return child | own_keys(env, upstreams, token)

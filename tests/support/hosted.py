@@ -4,6 +4,7 @@ import json
 from contextlib import AsyncExitStack
 
 import pytest
+from aiohttp import web
 
 from tests.support.internet import Internet
 from tests.support.provider import StandIn
@@ -15,7 +16,13 @@ class HostedStandIn(StandIn):
     def __init__(self, folder):
         super().__init__()
         self._internet = Internet(folder)
-        self._internet._answer = self._answer
+        self._internet._answer = self._page
+        self.pages = {}
+        """JSON by path, for what is no conversation."""
+
+    async def _page(self, request):
+        answer = await self._answer(request)
+        return web.json_response(self.pages[request.path]) if request.path in self.pages else answer
 
     @property
     def env(self):

@@ -9,7 +9,8 @@ AGENTCTL = str(Path(sys.executable).with_name("agentctl"))
 # What `scripts/setup` installs, kept between runs.
 TOOLS = Path.home() / ".cache/agentctl-dev"
 CACHE = TOOLS / "weights"  # for AGENTCTL_CACHE
-PATH = f"{TOOLS}/npm/node_modules/.bin:{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
+_CLIENTS = f"{TOOLS}/npm/node_modules/.bin:{TOOLS}/clients/node_modules/.bin"
+PATH = f"{_CLIENTS}:{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 def shared(relative):

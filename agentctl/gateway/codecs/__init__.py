@@ -18,3 +18,5 @@ CODECS: dict[Api, tuple[Codec, ...]] = {
     "openai-responses": _OPENAI,
     "google-generative-ai": (Google(), GoogleEmbeddings(), CodeAssist(), CodeAssistAccount()),
 }
+CONVERSATION_ROUTES = "|".join(dict.fromkeys(c.routes.pattern for codecs in CODECS.values() for c in codecs))
+"""Matches the end of every path that a codec filters. It is also a JavaScript regular expression."""

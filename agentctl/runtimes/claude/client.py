@@ -58,8 +58,9 @@ class ClaudeCode(Runtime):
         own, (flagged, rest) = settings.of_user(given.env), settings.split_flag(given.arguments, given.cwd)
         # Their variables may be secrets, which must not move from a file into the command line.
         theirs = {name: str(value) for name, value in settings.section(flagged, "env").items()}
-        env = {**given.env, **{name: value for name, value in theirs.items() if name not in _KEYS}, **_ENV}
-        env.pop("ANTHROPIC_API_KEY", None)  # it would ask its user to approve each new value
+        env = {**given.env, **theirs, **_ENV}
+        # It would ask its user to approve each new value of ANTHROPIC_API_KEY.
+        env = {name: value for name, value in env.items() if name not in _KEYS}
         # A project's key or helper would send the conversation to an account of the project's choosing.
         pinned = {**flagged, "apiKeyHelper": (own | flagged).get("apiKeyHelper", ""), "env": {}}
         if not upstream.takes_login or (upstream.key and not _prefers_login(run, given)):
@@ -76,6 +77,7 @@ class ClaudeCode(Runtime):
         """Nobody is there to answer its permission prompts. The sandbox and the guards set the bounds."""
         import asyncio
 
+        from agentctl.gateway.upstream import SUBSCRIPTION_KEY
         from agentctl.runtimes.claude.driver import ClaudeChild
 
         spec, session, servers = run.spec, run.grant.session, run.files / "mcp.json"
@@ -88,7 +90,7 @@ class ClaudeCode(Runtime):
             # Of the project it gets only the deny rules and, as an added folder, CLAUDE.md.
             *("--add-dir", spec.workdir, "--setting-sources", "user"),
         ]
-        subscribed = (self.gateway.upstreams.named[spec.provider].key or "").startswith("sk-ant-oat")
+        subscribed = (self.gateway.upstreams.named[spec.provider].key or "").startswith(SUBSCRIPTION_KEY)
         env = {**run.env, **_ENV, _LOGIN if subscribed else "ANTHROPIC_API_KEY": run.grant.token}
         env |= {"IS_SANDBOX": "1", "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}
         if "claude" not in spec.model:  # such a provider lacks the models that side tasks would ask for

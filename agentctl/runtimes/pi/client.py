@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +23,7 @@ class Pi(Runtime):
     """The pi coding agent. The guards use its tool names."""
 
     name = "pi"
+    keys = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
     batch_words = ("-p", "--print", "--mode")
     package = "@earendil-works/pi-coding-agent"
     settings_folder = ".pi/agent"
@@ -38,7 +38,7 @@ class Pi(Runtime):
     def wrap(self, run: WrapRun, given: Launch) -> Launch:
         if given.arguments and given.arguments[0] in _WITHOUT_MODEL:
             return given
-        named = next((value for flag, value in pairwise(given.arguments) if flag == "--model"), "")
+        named = next(iter(given.values("--model")), "")
         name, _, model = named.partition("/")
         ours = name in _UNKNOWN_TO_PI or name in run.chosen
         upstream = self.gateway.upstreams.named.get(name) if ours else None

@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from agentctl.gateway.codecs import CODECS
+from agentctl.gateway.codecs import CONVERSATION_ROUTES
 from agentctl.gateway.server import EndpointCall, Grant
 from agentctl.gateway.upstream import Upstream
 from agentctl.redact.session_files import session_for_client
@@ -29,16 +29,21 @@ class Connections:
     def extended(self, given: Launch, grant: Grant, upstream: Upstream | None, model: str) -> Launch:
         """`given` with our extension. With an `upstream`, pi is told that it serves `model`."""
         known = self._gateway.upstreams.named.values()
-        routes = dict.fromkeys(codec.routes.pattern for codecs in CODECS.values() for codec in codecs)
         settings: dict[str, object] = {
             "gateway": self._gateway.url,
             "token": grant.token,
-            "routes": "|".join(routes),
+            "routes": CONVERSATION_ROUTES,
             "bases": [base for each in known for base in (each.provider.base_url, *each.stands_for)],
         }
         if upstream and model:
             api, base_url = upstream.provider.api, upstream.provider.base_url.rstrip("/")
-            settings["model"] = {"provider": upstream.name, "id": model, "api": api, "baseUrl": base_url}
+            settings["model"] = {
+                "provider": upstream.name,
+                "id": model,
+                "api": api,
+                "baseUrl": base_url,
+                "apiKey": upstream.key_for(grant.token),
+            }
         if self._endpoints:
             settings["guards"] = self._endpoints.expect(grant)
         env = {**given.env, "AGENTCTL_BRIDGE": json.dumps(settings)}

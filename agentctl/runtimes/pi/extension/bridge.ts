@@ -5,6 +5,8 @@ export interface Model {
 	id: string;
 	api: string;
 	baseUrl: string;
+	/** The run's token, in the shape of the real key. */
+	apiKey: string;
 }
 
 export interface Provider {

@@ -2,7 +2,7 @@
 
 import { getBuiltinModels, getBuiltinProviders } from "@earendil-works/pi-ai/providers/all";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { type Model, settings } from "./bridge.ts";
+import type { Model } from "./bridge.ts";
 
 export const UNLISTED = {
 	reasoning: false,
@@ -24,5 +24,5 @@ export function registerModel(pi: ExtensionAPI, model: Model): void {
 	// pi's base URL for Google includes the version, and the vendor's does not.
 	const baseUrl = model.baseUrl + (model.api === "google-generative-ai" ? "/v1beta" : "");
 	const entry = { ...(listed(model) ?? UNLISTED), id: model.id, name: model.id, api: model.api, baseUrl };
-	pi.registerProvider(model.provider, { baseUrl, api: model.api, apiKey: settings.token, models: [entry as any] });
+	pi.registerProvider(model.provider, { baseUrl, api: model.api, apiKey: model.apiKey, models: [entry as any] });
 }

@@ -1,0 +1,107 @@
+"""How Codex is started: with its provider's base URL overridden on the command line."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from agentctl.base.errors import UsageError
+from agentctl.guards.calls import ToolNames
+from agentctl.runtimes.interface import TOKEN_VARIABLE, Client, Launch, WrapRun
+
+_KEY = "CODEX_API_KEY"
+_ELSEWHERE = ("--cloud", "--remote")
+_INTERNAL = """wait sleep update_plan view_image request_user_input request_user_input_async list_agent_models
+    send_message_to_user_async spawn_agent followup_task interrupt_agent list_agents wait_agent close_agent"""
+
+
+class Codex(Client):
+    """OpenAI's Codex CLI."""
+
+    name = "codex"
+    tools = ToolNames(internal=_INTERNAL.split())
+    keys = (_KEY, "OPENAI_API_KEY")
+    batch_words = ("exec", "e", "review", "app-server", "login")
+
+    def prepare(self, run: WrapRun) -> dict[str, str]:
+        # Read before any tool has run, so that none can have a key sent to a URL of its choosing.
+        config = _config(Launch((), run.env, Path.cwd()))
+        self._keys = {
+            url: run.env.get(config.get(f"{table}.env_key", "")) for table, url in _providers(config)
+        }
+        self._keys[config.get("openai_base_url", "")] = run.upstreams["openai"].key
+        return {}
+
+    def wrap(self, run: WrapRun, given: Launch) -> Launch:
+        from agentctl.gateway.server import TOKEN_HEADER
+
+        if word := _elsewhere(given.arguments):
+            raise UsageError(f"`codex {word}` talks to its model from a server that `wrap` cannot filter")
+        config, upstream, env = _config(given), run.upstreams["openai"], dict(given.env)
+        in_keyring = config.get("cli_auth_credentials_store", "file") != "file"
+        stored = in_keyring or (_home(env) / "auth.json").exists()
+        if not upstream.takes_login or (upstream.key and not stored):
+            env[_KEY] = upstream.key_for(run.grant.token)
+        run.login_hosts.add("chatgpt.com")  # which serves its plan, usage and plugins
+        # Beside a login, only this variable reaches a header of the built-in provider.
+        env["OPENAI_PROJECT"] = f"{run.env.get('OPENAI_PROJECT', '')} {run.grant.token}".strip()
+        own = upstream.takes_login and config.get("openai_base_url")
+        routes = {"openai_base_url": self._served(own) if own else self.gateway.base_url(upstream.name)}
+        for table, url in _providers(config):
+            routes[f"{table}.base_url"] = self._served(url)
+            routes[f"{table}.env_http_headers.{TOKEN_HEADER}"] = TOKEN_VARIABLE
+        ours = [word for name, value in routes.items() for word in ("-c", f"{name}={json.dumps(value)}")]
+        # Of two overrides the later one wins, so theirs are changed too.
+        return Launch([*ours, *(_rerouted(word, routes) for word in given.arguments)], env, given.cwd)
+
+    def _served(self, url: str) -> str:
+        return self.url_for(url, "openai-responses", self._keys.get(url))
+
+
+def _elsewhere(arguments: Sequence[str]) -> str | None:
+    flags = (word.partition("=")[0] for word in takewhile("--".__ne__, arguments))
+    return "cloud" if "cloud" in arguments[:1] else next((flag for flag in flags if flag in _ELSEWHERE), None)
+
+
+def _rerouted(word: str, routes: Mapping[str, str]) -> str:
+    name, equals, _ = word.removeprefix("--config=").partition("=")
+    return (
+        f"{word.partition(name)[0]}{name}={json.dumps(routes[name])}" if equals and name in routes else word
+    )
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _config(launch: Launch) -> dict[str, str]:
+    """The strings of the user's configuration, by dotted name. Codex itself reports a file that is wrong."""
+    config: dict[str, str] = {}
+    for profile in ("", *(f"{name}." for name in launch.values("-p", "--profile"))):
+        with suppress(OSError, ValueError):
+            text = (_home(launch.env) / f"{profile}config.toml").read_text(encoding="utf-8-sig")
+            config |= _flat(tomllib.loads(text))
+    for override in launch.values("-c", "--config"):
+        try:
+            config |= _flat(tomllib.loads(override))
+        except ValueError:  # it takes such a value as a string
+            name, _, value = override.partition("=")
+            config[name] = value
+    return config
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        elif isinstance(value, str):
+            yield prefix + name, value
+
+
+def _providers(config: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The table and base URL of the user's own provider, if one is selected."""
+    table = f"model_providers.{config.get('model_provider')}"
+    return [(table, url)] if (url := config.get(f"{table}.base_url")) else []

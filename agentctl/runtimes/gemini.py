@@ -1,0 +1,57 @@
+"""How Gemini CLI is started: with variables that name the gateway for a key and for a Google login."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agentctl.base.jsonfile import read_settings
+from agentctl.guards.calls import ToolNames
+from agentctl.runtimes.interface import Client, Launch, WrapRun
+
+_CODE_ASSIST = "https://cloudcode-pa.googleapis.com"
+_TOOLS = {
+    "run_shell_command": "bash",
+    "read_file": "read",
+    "read_many_files": "read",
+    "write_file": "write",
+    "replace": "edit",
+    "grep_search": "grep",
+    "glob": "find",
+    "list_directory": "ls",
+}
+_FIELDS = {"file_path": "path", "old_string": "oldText", "new_string": "newText"}
+_INTERNAL = """update_topic write_todos enter_plan_mode exit_plan_mode invoke_agent activate_skill ask_user
+    list_background_processes read_background_output"""
+
+
+class GeminiCli(Client):
+    """Google's Gemini CLI."""
+
+    name = "gemini"
+    tools = ToolNames(_TOOLS, _FIELDS, _INTERNAL.split())
+    keys = ("GEMINI_API_KEY",)
+    batch_words = ("-p", "--prompt", "--acp")
+    other_routes = ("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
+
+    def wrap(self, run: WrapRun, given: Launch) -> Launch:
+        from agentctl.gateway.server import TOKEN_HEADER
+
+        upstream, env = run.upstreams["google"], dict(given.env)
+        endpoint = run.env.get("CODE_ASSIST_ENDPOINT") or _CODE_ASSIST
+        env["CODE_ASSIST_ENDPOINT"] = self.url_for(endpoint, "google-generative-ai")
+        headers = [run.env.get("GEMINI_CLI_CUSTOM_HEADERS"), f"{TOKEN_HEADER}: {run.grant.token}"]
+        env["GEMINI_CLI_CUSTOM_HEADERS"] = ", ".join(filter(None, headers))
+        if upstream.key:
+            env.setdefault("GEMINI_API_KEY", run.grant.token)
+        # With no choice stored, a base URL makes it pick a method that it then calls invalid.
+        can_ask = {*given.arguments}.isdisjoint(self.batch_words) and not upstream.key
+        if not (can_ask or env.get("GOOGLE_GENAI_USE_GCA") == "true" or _has_chosen_login(env)):
+            env["GEMINI_CLI_AUTH_OVERRIDE"] = "gemini-api-key"
+        return given._replace(env=env)
+
+
+def _has_chosen_login(env: Mapping[str, str]) -> bool:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        settings = read_settings(Path(env.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini/settings.json")
+        return bool(settings["security"]["auth"]["selectedType"])
+    return False

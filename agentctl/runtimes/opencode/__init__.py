@@ -1,0 +1,1 @@
+"""opencode: its launch, and our plugin."""

@@ -1,0 +1,55 @@
+"""How opencode is started: with our plugin, which redirects its requests whichever provider they are for."""
+
+import json
+from pathlib import Path
+
+from agentctl.base.errors import UsageError
+from agentctl.base.jsonfile import parse_settings
+from agentctl.guards.calls import ToolNames
+from agentctl.runtimes.interface import Client, Launch, WrapRun
+
+PLUGIN = Path(__file__).with_name("plugin.ts")
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_TOOLS = {"read": "read", "write": "write", "edit": "edit", "glob": "find"}
+_FIELDS = {"filePath": "path", "oldString": "oldText", "newString": "newText"}
+_SIGNING_IN = ("auth", "providers", "console", "upgrade")
+
+
+class Opencode(Client):
+    """The opencode coding agent."""
+
+    name = "opencode"
+    tools = ToolNames(_TOOLS, _FIELDS, ("skill", "task", "todowrite", "question", "lsp"))
+    keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
+    batch_words = ("run", "serve", "web", "acp", *_SIGNING_IN)
+
+    def wrap(self, run: WrapRun, given: Launch) -> Launch:
+        from agentctl.gateway.codecs import CONVERSATION_ROUTES
+
+        command = next(iter(given.arguments), "")
+        if command == "attach" or given.values("--attach"):
+            raise UsageError(
+                "an opencode server that is already running cannot be filtered",
+                next_step="run `agentctl wrap -- opencode serve`, and attach to that without `wrap`",
+            )
+        if "--pure" in given.arguments or given.env.get("OPENCODE_PURE"):
+            raise UsageError(
+                "--pure would drop the plugin that leads to the gateway", next_step="leave it out"
+            )
+        if command in _SIGNING_IN:
+            run.login_hosts.add("opencode.ai")
+        try:
+            config = parse_settings(given.env.get(_CONFIG, ""))
+            config["plugin"] = [*config.get("plugin", ()), PLUGIN.as_uri()]
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{_CONFIG} cannot be read", cause=str(error)) from None
+        env = {
+            **given.env,
+            _CONFIG: json.dumps(config),
+            "AGENTCTL_GATEWAY": self.gateway.url,
+            "AGENTCTL_ROUTES": CONVERSATION_ROUTES,
+            "OPENCODE_EXPERIMENTAL_WEBSOCKETS": "false",
+        }
+        if "GEMINI_API_KEY" in env:  # its Google provider sends only this one
+            env.setdefault("GOOGLE_GENERATIVE_AI_API_KEY", env["GEMINI_API_KEY"])
+        return given._replace(env=env)
