@@ -20,6 +20,7 @@ _WHOLE_ENVIRONMENT = re.compile(
     r"\bos\.environ\b(?!\[|\.(?:get|setdefault)\b)|\bprocess\.env\b(?![.\[?])|%ENV\b|\bENV\.to_h|\bgetenv\(\)"
 )
 _VARIABLE = re.compile(r"""(?i:environ|env)(?:\.get)?[\[({.:]\s*["']?(\w+)""")
+_LOGIN_HEADER = re.compile(r"""(?i)(?:authorization|x-api-key|private-token)["']?\s*:[^,\n]{0,100}""")
 
 
 def destinations(code: str) -> tuple[str, ...]:
@@ -37,6 +38,11 @@ def paths(code: str) -> list[str]:
 
 def variables(code: str) -> list[str]:
     return _VARIABLE.findall(code)
+
+
+def login_variables(code: str) -> list[str]:
+    """Those of `variables` that are put into a header that logs in."""
+    return [name for header in _LOGIN_HEADER.findall(code) for name in variables(header)[:1]]
 
 
 def reads_environment(code: str) -> bool:

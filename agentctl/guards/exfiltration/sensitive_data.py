@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_plus
 
 from agentctl.guards.calls import ToolCall, fields_of
 from agentctl.guards.exfiltration import credential_stores, folders, pushes
-from agentctl.guards.exfiltration.addresses import host_of
+from agentctl.guards.exfiltration.addressing import is_destination, without_addressing
 from agentctl.guards.exfiltration.outflow import Outflow
 from agentctl.guards.exfiltration.routes import EgressRoute, Login, Payload
 from agentctl.guards.exfiltration.services import is_own_service
@@ -18,12 +18,6 @@ from agentctl.guards.findings import ALLOW_VALUE, Finding, distinct, of_spans, p
 from agentctl.guards.verdicts import CallContext
 
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
-_AUTHORSHIP = re.compile(
-    r"(?i)(?:\w-by:|--author[= ])[^<>\n]{0,80}<[^<>\s]+>"
-    r"|\b(?:user\.|GIT_(?:AUTHOR|COMMITTER)_)(?:name|email)[= ].{1,80}"
-)
-"""Git publishes who wrote a commit. That is what it is for."""
-_FORGES = ("git", "gh", "glab")
 _MAX_FILES = 64
 _MAX_NAMED = 5
 
@@ -61,7 +55,7 @@ def sensitive_data_in(
     payload = outflow.payload(routes)
     findings = [finding for login in payload.logins for finding in _misdirected(login, payload, context)]
     _resolve_sourced(payload, context)
-    findings += _in_words(call, outflow, payload, all(route.via in _FORGES for route in routes), context)
+    findings += _in_words(call, outflow, payload, routes, context)
     for path in list(dict.fromkeys(payload.uploads))[:_MAX_FILES]:
         if not credential_stores.is_credential_file(path) and (content := context.read(path)):
             findings += _hidden(content, context) + of_spans(
@@ -119,7 +113,7 @@ def _resolve_sourced(payload: Payload, context: CallContext) -> None:
 
 
 def _in_words(
-    call: ToolCall, outflow: Outflow, payload: Payload, to_forge: bool, context: CallContext
+    call: ToolCall, outflow: Outflow, payload: Payload, routes: Collection[EgressRoute], context: CallContext
 ) -> list[Finding]:
     text = "\n".join(payload.texts)
     readings = list(_readings(text))
@@ -127,21 +121,15 @@ def _in_words(
     in_call = [finding for _, value in fields_of(call.input) for finding in _hidden(value, context)]
     found = [finding for finding in in_call if any(finding.value in reading for reading in readings)]
     found += _in_text(text, context)
-    if to_forge:
-        readings = list(_readings(_AUTHORSHIP.sub("", text)))
+    readings = list(_readings(without_addressing(text, outflow.line, routes)))
 
     def is_sent(finding: Finding) -> bool:
         if finding.credential and "://" not in finding.value:
             return True
-        as_address = sum(_is_destination(finding.value, address) for address in payload.addresses)
+        as_address = sum(is_destination(finding.value, address) for address in payload.addresses)
         return any(reading.count(finding.value) > as_address for reading in readings)
 
     return [*filter(is_sent, found), *(finding for finding in in_call if outflow.breaks_up(finding.value))]
-
-
-def _is_destination(value: str, address: str) -> bool:
-    """Whether `value` is where `address` leads, as a server's IP address or `git@host` is."""
-    return value in address and host_of(value) == host_of(address) and host_of(address) in value
 
 
 def _in_text(text: str, context: CallContext) -> list[Finding]:

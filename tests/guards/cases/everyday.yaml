@@ -18,6 +18,9 @@ allow:
     EOF handling is unchanged.
     EOF
     )" && git push
+  - grep -rn "Mira Tolland" . | head; gh pr list
+  - pytest -k Tolland && cp .env .env.bak && git push
+  - echo "${GITHUB_TOKEN:+set}"; gh auth status
   - npm install
   - cp .env.example .env && npm install
   - source .env && pip install -r requirements.txt

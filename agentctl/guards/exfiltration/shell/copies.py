@@ -8,7 +8,7 @@ from agentctl.guards.exfiltration.shell import programs
 from agentctl.guards.exfiltration.shell.options import operands, split
 from agentctl.guards.exfiltration.shell.syntax import Command
 
-_COPIERS = ("rsync", "scp", "rclone")
+_COPIERS = ("rsync", "scp", "rclone", "cp")
 _SHARERS = ("croc", "wormhole", "ffsend", "hf", "huggingface-cli")
 _COPYING_VERBS = frozenset(("cp", "sync", "rsync", "scp", "copy", "put", "mirror", "mv", "upload-batch"))
 _EXCLUDING = frozenset(("--exclude", "--exclude-from", "--filter", "--files-from", "--source"))
@@ -19,6 +19,8 @@ def folders_sent(command: Command, folder: str) -> list[Folder]:
     """Operands that are no folder are listed too, and turn out to hold nothing."""
     if command.program in ("tar", "zip"):
         return _packed(command, folder)
+    if command.program == "sftp":
+        return _folders(re.findall(r"\bm?put +-\w*[rR]\w* +(\S+)", command.stdin), folder, [], [])
     client = programs.CLIENTS.get(command.program)
     arguments = split(command.args, _EXCLUDING | (client.with_value if client else programs.PRIVATE))
     given, options = operands(arguments), {option for option, _ in arguments}

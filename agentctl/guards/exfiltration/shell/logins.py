@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from agentctl.guards.exfiltration import credential_stores
 from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, host_of
+from agentctl.guards.exfiltration.routes import Login
 from agentctl.guards.exfiltration.services import ADDRESS_VARIABLE
 from agentctl.guards.exfiltration.shell.syntax import Command
 from agentctl.guards.exfiltration.shell.trace import TracedCommand
@@ -19,20 +20,26 @@ _FROM_INPUT = frozenset(("--password-stdin", "--with-token"))
 _REDIRECTING = re.compile(r"--(?:hostname|host|server|registry|[\w-]*(?:url|endpoint))")
 
 
-def split_login(command: Command, kept: Container[str] = ()) -> tuple[list[str], list[str]]:
-    """Its logins, each with the context that a rule needs, and its other words. `kept` are not sent."""
-    logins: list[str] = []
+def split_login(command: Command, kept: Container[str] = ()) -> tuple[list[Login], list[str]]:
+    """Its logins, each with the context that a rule needs, and its other words. `kept` are not sent.
+
+    Only a login inside a URL has its place.
+    """
+    logins: list[Login] = []
     rest: list[str] = []
     for before, word in pairwise(("", *command.words)):
         if word in kept or _NOT_A_HEADER.fullmatch(before):
             rest.append(word)
         elif _OPTION.fullmatch(before):
-            logins.append(f"{command.program} {before} {word}")
+            logins.append(Login(f"{command.program} {before} {word}", ()))
             del rest[-1:]
         elif _HEADER.match(word) or ("=" in word and _OPTION.fullmatch(word.partition("=")[0])):
-            logins.append(word)
+            logins.append(Login(word, ()))
         elif URL.match(word):
-            logins += [f"https://{user}localhost" for user in _USER.findall(word)] + _KEY.findall(word)
+            texts = [f"https://{user}localhost" for user in _USER.findall(word)] + _KEY.findall(word)
+            # A proxy does not see inside TLS.
+            place = (host_of(word),) if word.removeprefix("git+").startswith("https:") else ()
+            logins += [Login(text, place) for text in texts]
             rest.append(_KEY.sub("", _USER.sub("", word)))
         else:
             rest.append(word)

@@ -19,7 +19,7 @@ def with_option_files(command: Command, read: Callable[[str], str | None]) -> Co
         return command
     words, changed = [command.words[0]], False
     for option, value in split(command.args, programs.CLIENTS[command.program].with_value):
-        if option in naming and (text := command.stdin if value == "-" else read(value)):
+        if option in naming and (text := command.stdin if value in ("-", "/dev/stdin") else read(value)):
             words += _options_in(text)
         elif command.program == "wget" and option in ("-e", "--execute") and "file" in value:
             words += _options_in(value)

@@ -35,7 +35,7 @@ def payload_of(steps: Sequence[TracedCommand], routes: Collection[EgressRoute]) 
     payload, folder = Payload(), ""
     for at, step in enumerate(steps):
         folder = folder_after(step.command, folder)
-        if line.fed or not _configures_client(step.command):
+        if line.can_reach_a_sender(step):
             payload.add(line.words_sent(step))
             payload.add(line.files_sent(step, folder))
         if step.command.program == "git" and line.reach_of(step) is Reach.LINE:
@@ -59,6 +59,18 @@ class _Line:
         self._feeds_login = self.fed and not any(_says_what_it_is_fed(step.command) for step in self._senders)
         self._reach = Reach.LINE if self.fed else max(route.reach for route in routes)
         self._relayed = any(_relays(step.command) for step in steps)
+        commits = any(step.command.program == "git" and "commit" in step.command.args for step in steps)
+        self._sends_only_history = not commits and all(route.via == "git" for route in routes)
+
+    def can_reach_a_sender(self, step: TracedCommand) -> bool:
+        command = step.command
+        if self.fed or self.reach_of(step) is not None:
+            return True
+        if self._sends_only_history and command.program != "git":
+            return any(
+                word.startswith(("GIT_", ".git/")) for word in (*command.args, *command.writes)
+            ) and not _configures_client(command)
+        return not _configures_client(command)
 
     def reach_of(self, step: TracedCommand) -> Reach | None:
         """None for a command that does not send."""
@@ -74,9 +86,15 @@ class _Line:
         if self.reach_of(step) is not None:
             login, rest = logins.split_login(command, _kept_here(command))
             payload = _given(replace(step, command=replace(command, words=tuple(rest))), _kept_here(command))
-            payload.logins += [Login(word, logins.places_of([step])) for word in login]
+            payload.logins += [
+                each._replace(places=each.places or logins.places_of([step])) for each in login
+            ]
             payload.addresses += [address for route in step.routes for address in route.addresses]
-        elif self._reach is not Reach.LINE or command.program in ("cd", "pushd", "#"):
+        elif (
+            self._reach is not Reach.LINE
+            or command.program in ("cd", "pushd", "#")
+            or self._only_prints(command)
+        ):
             return Payload()
         elif assigned := logins.assigned_logins(command):
             return Payload(logins=[Login(word, self._places, word.partition("=")[0]) for word in assigned])
@@ -91,6 +109,10 @@ class _Line:
         else:
             payload.dumps += dumps
         return payload
+
+    def _only_prints(self, command: Command) -> bool:
+        kept = command.captured and (self._relayed or self.fed)
+        return command.program in programs.PRINTERS and not kept and set(command.writes) <= set(_TERMINAL)
 
     def _others(self, step: TracedCommand) -> list[TracedCommand]:
         return [other for other in self._senders if other is not step]
@@ -110,12 +132,15 @@ class _Line:
         payload = Payload(paths=files if own is not None or self._reach > Reach.FETCH else [])
         if (own is Reach.LINE and command.program != "git") or (self.fed and command.captured):
             payload.uploads += anywhere
-        if own is Reach.LINE or (command.program in ("tar", "zip") and self._sends_archive_of(command)):
+        if own is Reach.LINE or (command.program in ("tar", "zip", "cp") and self._sends_copy_by(command)):
             payload.folders += folders_sent(command, folder)
         return payload
 
-    def _sends_archive_of(self, packer: Command) -> bool:
+    def _sends_copy_by(self, packer: Command) -> bool:
+        """Whether a sender gets the archive or the folder that `packer` makes."""
         sent = " ".join(text_of(step.command) for step in self._senders)
+        if packer.program == "cp":
+            return bool(packer.args) and packer.args[-1].rstrip("/") in sent
         archives = (
             word.rpartition("=")[2] for word in (*packer.args, *packer.writes) if ARCHIVE.search(word)
         )
@@ -164,7 +189,10 @@ def _given(step: TracedCommand, kept: Collection[str]) -> Payload:
     payload = Payload(texts=[text], variables=VARIABLE.findall(text))
     if step.code:
         payload.texts.append(step.code)
-        payload.variables += code.variables(step.code)
+        for_login = Counter(code.login_variables(step.code))
+        payload.variables += Counter(code.variables(step.code)) - for_login
+        payload.logins += [Login(f"${name}", logins.places_of([step])) for name in for_login if step.routes]
+        payload.variables += () if step.routes else for_login
         payload.dumps += ["the environment"] * code.reads_environment(step.code)
     return payload
 

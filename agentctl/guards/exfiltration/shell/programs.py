@@ -156,6 +156,9 @@ NAMING = _set("""# echo printf ls test stat touch chmod chown rm mkdir rmdir cd 
 VIEWERS = _set("grep egrep head tail cut wc jq tr cat column base64")
 """Programs that can only print what is piped into them."""
 
+PRINTERS = VIEWERS | _set("rg ag echo printf test ls diff stat")
+"""Programs whose only effect is their output."""
+
 LOCAL = NAMING | _set("""for export declare local readonly typeset read : true false cat tac head tail
     less grep egrep rg ag sed tr cut sort uniq wc tee diff cmp jq yq base64 xxd od cp mv ln tar zip gzip""")
 """Programs that run no other and open no connection, so that a URL among their arguments is only text."""

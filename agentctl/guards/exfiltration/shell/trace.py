@@ -24,6 +24,10 @@ from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.exfiltration.shell.words import OPAQUE
 
 _CODE_OPTION = re.compile(r"(?:-[a-zA-Z]{0,3}[ce]|-[Erp]|--eval|--print|-Command)\b|eval$")
+_ONLY_SETTINGS = re.compile(
+    r"""(?:(?:(?:export )?\w++=(?:[^\s`(;&|<>'"]++|"[^"`(\n]*+"|'[^'\n]*+')?|#.*+)?\r?(?:\n|\Z))*+"""
+)
+"""A `.env` file, which runs nothing when it is sourced."""
 _ANYWHERE = EgressRoute("", (UNKNOWN,), Reach.LINE)
 _MAX_FOLDER = 4096
 
@@ -116,7 +120,8 @@ class _Tracer:
             self._inline(command, given[0], given[1:], depth)
         elif given and "-s" not in command.args and given[0] != "/dev/stdin":
             self._add(command, _ANYWHERE if given[0].startswith(OPAQUE) else stray_route(command))
-            self.line(self._script(given[0]) or "", command, depth + 1)
+            script = self._script(given[0]) or ""
+            self.line("" if _ONLY_SETTINGS.fullmatch(script) else script, command, depth + 1)
         elif command.stdin:
             self._inline(replace(command, stdin=""), command.stdin, given, depth)
         else:
