@@ -67,6 +67,8 @@ class AgentRun(NamedTuple):
     env: Mapping[str, str]
     emit: Callable[[Record], None]
     ask: Ask
+    confine: Callable[[], None] | None = None
+    """Run in the runtime's process before it starts, to put it inside a closed network."""
 
 
 class Client(ABC):

@@ -98,7 +98,7 @@ class ClaudeCode(Runtime):
         given = Launch(arguments, env, Path(spec.workdir))
         pinned = {"permissions": {"deny": list(settings.deny_rules(given.cwd))}}
         launch = self._routed(given, pinned, run.grant, spec.provider)
-        await (child := ClaudeChild(run.emit)).start(self.name, launch, asyncio.Event())
+        await (child := ClaudeChild(run.emit)).start(self.name, launch, asyncio.Event(), run.confine)
         return child
 
     def _routed(self, given: Launch, pinned: settings.Settings, grant: Grant, provider: str) -> Launch:

@@ -62,7 +62,7 @@ class Pi(Runtime):
         # pi runs handlers in the order of loading, and the guards must judge a call as the others left it.
         theirs = [word for extension in extensions for word in ("-e", str(extension))]
         launch = launch._replace(arguments=[*theirs, *launch.arguments])
-        await child.start(self.name, launch, self._connections.greeted[run.grant])
+        await child.start(self.name, launch, self._connections.greeted[run.grant], run.confine)
         return child
 
     def forget(self, grant: Grant) -> None:
