@@ -24,7 +24,7 @@ _TRUSTS_ANY_HOST = re.compile(
 
 
 def without_addressing(text: str, line: str, routes: Collection[EgressRoute]) -> str:
-    """`text`, a part of `line`, less the personal data that those who get it have already, or are meant to."""
+    """`text`, a part of `line`, less the personal data that its receivers have or are meant to get."""
     if all(route.via in _GIT_CLIENTS for route in routes):
         text = _AUTHORSHIP.sub("", text)
     if all(_is_forge(route, host) for route in routes for host in route.hosts):
