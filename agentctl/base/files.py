@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+LEAST_FREE_BYTES = 1 << 20
+
 
 def scratch_name(path: Path) -> Path:
     """Where `path` is written before it is renamed. Fixed, so a rerun reuses what a kill left."""
@@ -39,3 +41,16 @@ def locked(path: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def full_disk(folder: Path) -> str | None:
+    """Whether a user other than root is out of space or inodes there. Nothing, if this user cannot tell."""
+    try:
+        disk = os.statvfs(folder)
+    except OSError:
+        return None
+    if disk.f_blocks and (free := disk.f_bavail * disk.f_frsize) < LEAST_FREE_BYTES:
+        return f"the disk of {folder} is full, with {free >> 10:,} KiB free"
+    return (
+        f"the disk of {folder} is full: it has no inode free" if disk.f_files and not disk.f_favail else None
+    )

@@ -107,7 +107,7 @@ async def _serve_until_stopped(
 
 async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream, orders: _Orders) -> None:
     events = Events()
-    conversations = Conversations(events, turn_seconds=spec.limits.turn_seconds)
+    conversations = Conversations(events, spec.limits.turn_seconds, context.paths.agent_home(spec.name))
     audit = ObservedRecorder(recorder_for_agent(context.paths, spec.name), conversations, spec.limits)
     context, conversations.on_turn_end = replace(context, audit=audit, limits=spec.limits), audit.turn_ended
     control = ControlSocket(

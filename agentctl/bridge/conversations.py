@@ -1,12 +1,15 @@
 """An agent's conversations. Each has its own runtime while in use, and takes one turn at a time."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.files import full_disk
 from agentctl.bridge.events import Event, Events, Listener, stamped
 from agentctl.bridge.starter import RuntimeStarter
 from agentctl.bridge.turn import Fault, Turn
@@ -36,8 +39,8 @@ class _Conversation:
 class Conversations:
     """The turn queue of one agent, and the runtimes that serve it."""
 
-    def __init__(self, events: Events, turn_seconds: int | None = None) -> None:
-        self._events, self._turn_seconds = events, turn_seconds
+    def __init__(self, events: Events, turn_seconds: int | None = None, home: Path | None = None) -> None:
+        self._events, self._turn_seconds, self._home = events, turn_seconds, home
         self.on_turn_end: Callable[[Event], None] = lambda _: None
         self._all: dict[str, _Conversation] = {}
         self._slots = asyncio.Semaphore(MAX_RUNTIMES)
@@ -138,15 +141,23 @@ class Conversations:
         self.emit(session, turn.announcement("user"))
         result = TurnResult("", "the bridge failed; see `agentctl agent logs`")
         try:
+            if full := self._full_disk():
+                raise AgentctlError(f"{full}; free some space, then send again")
             child = await self._child(session, conversation)
             if not turn.aborted.is_set():
                 turn.move_to("running")
                 result = await self._result(conversation, child, turn)
+            if self._full_disk() or re.search(r"\b(ENOSPC|EDQUOT)\b", result.error or ""):
+                # After a failed write, a runtime is wrong about its session's file. A new one reads it.
+                await self._end(conversation)
         except AgentctlError as error:
             result = TurnResult("", str(error))
         finally:
             self.emit(session, turn.ending(result))
             conversation.current = None
+
+    def _full_disk(self) -> str | None:
+        return full_disk(self._home) if self._home else None
 
     async def _result(self, conversation: _Conversation, child: Child, turn: Turn) -> TurnResult:
         result, aborted = asyncio.create_task(child.turn(turn.text)), asyncio.create_task(turn.aborted.wait())
@@ -197,5 +208,8 @@ class Conversations:
         self._stopping = True
         if self._tasks:
             await asyncio.wait(self._tasks.values(), timeout=patience)
+        for conversation in self._all.values():  # A runtime that is only killed leaves its tools running.
+            if conversation.current:
+                self._abort(conversation, conversation.current)
         await asyncio.gather(*map(self._end, self._all.values()))
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)

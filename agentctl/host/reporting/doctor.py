@@ -12,6 +12,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.files import full_disk
 from agentctl.base.http import session_for
 from agentctl.base.network import proxy_for
 from agentctl.base.paths import Paths
@@ -79,7 +80,7 @@ def examine(job: reconcile.ReconcileJob, answers: Callable[[str], bool]) -> Iter
 
 
 def _agent(paths: Paths, name: str, answers: bool) -> Diagnosis:
-    if full := notes.full_disk(paths.agent_home(name)):
+    if full := full_disk(paths.agent_home(name)):
         return _fault("agent", f"{name} cannot keep its sessions: {full}", "free some space, then send again")
     if layout.stop_mark(paths, name).exists():
         return _warning("agent", f"{name} was stopped by hand", f"run `agentctl agent start {name}`")

@@ -7,6 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.files import full_disk
 from agentctl.base.paths import Paths
 from agentctl.host import layout
 from agentctl.host.record import ApplyRecord, read_record
@@ -79,7 +80,7 @@ def _notes(paths: Paths, host: str, ledger: Ledger | None, record: ApplyRecord) 
     for agent in layout.applied_agents(paths):
         if layout.stop_mark(paths, agent).exists():
             yield notes.stopped(agent)
-        if full := notes.full_disk(paths.agent_home(agent)):
+        if full := full_disk(paths.agent_home(agent)):
             yield f"Agent {agent} cannot keep its sessions: {full}."
     if not record.finished:
         owed = f", and {', '.join(record.owed)} must still start" if record.owed else ""
