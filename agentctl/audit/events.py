@@ -143,7 +143,7 @@ class Apply(Record, tag="apply", kw_only=True):
     outcome: Outcome = "unfinished"
 
 
-class Completion(Record, tag="completion", kw_only=True):
+class Completion(Record, tag="completion", kw_only=True, omit_defaults=True):
     """How a request, erasure or apply ended. The reader folds it into that event."""
 
     of: str
@@ -152,6 +152,7 @@ class Completion(Record, tag="completion", kw_only=True):
     bytes_received: Count = 0
     tokens: Tokens = Tokens()
     ms: Count = 0
+    removed: dict[str, Count] = {}
 
 
 Event = Request | Refusal | GuardDecision | NetworkRefusal | FailedTurn | Erasure | Apply

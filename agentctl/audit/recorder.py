@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from agentctl.audit.actor import login
-from agentctl.audit.events import Apply, Completion, Erasure, Event, Outcome
+from agentctl.audit.events import Apply, Completion, Erasure, Event
 from agentctl.audit.reader import AuditReader
 from agentctl.audit.store import Store
 from agentctl.audit.usage import Spent, spent_by_agent
@@ -61,15 +61,19 @@ class Recorder(ABC):
             _log.error("the audit lacks a %s event: %s", event.kind, error.cause)
 
     @contextmanager
-    def recording(self, event: Apply | Erasure) -> Iterator[None]:
+    def recording(self, event: Apply | Erasure) -> Iterator[Completion]:
         """Record a change before it is made, and then how it ended."""
-        event_id = self.record(event)
-        outcome: Outcome = "failed"
+        end = Completion(of=self.record(event), outcome="done")
         try:
-            yield
-            outcome = "done"
+            yield end
+        except BaseException:
+            end.outcome = "failed"
+            raise
         finally:
-            self.note(Completion(of=event_id, outcome=outcome))
+            self.note(end)
+
+    def expire(self, days: int) -> None:  # noqa: B027
+        """Delete old events, where the sender keeps the folder itself."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of the connection, if there is one."""
@@ -92,6 +96,9 @@ class FolderRecorder(Recorder):
             return spent_by_agent(AuditReader([self.store]))[self._agent or ""]
         except OSError as error:
             raise AuditUnavailable(f"{self.store.folder}: {error.strerror}") from None
+
+    def expire(self, days: int) -> None:
+        self.store.expire(days)
 
 
 class SocketRecorder(Recorder):

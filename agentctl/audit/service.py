@@ -1,7 +1,6 @@
 """The audit's two services: the writer, and the page of metrics. Run as a program, it is the writer."""
 
 import asyncio
-import logging
 import os
 import socket
 from collections.abc import Callable
@@ -15,10 +14,6 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.listening import passed_socket
 from agentctl.base.notify import notify
 from agentctl.base.paths import Paths
-from agentctl.ledger.applied import load_policy
-
-_EXPIRY_SECONDS = 3600
-_log = logging.getLogger(__name__)
 
 
 def _local_metrics(paths: Paths) -> Callable[[], str]:
@@ -39,15 +34,10 @@ def metrics_source(paths: Paths) -> Callable[[], str]:
 
 
 async def serve_writer(paths: Paths, listener: socket.socket) -> None:
-    store = Store(paths.audit)
-    async with await AuditWriter(store, partial(identify, paths), _local_metrics(paths)).start(listener):
+    writer = AuditWriter(Store(paths.audit), partial(identify, paths), _local_metrics(paths))
+    async with await writer.start(listener) as server:
         notify("READY=1")
-        while True:
-            try:
-                store.expire(load_policy(paths).retention.audit_days)
-            except (AgentctlError, OSError) as error:
-                _log.warning("old events could not be deleted: %s", error)
-            await asyncio.sleep(_EXPIRY_SECONDS)
+        await server.serve_forever()
 
 
 def serve_metrics(paths: Paths, listener: socket.socket) -> None:

@@ -57,6 +57,8 @@ def _complete(event: Event, completion: Completion) -> None:
     if isinstance(event, Request):
         event.status, event.bytes_received = completion.status, completion.bytes_received
         event.tokens, event.ms = completion.tokens, completion.ms
+    elif isinstance(event, Erasure):
+        event.removed = completion.removed
 
 
 class Store:

@@ -43,6 +43,12 @@ class ObservedRecorder(Recorder):
     def spent(self) -> Spent:
         return self._audit.spent()
 
+    def expire(self, days: int) -> None:
+        self._audit.expire(days)
+
+    def close(self) -> None:
+        self._audit.close()
+
     def record(self, event: events.Event | events.Completion) -> str:
         if line := _log_line(event):
             _log.warning("%s", escape_controls(f"session {event.session}: {line}" if event.session else line))

@@ -3,8 +3,8 @@
 import fcntl
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from agentctl.base.files import locked
@@ -19,28 +19,31 @@ class InUse(Exception):
 
 def share(folder: Path) -> int:
     """Wait for any erasure to end. The records are in use until the descriptor is closed."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(folder / _GATE):
         descriptor = os.open(folder, os.O_RDONLY)
         fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
 
 
-@contextmanager
-def alone(folder: Path, ask_to_leave: Callable[[], None]) -> Iterator[None]:
-    """A gateway that leaves when asked cannot come back before this ends. Raises `InUse` if one stays."""
+def closed_to_newcomers(folder: Path) -> AbstractContextManager[None]:
+    """While it is held, a gateway that has left cannot come back. Raises `InUse`."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with _exclusive(os.open(folder / _GATE, os.O_RDWR | os.O_CREAT, 0o600)):
-        ask_to_leave()
-        with _exclusive(os.open(folder, os.O_RDONLY)):
-            yield
+    return _exclusive(os.open(folder / _GATE, os.O_RDWR | os.O_CREAT, 0o600), _LEAVING_SECONDS)
+
+
+def alone(folder: Path, patience: float = _LEAVING_SECONDS) -> AbstractContextManager[None]:
+    """Raises `InUse` if a gateway still has the records open after `patience` seconds."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _exclusive(os.open(folder, os.O_RDONLY), patience)
 
 
 @contextmanager
-def _exclusive(descriptor: int) -> Iterator[None]:
-    deadline = time.monotonic() + _LEAVING_SECONDS
+def _exclusive(descriptor: int, patience: float) -> Iterator[None]:
+    deadline = time.monotonic() + patience
     try:
         while not _try_lock(descriptor):
-            if time.monotonic() > deadline:
+            if time.monotonic() >= deadline:
                 raise InUse
             time.sleep(0.05)
         yield

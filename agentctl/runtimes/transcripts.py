@@ -5,7 +5,9 @@ An entry has the form of the event that told of it (see `bridge.events`), and `t
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -21,6 +23,29 @@ class Transcripts(NamedTuple):
 
     find: Callable[[Path, Iterable[str]], Iterable[tuple[str, Path | None]]]
     read: Callable[[Record], Iterator[Record]]
+    settings: str
+    """The runtime's folder below a home."""
+    variable: str
+    """It can name another folder in place of `settings`."""
+    sessions: str
+    """A glob there for every session's transcript. A folder of the same stem holds its other files."""
+    copies: tuple[str, ...]
+    """The folders and files there that hold any text of conversations."""
+
+    def places(self, home: Path, env: Mapping[str, str]) -> list[Path]:
+        return [Path(env.get(self.variable) or home / self.settings, name) for name in self.copies]
+
+    def expire(self, home: Path, days: int | None, in_use: Collection[str] = ()) -> int:
+        """Delete those that have not changed for `days`, and return their number."""
+        if days is None:
+            return 0
+        kept = {path for name, path in self.files(home, in_use).items() if name in in_use}
+        paths = set((home / self.settings).glob(self.sessions)) - kept
+        old = [path for path in paths if path.lstat().st_mtime < time.time() - days * 86400]
+        for path in old:
+            shutil.rmtree(path.with_suffix(""), ignore_errors=True)
+            path.unlink()
+        return len(old)
 
     def files(self, home: Path, names: Iterable[str]) -> dict[str, Path]:
         """Each session's transcript. `names` are tried where the files do not say their session."""

@@ -17,6 +17,10 @@ from agentctl.runtimes.transcripts import (
 )
 
 SETTINGS = ".claude"
+_COPIES = (
+    *("projects", "history.jsonl", "file-history", "paste-cache"),
+    *("plans", "todos", "tasks", "sessions", "debug", "telemetry"),
+)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _RESUME = ("--resume", "-r")
 _EARLIER = re.compile(rf'"(?:requestSessionId|forkedFrom":\{{"sessionId)":"({_UUID})"'.encode())
@@ -71,4 +75,11 @@ def _typed(text: str) -> Record:
     return {"type": "user", "text": text}
 
 
-TRANSCRIPTS = Transcripts(lambda home, names: [(name, transcript(home, name)) for name in names], _read)
+TRANSCRIPTS = Transcripts(
+    lambda home, names: [(name, transcript(home, name)) for name in names],
+    _read,
+    SETTINGS,
+    "CLAUDE_CONFIG_DIR",
+    "projects/*/*.jsonl",
+    _COPIES,
+)

@@ -43,4 +43,6 @@ def _read(record: Record) -> Iterator[Record]:
                 yield {"type": "turn_end", "error": error, "stopped": stopped}
 
 
-TRANSCRIPTS = Transcripts(_find, _read)
+TRANSCRIPTS = Transcripts(
+    _find, _read, ".pi/agent", "PI_CODING_AGENT_DIR", "sessions/*/*.jsonl", ("sessions",)
+)

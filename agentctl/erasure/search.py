@@ -1,0 +1,109 @@
+"""Finds the values that are to be erased, in any spelling, and no longer value that merely holds one."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from agentctl.base.errors import UsageError
+from agentctl.redact.known import KnownValues
+
+ERASED = "[erased]"
+MAX_VALUES = 1000
+SHORTEST, LONGEST = 2, 4096
+
+_LABEL = "erased"
+"""Under a person's label the parts of a name would be found too, and those can be someone else's."""
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPE_BEFORE = re.compile(r"(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9a-f]{2}|\x1b\[[0-9;]*m)\Z", re.IGNORECASE)
+_ADDRESS_BEFORE, _ADDRESS_AFTER = re.compile(r"[^\W_][.+_-]\Z"), re.compile(r"[.-][^\W_]")
+
+Extent = tuple[int, int]
+
+
+def parse_values(text: str) -> list[str]:
+    """One on each line. An error names the line, and never the value."""
+    lines = {number: line.strip() for number, line in enumerate(text.splitlines(), 1) if line.strip()}
+    for number, value in lines.items():
+        if sum(map(str.isalnum, value)) < SHORTEST + value.isascii() or len(value) > LONGEST:
+            raise UsageError(
+                f"the value on line {number} is too {'long' if len(value) > LONGEST else 'short'} to erase",
+                next_step=f"give whole values of 3 to {LONGEST:,} letters or digits, such as a full name",
+            )
+    if not 0 < len(lines) <= MAX_VALUES:
+        raise UsageError(f"give 1 to {MAX_VALUES:,} values to erase, one on each line")
+    return list(dict.fromkeys(lines.values()))
+
+
+def _joins(before: str, after: str) -> bool:
+    """Whether two characters are in one word. Scripts without case have no spaces to go by."""
+    if before.isdigit() and after.isdigit():
+        return True
+    return (before.isupper() and after.isupper()) or (before.lower() != before.upper() and after.islower())
+
+
+def _is_part_of_another(text: str, start: int, end: int) -> bool:
+    """`Ann Lee` is not in `Joann Leeds`, nor `lee@x.org` in `ann.lee@x.org`."""
+    before = text[max(start - 12, 0) : start]
+    before = "" if _ESCAPE_BEFORE.search(before) else before
+    if "@" in text[start:end] and (_ADDRESS_BEFORE.search(before) or _ADDRESS_AFTER.match(text, end)):
+        return True
+    return _joins(before[-1:], text[start]) or _joins(text[end - 1], text[end : end + 1])
+
+
+def _merged(extents: Iterable[Extent]) -> list[Extent]:
+    merged: list[Extent] = []
+    for start, end in sorted(extents):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
+
+
+class ValueSearch:
+    """One person's values."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        self._known = KnownValues()
+        for value in values:
+            self._known.add(value, _LABEL)
+        self._folded = {value.casefold() for value in values}
+        self._words = [_words(value) for value in values]
+        cases = (case(value) for value in values for case in (str, str.lower, str.upper, str.title))
+        self._bytes = {spelling.encode().lower() for spelling in cases}
+        # A session does not spread a short value or an ordinary word. Here the operator has asked for it.
+        longest_first = sorted(values, key=len, reverse=True)
+        self._as_given = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
+
+    def find(self, text: str) -> list[Extent]:
+        """In order, and not overlapping."""
+        text = text if text.isascii() else _SURROGATE.sub("?", text)
+        found = {(span.start, span.end) for span in self._known.find(text) if span.label == _LABEL}
+        if self.may_be_in(text.encode()):
+            found.update(match.span() for match in self._as_given.finditer(text))
+        return _merged(
+            (start, end)
+            for start, end in found
+            if not (text[start:end].casefold() in self._folded and _is_part_of_another(text, start, end))
+        )
+
+    def may_be_in(self, data: bytes) -> bool:
+        """A quick test for the values as they were given, in any case."""
+        lowered = data.lower()
+        return any(spelling in lowered for spelling in self._bytes)
+
+    def is_part(self, text: str) -> bool:
+        """Whether `text` is some of the words of a value, as a surname is."""
+        words = _words(text)
+        return bool(words.strip()) and any(words in value for value in self._words)
+
+    def erase(self, text: str) -> tuple[str, int]:
+        """The text with `ERASED` for each value, and their number."""
+        pieces, done = [], 0
+        for start, end in self.find(text):
+            pieces.append(text[done:start])
+            done = end
+        return ERASED.join([*pieces, text[done:]]), len(pieces)
