@@ -88,7 +88,7 @@ def test_a_turn_can_be_stopped(deck, page):
     expect(page.locator(".assistant .body")).to_contain_text("On and on")
     page.get_by_role("button", name="Stop the turn").click()
     for _ in ("live", "from the transcript"):
-        expect(page.locator(".messages .remark")).to_have_text(["Stopped."])
+        expect(page.locator(".messages .remark:visible")).to_have_text(["Stopped."])
         expect(page.locator(".remark.bad")).to_have_count(0)
         page.reload()
 
