@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from agentctl.erasure.search import ValueSearch
-from agentctl.gateway.nodes import words
 
-_STRUCTURE = words(
-    "type subtype role id uuid parentId parentUuid leafUuid sessionId tool_use_id toolCallId toolName "
-    "timestamp cwd api provider model stopReason stop_reason media_type mimeType "
-    "session label placeholder copy key guard outcome"
-)
+_STRUCTURE = {
+    *("type", "subtype", "role", "timestamp", "cwd", "api", "provider", "model", "stopReason", "stop_reason"),
+    *("id", "uuid", "parentId", "parentUuid", "leafUuid", "sessionId", "tool_use_id", "toolCallId"),
+    *("toolName", "media_type", "mimeType"),
+    *("session", "label", "placeholder", "copy", "key", "guard", "outcome"),
+}
 """Fields that a runtime or agentctl reads back, which stay even if a value looks like theirs."""
 _PAYLOADS = frozenset({"input", "arguments", "details", "toolUseResult"})
 """Below these a tool chose the keys, so all is data."""
