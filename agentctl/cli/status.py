@@ -14,7 +14,7 @@ from agentctl.fleet.run import Scope
 
 if TYPE_CHECKING:
     from agentctl.host.reporting.filter_status import FilterStatus
-    from agentctl.host.reporting.status import HostStatus
+    from agentctl.host.reporting.status import AgentStatus, HostStatus
 
 ENTITY_STATES = {
     "not configured": "not configured",
@@ -61,13 +61,25 @@ def _print_schedules(reports: "list[HostStatus]") -> None:
         print_rows(rows, False, "")
 
 
+def _against(used: int, limit: int | None) -> str:
+    return f"{used:,} of {limit:,}{' (reached)' * (used >= limit)}" if limit else f"{used:,}"
+
+
+def _agent_row(agent: "AgentStatus") -> dict[str, object]:
+    usage = agent.usage
+    return agent.model_dump(exclude={"usage"}) | {
+        "requests/min": usage and _against(usage.requests_last_minute, usage.requests_per_minute),
+        "tokens today": usage and _against(usage.tokens_today, usage.tokens_per_day),
+    }
+
+
 def print_status(found: "HostStatus") -> None:
     from agentctl.ledger.repo.history import Revision
 
     if found.applied_at:
         when = f"{found.applied_at:%Y-%m-%d %H:%M} UTC by agentctl {found.version}"
         print(f"{found.host} runs {Revision(found.commit, found.dirty)}, applied {when}\n")
-    print_rows([agent.model_dump() for agent in found.agents], False, f"{found.host} has no agents.")
+    print_rows([_agent_row(agent) for agent in found.agents], False, f"{found.host} has no agents.")
     _print_schedules([found])
     print()
     print_filter(found.pii_filter)
@@ -90,7 +102,7 @@ def _print_fleet(reports: "list[HostStatus]") -> None:
         for found in reports
     ]
     print_rows(hosts, False, "No host answered.")
-    if agents := [{"host": found.host, **agent.model_dump()} for found in reports for agent in found.agents]:
+    if agents := [{"host": found.host, **_agent_row(agent)} for found in reports for agent in found.agents]:
         print()
         print_rows(agents, False, "")
     _print_schedules(reports)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from agentctl.audit.limits import Usage, usage_by_agent
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import full_disk
 from agentctl.base.paths import Paths
@@ -29,6 +30,8 @@ class AgentStatus(BaseModel):
     runtime: str
     provider: str | None = None
     model: str | None = None
+    usage: Usage | None = None
+    """None for a user who may not read the audit."""
 
 
 class HostStatus(BaseModel):
@@ -55,9 +58,14 @@ def _applied_agent(paths: Paths, name: str, unit: str, state: str) -> AgentStatu
 
 def _agents(paths: Paths, answers: Callable[[str], bool]) -> Iterator[AgentStatus]:
     states = systemd.states() if not paths.rooted and systemd.is_running() else {}
+    usage: dict[str, Usage] = {}
+    with suppress(OSError, AgentctlError):
+        usage = usage_by_agent(paths)
     for name, unit in layout.applied_agents(paths).items():
         state = states.get(unit) or ("active" if answers(name) else "stopped")
-        yield _applied_agent(paths, name, unit, "running" if state == "active" else state)
+        status = _applied_agent(paths, name, unit, "running" if state == "active" else state)
+        status.usage = usage.get(name)
+        yield status
 
 
 def _pending_agents(paths: Paths, ledger: Ledger, host: str) -> Iterator[AgentStatus]:
