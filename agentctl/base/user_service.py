@@ -25,7 +25,7 @@ _INHERITED = ("PII_LOCAL_", "PYTHON", "LD_LIBRARY_PATH")
 class UserService:
     """One client's lease on the server that listens at `path`."""
 
-    def __init__(self, path: Path, module: str, arguments: Sequence[Path], log: str) -> None:
+    def __init__(self, path: Path, module: str, arguments: Sequence[Path | str], log: str) -> None:
         """The server runs as `python -m MODULE ARGUMENTS`, with its listening socket as stdin."""
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path, self._log = path, path.with_name(log)

@@ -26,7 +26,8 @@ def wrap(
         str | None, typer.Option(metavar="ID", help="Keep placeholders under this name.")
     ] = None,
     attachments: Annotated[
-        Literal["withhold", "pass"] | None, typer.Option(help="What to do with images, audio and PDFs.")
+        Literal["withhold", "redact", "pass"] | None,
+        typer.Option(help="Images: send a note, paint over their personal data, or send them unchecked."),
     ] = None,
 ) -> None:
     """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""

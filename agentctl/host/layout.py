@@ -7,13 +7,14 @@ from typing import get_args
 from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
 from agentctl.ledger.schema.fields import Runtime
-from agentctl.ledger.schema.ledger import Versions
+from agentctl.ledger.schema.ledger import Ledger, Versions
 from agentctl.ledger.schema.pii_filter import Mode
 
 DETECTOR = "agentctl-pii-filter.service"
 DETECTOR_SOCKET = "agentctl-pii-filter.socket"
 COCKPIT_UNITS = ("agentctl-cockpit-relay.service", "agentctl-cockpit.socket", "agentctl-cockpit.service")
 AUDIT_UNITS = ("agentctl-audit.socket", "agentctl-audit.service")
+IMAGE_UNITS = ("agentctl-images.socket", "agentctl-images.service")
 METRICS = "agentctl-metrics.service"
 SLICE = "host-services.slice"
 DROP_IN = "10-agentctl.conf"
@@ -53,8 +54,23 @@ def schedule_of(timer: str) -> tuple[str, str]:
 
 SCHEDULE_TIMERS = schedule_timer("*", "*")
 AGENT_UNITS = tuple(agent_unit(runtime, "*") for runtime in get_args(Runtime))
-UNITS = (*AGENT_UNITS, DETECTOR, DETECTOR_SOCKET, *COCKPIT_UNITS, SCHEDULE_TIMERS, *AUDIT_UNITS, METRICS)
+UNITS = (
+    *AGENT_UNITS,
+    DETECTOR,
+    DETECTOR_SOCKET,
+    *COCKPIT_UNITS,
+    SCHEDULE_TIMERS,
+    *AUDIT_UNITS,
+    *IMAGE_UNITS,
+    METRICS,
+)
 """Patterns for every unit that `apply` starts. One that the ledger does not call for is removed."""
+
+
+def reads_images(ledger: Ledger, hosts: list[str]) -> bool:
+    """Whether any of `hosts` gets the image service."""
+    settings = ledger.pii_filter
+    return settings.enabled and settings.attachments == "redact" and any(map(ledger.agents_on, hosts))
 
 
 def wants_link(paths: Paths, unit: str) -> Path:

@@ -33,6 +33,7 @@ from agentctl.host.secrets import Secret, SecretStore
 from agentctl.host.staging.bootstrap import Target
 from agentctl.host.staging.supply import ArtifactSource, MissingArtifacts, download_environment, runtime_parts
 from agentctl.host.system import systemd
+from agentctl.images import extra
 from agentctl.ledger import overlay
 from agentctl.ledger.repo import history
 from agentctl.ledger.schema.ledger import Ledger
@@ -195,6 +196,8 @@ class _Run:
             )
         if missing := self.secrets.missing(job.ledger, job.host):
             yield missing_secrets(missing, job.host)
+        if self.paths.rooted and layout.reads_images(job.ledger, [job.host]) and not extra.is_installed():
+            yield extra.missing()  # nothing is staged under a root
 
     def execute(self, progress: Progress, recording: Recording) -> None:
         due = [change.name for change in self.changes if change.kind in ("program", "weights")]

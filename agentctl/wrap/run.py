@@ -21,6 +21,7 @@ from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Upstream
 from agentctl.guards.pi_settings.preferences import own_preferences
+from agentctl.images.extra import require_reader
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
 from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
@@ -68,6 +69,8 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
         own_preferences, paths, env, **({"attachments": job.attachments} if job.attachments else {})
     )
     preferences = read()
+    if preferences.policy.pii_filter.attachments == "redact":
+        require_reader(paths)
     for note in preferences.notes:
         _log.warning("%s", note)
     upstreams = {

@@ -44,6 +44,14 @@ def _try_detector(given: Options, ledger: "Ledger | None") -> None:
         )
 
 
+def _require_reader(chosen: Options) -> None:
+    from agentctl.host.staging.package import running_parts
+    from agentctl.images.extra import require_reader
+
+    if not running_parts():  # a staged agentctl has no pip of its own to run, and `apply` stages the extra
+        require_reader(chosen.paths)
+
+
 def set_mode(
     ctx: typer.Context,
     words: Annotated[
@@ -57,8 +65,8 @@ def set_mode(
         bool, typer.Option("--local-js", help="Run a small model inside each agent.")
     ] = False,
     attachments: Annotated[
-        Literal["withhold", "pass"] | None,
-        typer.Option(help="Whether images and audio, which cannot be checked, are sent."),
+        Literal["withhold", "redact", "pass"] | None,
+        typer.Option(help="Images: send a note, paint over their personal data, or send them unchecked."),
     ] = None,
     user: ForUser = False,
 ) -> None:
@@ -68,11 +76,15 @@ def set_mode(
     mode = _mode(words or [], local, local_js)
     if not mode and not attachments:
         raise UsageError("no mode is named", next_step=FORMS)
+    if attachments == "redact":
+        _require_reader(options(ctx))
     ledger = change_settings(ctx, user, changes.set_filter, mode, attachments)
     if "base_url" in mode:
         _try_detector(options(ctx), ledger)
     if (ledger.pii_filter.attachments if ledger else attachments) == "pass":
         print("Images and audio are sent unchecked; `--attachments withhold` stops that.")
+    elif attachments == "redact":
+        print("Pictures are sent with their personal data painted over. Faces and handwriting are not found.")
 
 
 def clear(ctx: typer.Context, user: ForUser = False) -> None:

@@ -27,17 +27,24 @@ def scan(
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Run only rules, credentials and entities, in any mode.")
     ] = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a picture: write the painted one here.")
+    ] = None,
 ) -> None:
-    """Show what a provider would see of a text, and which layer and rule hid each part."""
+    """Show what a provider would see of a text, document or picture, and what hid each part."""
     import asyncio
 
     from agentctl.cli.pii_filter import scanning
 
     if as_json and jsonl:
         raise UsageError("--json and --jsonl exclude each other")
-    report = scanning.each_line if jsonl else scanning.as_json if as_json else scanning.annotated
+    if output and (jsonl or (file and output.exists() and file.exists() and output.samefile(file))):
+        raise UsageError("--output takes one picture, and never overwrites it")
+    show = None if jsonl else scanning.as_json if as_json else scanning.annotated
     with sys.stdin.buffer if file is None or file == Path("-") else file.open("rb") as source:
-        asyncio.run(scanning.run(options(ctx).paths, source, report, draft=draft, use_model=not no_model))
+        asyncio.run(
+            scanning.run(options(ctx).paths, source, show, draft=draft, use_model=not no_model, output=output)
+        )
 
 
 def rules(ctx: typer.Context, as_json: AsJson = False) -> None:

@@ -7,13 +7,15 @@ import sys
 import threading
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Span
+from agentctl.images.protocol import media_type_of
 from agentctl.ledger.user_config import is_laptop
 from agentctl.posture import coverage
 from agentctl.redact.preview import Preview
@@ -26,25 +28,42 @@ _NO_MODE = (
     "run `agentctl pii-filter set --local` to see what it hides."
 )
 
-Report = Callable[[BinaryIO, Scan], Awaitable[None]]
+Show = Callable[[str, Preview], None]
 
 
-async def run(paths: Paths, source: BinaryIO, report: Report, *, draft: bool, use_model: bool) -> None:
+async def run(
+    paths: Paths, source: BinaryIO, show: Show | None, *, draft: bool, use_model: bool, output: Path | None
+) -> None:
+    """With no `show`, the source holds JSON lines."""
     settings = ScanSettings.drafted(paths) if draft else ScanSettings.of_user(paths)
+    data = _read(source) if show else b""
+    if show and (output or media_type_of(data)):
+        from agentctl.cli.pii_filter import scan_picture
+
+        await scan_picture.run(paths, settings, data, show, output=output, use_model=use_model)
+        return
+    text = await _text_of(data)
     if use_model and is_laptop(paths) and not settings.policy.pii_filter.enabled:
         print(_NO_MODE, file=sys.stderr)
     elif use_model and (covered := coverage.of_policy(settings.policy)).cause:
         print(covered.cause, covered.next_step, file=sys.stderr)
     async with open_scanner(paths, settings, os.environ, use_model=use_model) as scan:
-        await report(source, scan)
+        if show:
+            show(text, await scan(text))
+        else:
+            await each_line(source, scan)
 
 
-def _text_of(source: BinaryIO) -> str:
+def _read(source: BinaryIO) -> bytes:
     data = source.read(LARGEST_INPUT + 1)
     if len(data) > LARGEST_INPUT:
         raise AgentctlError(
             f"the input is larger than {LARGEST_INPUT >> 20} MB", next_step="scan it in parts"
         )
+    return data
+
+
+async def _text_of(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -56,15 +75,12 @@ def _record(found: Preview) -> dict[str, Any]:
     return {"spans": spans, "allowed": [span._asdict() for span in found.allowed]}
 
 
-async def as_json(source: BinaryIO, scan: Scan) -> None:
-    found = await scan(_text_of(source))
+def as_json(text: str, found: Preview) -> None:
     print(json.dumps({"redacted": found.redacted, **_record(found)}, indent=2))
 
 
-async def annotated(source: BinaryIO, scan: Scan) -> None:
+def annotated(text: str, found: Preview) -> None:
     """The text as it would be sent, with a note under each line for each finding in it."""
-    text = _text_of(source)
-    found = await scan(text)
     notes = _notes(text, found)
     for number, line in enumerate(found.redacted.removesuffix("\n").split("\n")):
         sys.stdout.buffer.write("\n".join([line, *notes[number], ""]).encode())

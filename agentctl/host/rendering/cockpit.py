@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from agentctl.base.paths import Paths
 from agentctl.host import layout
-from agentctl.host.resources import PRIVATE_FILE, Desired, File, Service
-from agentctl.host.templating import fill
+from agentctl.host.rendering.units import add_units
+from agentctl.host.resources import PRIVATE_FILE, Desired, File
 from agentctl.ledger.schema.cockpit import Cockpit
 
 
@@ -16,13 +16,8 @@ def add_cockpit(want: Desired, settings: Cockpit, host: str, paths: Paths, pytho
         # No unit restarts for it: the relay reads it for each request.
         data = settings.model_dump_json(indent=2, exclude={"hosts"}).encode() + b"\n"
         want.files[paths.cockpit_settings] = File(data, PRIVATE_FILE)
-    if host not in settings.hosts:
-        return
-    for unit in layout.COCKPIT_UNITS:
-        file = paths.units / unit
-        want.files[file] = File(fill(unit, paths=paths, python=python, host=host, port=settings.port))
-        want.links[layout.wants_link(paths, unit)] = file
-        want.services[unit] = Service((file,))
+    if host in settings.hosts:
+        add_units(want, layout.COCKPIT_UNITS, paths, python=python, host=host, port=settings.port)
 
 
 def operators_in(settings: File | None) -> frozenset[str]:

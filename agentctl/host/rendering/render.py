@@ -12,6 +12,7 @@ from agentctl.detect.models.tuning import Tuning
 from agentctl.host import layout
 from agentctl.host.rendering.audit import add_audit
 from agentctl.host.rendering.cockpit import add_cockpit
+from agentctl.host.rendering.images import add_images
 from agentctl.host.rendering.schedules import add_schedules
 from agentctl.host.rendering.variables import Lookup, Variables, agent_variables, shared_variables
 from agentctl.host.resources import (
@@ -63,6 +64,8 @@ def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
         add_audit(renderer.want, ledger.metrics, inputs.paths, inputs.python)
     if agents and ledger.pii_filter.mode is Mode.LOCAL:
         renderer.add_detector(len(agents))
+    if layout.reads_images(ledger, [host]):
+        add_images(renderer.want, inputs.paths, inputs.python)
     for index, agent in enumerate(agents):
         earlier = index - layout.STARTING_AT_ONCE
         renderer.add_agent(agent, agents[earlier] if earlier >= 0 else None)

@@ -75,11 +75,17 @@ def locked(target: Target, lock: Path = LOCK) -> list[str]:
     return [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(machine)]
 
 
-def libraries_part(target: Target) -> Artifact:
-    """A copy of what is installed here, where that runs on `target`. Otherwise, the locked releases."""
+def runs_on(target: Target) -> bool:
+    """Whether what is installed here would run there."""
     here = Target.here()
     same = (target.python, target.machine) == (here.python, here.machine)
-    if same and here.glibc and target.glibc and Version(target.glibc) >= Version(here.glibc):
+    return bool(same and here.glibc and target.glibc and Version(target.glibc) >= Version(here.glibc))
+
+
+def libraries_part(target: Target) -> Artifact:
+    """A copy of what is installed here, where that runs on `target`. Otherwise, the locked releases."""
+    if runs_on(target):
+        here = Target.here()
         digest = short_digest(installed(), here.python, here.machine, here.glibc)
         return Artifact(f"libraries-{digest}", target.machine, _copy)
     pins = locked(target)

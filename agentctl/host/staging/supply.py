@@ -14,6 +14,7 @@ from agentctl.detect import weights
 from agentctl.host import layout
 from agentctl.host.staging import bootstrap
 from agentctl.host.staging.bootstrap import Bundle, BundleError, Target
+from agentctl.host.staging.images import images_part
 from agentctl.host.staging.node import node_part, runtime_part
 from agentctl.host.staging.package import agentctl_parts, running_parts
 from agentctl.host.staging.store import Artifact, ArtifactStore
@@ -32,9 +33,10 @@ class MissingArtifacts(AgentctlError):
 
 
 def runtime_parts(ledger: Ledger, hosts: list[str], target: Target) -> list[Artifact]:
-    """Node, and the runtimes that the agents of `hosts` use."""
+    """Node, the runtimes that the agents of `hosts` use, and any image service's libraries."""
     runtimes = sorted({agent.runtime for host in hosts for agent in ledger.agents_on(host)})
     parts = [runtime_part(runtime, ledger.versions, target) for runtime in runtimes]
+    parts += [images_part(target)] if layout.reads_images(ledger, hosts) else []
     return [node_part(ledger.versions, target), *parts] if parts else []
 
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from agentctl.base import re2_patterns
 from agentctl.ledger.schema.fields import Name, Section, Shape, Url, refusal
 
-Attachments = Literal["withhold", "pass"]
+Attachments = Literal["withhold", "redact", "pass"]
 
 DEFAULT_MODEL = "privacy-filter"
 LOCAL_PORT = 8737
@@ -112,7 +112,7 @@ class PiiFilter(Section):
     model: Name | None = None
     """The model's name in the KServe route."""
     attachments: Attachments = "withhold"
-    """Whether images and audio, which cannot be checked, are sent."""
+    """`withhold` sends a note for each image, `redact` paints over its findings, and `pass` sends it."""
     recall: int = Field(0, ge=-3, le=3)
     """From -3 to 3. Higher makes the model hide more, and raise more false alarms."""
     enable_rules: tuple[str, ...] = ()
@@ -190,6 +190,8 @@ def _weaker_settings(old: PiiFilter, new: PiiFilter) -> Iterator[str]:
         yield "the smaller model of local_js takes over, which leaves bare dates visible"
     if new.attachments == "pass" != old.attachments:
         yield "attachments are sent unchecked"
+    elif (old.attachments, new.attachments) == ("withhold", "redact"):
+        yield "pictures are sent with their findings painted over, and faces and handwriting are not found"
     if new.recall < old.recall:
         yield f"recall falls from {old.recall} to {new.recall}"
     if new.allow_defaults and not old.allow_defaults:

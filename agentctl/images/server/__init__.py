@@ -1,0 +1,1 @@
+"""The image service, the only code that decodes pictures. It needs the extra named `images`."""

@@ -1,0 +1,84 @@
+"""The service's two routes. It works on one picture at a time, so its memory has a bound."""
+
+import asyncio
+import hashlib
+import logging
+import signal
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from aiohttp import web
+
+from agentctl.images.protocol import MAX_BYTES, SECONDS, Answer, Painting, Reading, Source, Unreadable
+from agentctl.images.server.decode import decode
+from agentctl.images.server.ocr import Reader
+from agentctl.images.server.paint import paint
+
+_BODIES_AT_ONCE = 4
+_BODY_SECONDS = 30
+_READINGS_KEPT = 64
+_Job = TypeVar("_Job")
+_log = logging.getLogger(__name__)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._reader = Reader()
+        self._readings: OrderedDict[tuple[bytes, int | None], Reading] = OrderedDict()
+
+    def read(self, source: Source) -> Answer:
+        key = hashlib.sha256(source.data).digest(), source.page
+        reading = self._readings.pop(key, None) or self._reader.read(np.asarray(decode(source)))
+        self._readings[key] = reading
+        if len(self._readings) > _READINGS_KEPT:
+            self._readings.popitem(last=False)
+        return Answer(reading=reading)
+
+
+def _within_limits(work: Callable[[_Job], Answer], job: _Job) -> bytes:
+    signal.alarm(SECONDS)  # which ends the process: nothing else can stop a decoder or a model
+    try:
+        answer = work(job)
+    except Unreadable as fault:
+        answer = Answer(fault=str(fault))
+    except Exception as error:  # Only the type is named: the message could quote the picture's text.
+        _log.error("a picture failed with %s", type(error).__name__)
+        answer = Answer(fault=f"could not be read ({type(error).__name__})")
+    finally:
+        signal.alarm(0)
+    return msgspec.msgpack.encode(answer)
+
+
+def make_app() -> web.Application:
+    worker, thread = _Worker(), ThreadPoolExecutor(1)
+    bodies, turn = asyncio.Semaphore(_BODIES_AT_ONCE), asyncio.Lock()
+
+    def route(
+        kind: type[_Job], work: Callable[[_Job], Answer]
+    ) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            async with bodies:
+                try:
+                    job = msgspec.msgpack.decode(
+                        await asyncio.wait_for(request.read(), _BODY_SECONDS), type=kind
+                    )
+                except (msgspec.DecodeError, TimeoutError):
+                    raise web.HTTPBadRequest from None
+                async with turn:
+                    # Headers go first. A caller that has them knows that its own picture ended the process.
+                    response = web.StreamResponse()
+                    await response.prepare(request)
+                    answer = await asyncio.wrap_future(thread.submit(_within_limits, work, job))
+            await response.write_eof(answer)
+            return response
+
+        return handle
+
+    app = web.Application(client_max_size=2 * MAX_BYTES)
+    app.router.add_post("/read", route(Source, worker.read))
+    app.router.add_post("/paint", route(Painting, lambda job: Answer(picture=paint(job))))
+    return app

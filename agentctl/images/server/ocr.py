@@ -1,0 +1,272 @@
+"""Finds the lines of text in a picture with RapidOCR, and gives each character its box."""
+
+import math
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import zxingcpp
+from rapidocr import RapidOCR
+
+from agentctl.images.misreads import spelt_plainly
+from agentctl.images.protocol import MAX_LINES, Box, Phrase, Reading, Unreadable
+from agentctl.images.server import ink
+from agentctl.images.server.ink import Pixels
+
+THREADS = min(4, os.cpu_count() or 1)
+_SETTINGS = {
+    "Global.log_level": "critical",
+    "Global.use_cls": False,
+    "Global.use_rec": False,
+    "Global.use_preprocess_img": False,
+    "Global.use_vertical_padding": False,
+    "Global.return_word_box": True,
+    "Det.limit_side_len": 32,
+    "Det.unclip_ratio": 1.0,
+    "Det.box_thresh": 0.4,
+    "Det.max_candidates": 10 * MAX_LINES,
+    # Each line runs alone and unpadded, on one thread, so its reading does not depend on the others.
+    "Rec.rec_batch_num": 1,
+    "Rec.rec_img_shape": [3, 48, 16],
+    "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+    "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+}
+_LETTER_PIXELS = 6.5
+"""Lines are sought in a copy shrunk until its small letters are this high."""
+_STRIP_PIXELS = 500_000
+_STRIP_OVERLAP = 32
+_LINE_HEIGHT = 48
+_LETTER_WIDTH = 15
+"""Lines are read squeezed to about this many pixels a letter. The time is in proportion to it."""
+_LONGEST_LINE = 8000
+_SURE, _LEGIBLE = 0.9, 0.75
+
+
+@dataclass
+class _Line:
+    """One phrase, in a crop in which it is level."""
+
+    pixels: Pixels
+    to_picture: Pixels
+    """The affine map from the crop to the picture."""
+    top: int
+    bottom: int
+    marks: list[tuple[int, int]]
+
+    def __post_init__(self) -> None:
+        self.height = self.bottom - self.top
+        self.left, self.right = self.marks[0][0], self.marks[-1][1]
+        self.margin = 1 + 0.08 * self.height
+        self.outline = self.box(self.left, self.right)
+
+    def box(self, left: float, right: float, margin: float = 0) -> Box:
+        top, bottom = self.top - margin, self.bottom + margin
+        corners = [[left, right, left, right], [top, top, bottom, bottom], [1, 1, 1, 1]]
+        xs, ys = (self.to_picture @ corners).round().astype(int).tolist()
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+    def upside_down(self) -> "_Line":
+        height, width = self.pixels.shape[:2]
+        turned = self.to_picture @ [[-1, 0, width], [0, -1, height], [0, 0, 1]]
+        marks = [(width - end, width - start) for start, end in reversed(self.marks)]
+        return _Line(cv2.flip(self.pixels, -1), turned, height - self.bottom, height - self.top, marks)
+
+
+class _Letter(NamedTuple):
+    text: str
+    centre: float
+    after_space: bool
+
+
+class _Attempt(NamedTuple):
+    score: float
+    letters: list[_Letter]
+    line: _Line
+
+
+class Reader:
+    """The OCR models, loaded once."""
+
+    def __init__(self) -> None:
+        cv2.setNumThreads(1)
+        self._engine: Any = RapidOCR(params=_SETTINGS)  # its annotations are not those of its results
+        self._pool = ThreadPoolExecutor(THREADS)
+
+    def read(self, pixels: Pixels) -> Reading:
+        codes = self._pool.submit(_codes, pixels)
+        quads = self._find_lines(pixels)
+        lines = [line for quad in _joined(quads[:MAX_LINES]) for line in _lines_in(pixels, quad)]
+        if max(len(quads), len(lines)) > MAX_LINES:
+            raise Unreadable(f"has more than {MAX_LINES:,} pieces of text")
+        slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, c, _ in quads if b[0] - a[0] > 4 * (c[1] - b[1])]
+        reading = Reading([], [], codes.result(), float(np.median(slopes)) if slopes else 0)
+        for attempt in self._pool.map(self._best_attempt, _distinct(lines)):
+            reading.illegible += _illegible(attempt)
+            if attempt.score >= _LEGIBLE:
+                reading.phrases.append(_phrase(attempt, pixels))
+        return reading
+
+    def _find_lines(self, pixels: Pixels) -> list[Pixels]:
+        """The four corners of each, clockwise from the top left."""
+        scale = min(1, _LETTER_PIXELS / (ink.letter_height(ink.contrast(pixels)) or _LETTER_PIXELS))
+        scale = max(scale, min(1, 480 / max(pixels.shape)), 0.3)
+        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        rows, columns = ink.busy_rows(small, 10), ink.busy_rows(cv2.transpose(small), 16)
+        if not len(rows) or not len(columns):
+            return []
+        small = small[rows][:, columns]
+        count = max(math.ceil(len(rows) * len(columns) / _STRIP_PIXELS), 2 if len(rows) > 256 else 1)
+        cuts = np.linspace(0, len(rows), count + 1).astype(int)
+        found = self._pool.map(lambda cut: self._find_in_strip(small, *cut), pairwise(cuts))
+
+        def restored(quad: Pixels) -> Pixels:
+            middle = quad[:, 1].mean()  # its margin may reach over rows that were left out
+            xs = np.interp(quad[:, 0], np.arange(len(columns)), columns)
+            ys = quad[:, 1] - middle + np.interp(middle, np.arange(len(rows)), rows)
+            return (np.column_stack([xs, ys]) + 0.5) * np.divide(pixels.shape[1::-1], size)
+
+        return [restored(quad) for quads in found for quad in quads]
+
+    def _find_in_strip(self, small: Pixels, top: int, bottom: int) -> list[Pixels]:
+        start = max(0, top - _STRIP_OVERLAP)
+        strip = small[start : bottom + _STRIP_OVERLAP]
+        # The model takes multiples of 32, and would otherwise stretch the strip.
+        strip = np.pad(strip, [(0, -strip.shape[0] % 32), (0, -strip.shape[1] % 32), (0, 0)], "edge")
+        boxes = self._engine(strip).boxes
+        quads = [] if boxes is None else [quad + np.array([0, start]) for quad in boxes]
+        # A line on a cut may be kept by both strips, but never by neither.
+        return [quad for quad in quads if top - 2 <= quad[:, 1].mean() < bottom + 2]
+
+    def _best_attempt(self, line: _Line) -> _Attempt:
+        usual = _LINE_HEIGHT / (1.3 * line.height)
+        letters = max(len(line.marks), (line.right - line.left) / line.height * 1.5)
+        squeezed = min(usual, _LETTER_WIDTH * 1.1 * letters / (line.right - line.left))
+        best = self._attempt(line, max(squeezed, 0.55 * usual))
+        if best.score < _SURE:
+            again = [best, self._attempt(line, usual), self._attempt(line.upside_down(), usual)]
+            best = max(again, key=lambda attempt: attempt.score)
+        return best
+
+    def _attempt(self, line: _Line, stretch: float) -> _Attempt:
+        margin = max(1, round(0.15 * line.height))
+        left = max(0, line.left - 3 * margin)
+        crop = line.pixels[max(0, line.top - margin) : line.bottom + margin, left : line.right + 3 * margin]
+        width = int(np.clip(crop.shape[1] * stretch // 8 * 8, 24, _LONGEST_LINE))
+        how = cv2.INTER_CUBIC if stretch > 1 else cv2.INTER_AREA
+        result = self._engine.recognize_txt([cv2.resize(crop, (width, _LINE_HEIGHT), interpolation=how)])
+        text, found = result.txts[0], result.word_results[0]
+        places = [at for at, character in enumerate(text) if not character.isspace()]
+        columns = [column for word in found.word_cols for column in word]
+        step = crop.shape[1] / (found.line_txt_len or 1)
+        letters = [
+            _Letter(text[at], left + (column + 0.5) * step, text[at - 1 : at].isspace())
+            for at, column in zip(places, columns, strict=True)
+        ]
+        return _Attempt(float(result.scores[0]) if letters else 0, letters, line)
+
+
+def _joined(quads: list[Pixels]) -> Iterator[Pixels]:
+    """The model breaks a line at times, even within a word. Level pieces that meet become one box."""
+    level: list[Box] = []
+    for quad in sorted(quads, key=lambda quad: quad[:, 0].min()):
+        across, down = quad[1] - quad[0], quad[3] - quad[0]
+        if np.hypot(*down) >= 2 * np.hypot(*across):  # upright, as along a chart's axis
+            yield np.roll(quad, -1, axis=0)
+        elif abs(across[1]) >= 0.4 * abs(down[1]):
+            yield quad
+        else:
+            box = Box(*quad.min(axis=0).astype(int).tolist(), *(quad.max(axis=0).astype(int) + 1).tolist())
+            at = next((at for at, earlier in enumerate(level) if _continues(earlier, box)), None)
+            level.append(box if at is None else Box.around([level.pop(at), box]))
+    for left, top, right, bottom in level:
+        yield np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+
+def _continues(earlier: Box, box: Box) -> bool:
+    shared = min(earlier.bottom, box.bottom) - max(earlier.top, box.top)
+    return box.left - earlier.right < box.height and shared > 0.65 * max(earlier.height, box.height)
+
+
+def _lines_in(pixels: Pixels, quad: Pixels) -> list[_Line]:
+    across, down = quad[1] - quad[0], quad[3] - quad[0]
+    width, height = (max(2, round(np.hypot(*side))) for side in (across, down))
+    beside, above = height, math.ceil(0.3 * height)  # the model's boxes clip letters at times
+    across, down = across / width, down / height
+    to_picture = np.column_stack([across, down, quad[0] - beside * across - above * down])
+    size, flags = (width + 2 * beside, height + 2 * above), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    crop = cv2.warpAffine(pixels, to_picture, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    inks = [
+        found
+        for found in ink.phrase_inks(crop, height)
+        if found.marks[0][0] < beside + width and found.marks[-1][1] > beside
+    ]
+    whole = ink.PhraseInk(above, above + height, [(beside, beside + width)])
+    return [_Line(crop, to_picture, *found) for found in inks or [whole]]
+
+
+def _distinct(lines: list[_Line]) -> list[_Line]:
+    """Without those that lie within another. The longest come first, so that the threads finish together."""
+    lines = sorted(lines, key=lambda line: (-line.outline.width, line.outline))
+    outlines = np.array([line.outline for line in lines]).reshape(-1, 4)
+
+    def repeats(at: int) -> bool:
+        own, earlier = outlines[at], outlines[:at]
+        shared = np.minimum(earlier[:, 2:], own[2:]) - np.maximum(earlier[:, :2], own[:2])
+        alike = earlier[:, 3] - earlier[:, 1] < 2.5 * (own[3] - own[1])
+        return bool(((shared >= [0.95, 0.7] * (own[2:] - own[:2])).all(axis=1) & alike).any())
+
+    return [line for at, line in enumerate(lines) if not repeats(at)]
+
+
+def _widest_gap(line: _Line, start: float, end: float) -> tuple[float, float]:
+    """The widest blank stretch between two letters' centres, or else their midpoint."""
+    gaps = ((a[1], b[0]) for a, b in pairwise(line.marks) if a[1] <= end and b[0] >= start)
+    return max(gaps, key=lambda gap: min(gap[1], end) - max(gap[0], start), default=((start + end) / 2,) * 2)
+
+
+def _phrase(attempt: _Attempt, pixels: Pixels) -> Phrase:
+    """Within a word a letter's box reaches to its neighbours' centres, since those are known only roughly."""
+    _, letters, line = attempt
+    text, boxes, left = "", [], line.left - line.margin
+    for letter, following in pairwise(letters):
+        start, end = _widest_gap(line, letter.centre, following.centre)
+        blank = (end - start) / line.height
+        spaced = following.after_space or blank > 0.8
+        apart = spaced and blank > 0.15
+        boxes.append(line.box(left, start + line.margin if apart else following.centre, line.margin))
+        boxes += [line.box(start, end, line.margin)] * spaced
+        text += letter.text + " " * spaced
+        left = end - line.margin if apart else letter.centre
+    boxes.append(line.box(left, line.right + line.margin, line.margin))
+    box = line.outline
+    return Phrase(
+        spelt_plainly(text + letters[-1].text),
+        boxes,
+        box,
+        ink.room_after(pixels, box.right, box.top, box.bottom),
+    )
+
+
+def _illegible(attempt: _Attempt) -> Iterator[Box]:
+    """A phrase that was not read, or a stretch of ink with no letter. An icon is too short to count."""
+    score, letters, line = attempt
+    read = [letter.centre for letter in letters] if score >= _LEGIBLE else []
+    for start, end in pairwise([line.left, *read, line.right]):
+        inked = sum(max(0, min(end, right) - max(start, left)) for left, right in line.marks)
+        if inked > (2 if read else 1.5) * line.height:
+            yield line.box(start - line.margin, end + line.margin, line.margin)
+
+
+def _codes(pixels: Pixels) -> list[Box]:
+    boxes = []
+    for code in zxingcpp.read_barcodes(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), return_errors=True):
+        at = code.position
+        corners = (at.top_left, at.top_right, at.bottom_right, at.bottom_left)
+        boxes.append(Box.around(Box(p.x - 4, p.y - 4, p.x + 5, p.y + 5) for p in corners))
+    return boxes
