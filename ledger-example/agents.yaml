@@ -27,6 +27,7 @@ defaults:
   model: claude-sonnet-5
   host: build1
   folder: agents/shared
+  network: []                         # tools reach only the hosts that an agent lists
   env:
     TZ: Europe/Zurich
   limits:
@@ -40,6 +41,7 @@ agents:
     workdir: /srv/shop
     writable: [/srv/shop-cache]
     secrets: [GH_TOKEN]
+    network: [github.com, api.github.com, registry.npmjs.org]
     egress_allow: [api.github.com]    # real names may go into its pull requests
     folder: agents/ada                # its files lie over those of agents/shared
     limits:

@@ -18,6 +18,7 @@ from agentctl.base.paths import Paths
 from agentctl.bridge.control import ControlSocket
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event, Events, Watchers
+from agentctl.bridge.network.closed import closed_network
 from agentctl.bridge.observed_recorder import ObservedRecorder
 from agentctl.bridge.starter import RuntimeStarter
 from agentctl.gateway.hooks import GatewayHooks, Progress
@@ -118,8 +119,11 @@ async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream, order
         context.paths.rooted,
     )
     watchers = Watchers(events, conversations.emit)
-    async with open_stack(context, Upstreams([upstream]), _Progress(conversations), watchers) as stack:
-        starter = RuntimeStarter(spec, context.paths, context.env, stack, events)
+    async with (
+        open_stack(context, Upstreams([upstream]), _Progress(conversations), watchers) as stack,
+        closed_network(spec, context, stack.gateway) as network,
+    ):
+        starter = RuntimeStarter(spec, context.paths, context.env, stack, events, network)
         await asyncio.gather(conversations.open(starter), warn_if_unreachable(context))
         async with control.serve(context.paths.agent_socket(spec.name)):
             notify("READY=1")

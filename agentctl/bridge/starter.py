@@ -6,6 +6,7 @@ from functools import partial
 from agentctl.base.paths import Paths
 from agentctl.bridge.events import Event, Events
 from agentctl.bridge.home import link_settings
+from agentctl.bridge.network.closed import ClosedNetwork
 from agentctl.gateway.server import Grant
 from agentctl.ledger.applied import AgentSpec
 from agentctl.runtimes.child import Child
@@ -30,7 +31,13 @@ class RuntimeStarter:
     """Starts one agent's runtime, once for each session."""
 
     def __init__(
-        self, spec: AgentSpec, paths: Paths, env: Mapping[str, str], stack: GatewayStack, events: Events
+        self,
+        spec: AgentSpec,
+        paths: Paths,
+        env: Mapping[str, str],
+        stack: GatewayStack,
+        events: Events,
+        network: ClosedNetwork | None = None,
     ) -> None:
         self._spec, self._gateway, self._events = spec, stack.gateway, events
         self._home, self._files = paths.agent_home(spec.name), paths.agent_files(spec.name)
@@ -38,14 +45,16 @@ class RuntimeStarter:
         account = {"HOME": str(self._home), "USER": spec.user, "LOGNAME": spec.user, "SHELL": "/bin/bash"}
         account["GIT_CONFIG_SYSTEM"] = str(paths.agent_gitconfig(spec.name))
         given = {name: env[name] for name in (*_INHERITED, *spec.tool_env) if name in env}
+        given = network.routed(given) if network else given
         self._env = exempting_loopback({"LANG": "C.UTF-8", **account, **given})
+        self._confine = network.enter if network else None
         link_settings(self._files, self._home / runtime.settings_folder, runtime.instructions)
 
     async def start(self, session: str, emit: Callable[[Event], None]) -> tuple[Child, Grant]:
         self._gateway.sessions.get(session).touch()  # so that it is listed, with the filter off too
         grant = self._gateway.grant(session)
         ask = partial(self._events.choice, session)
-        run = AgentRun(self._spec, grant, self._home, self._files, self._env, emit, ask)
+        run = AgentRun(self._spec, grant, self._home, self._files, self._env, emit, ask, self._confine)
         try:
             return await self._runtime.start(run), grant
         except BaseException:

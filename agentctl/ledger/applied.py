@@ -45,6 +45,10 @@ class AgentSpec(Section):
     """The variables of the env files that the runtime and its tools get. The rest stay in the bridge."""
     egress_allow: tuple[str, ...] = ()
     """Hosts and tools, beyond the fleet's, to which a restored value may go."""
+    network: tuple[str, ...] | None = None
+    """The only hosts that its tools can reach. None is an open network."""
+    writable: tuple[str, ...] = ()
+    """The real paths, beside its home and working folder, to which it may write."""
     min_tier: Tier | None = None
     limits: Limits = Limits()
     """Those that the bridge enforces. The rest are in the unit."""

@@ -51,6 +51,9 @@ def add(
     ] = None,
     cpu: Annotated[str | None, typer.Option(metavar="QUOTA", help="A limit such as 200%.")] = None,
     memory: Annotated[str | None, typer.Option(metavar="SIZE", help="A limit such as 4G.")] = None,
+    network: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="Close its network to all but such hosts.")
+    ] = None,
     min_tier: Annotated[str | None, typer.Option(metavar="TIER", help="The least privacy tier.")] = None,
 ) -> None:
     """Add an agent. What is not given comes from the ledger's defaults."""
@@ -67,6 +70,7 @@ def add(
         "secrets": secret,
         "folder": folder,
         "limits": {"cpu": cpu, "memory": memory} if cpu or memory else None,
+        "network": "open" if network == ["open"] else network,
         "min_tier": min_tier,
     }
     commit(ctx, changes.add_agent, name, entry, options(ctx).host)

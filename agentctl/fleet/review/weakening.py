@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentctl.ledger.applied import Policy
-from agentctl.ledger.schema import audit, guards
+from agentctl.ledger.schema import audit, guards, network
 from agentctl.ledger.schema import pii_filter as filtering
 from agentctl.ledger.schema.agents import Agent
 from agentctl.ledger.schema.fields import Tier
@@ -39,6 +39,8 @@ def _agent(old: Ledger, new: Ledger, name: str) -> Iterator[str]:
         yield f"agent {name} starts to use {now.provider}, which is exempted"
     allowed = was.egress_allow if was else new.defaults.egress_allow
     yield from (f"agent {name} may send real values to {to}" for to in now.egress_allow if to not in allowed)
+    listed = was.network if was else None if new.defaults.network == network.OPEN else new.defaults.network
+    yield from (f"agent {name}'s network {change}" for change in network.widenings(listed, now.network))
     least = was.min_tier if was else new.defaults.min_tier
     if not meets(now.min_tier or "standard", least):
         yield f"agent {name}'s min_tier falls from {least} to {now.min_tier or 'none'}"

@@ -158,6 +158,8 @@ class _Renderer:
             workdir=str(workdir),
             tool_env=variables.for_tools,
             egress_allow=agent.egress_allow,
+            network=agent.network,
+            writable=tuple(str(self.paths.under(path)) for path in agent.writable),
             min_tier=agent.min_tier,
             limits=agent.limits.of_spending(),
         )

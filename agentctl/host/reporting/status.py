@@ -18,6 +18,7 @@ from agentctl.host.schedules import ScheduleStatus, statuses
 from agentctl.host.system import systemd
 from agentctl.ledger.applied import load_agent
 from agentctl.ledger.repo import history
+from agentctl.ledger.schema import network
 from agentctl.ledger.schema.ledger import Ledger
 
 
@@ -30,6 +31,8 @@ class AgentStatus(BaseModel):
     runtime: str
     provider: str | None = None
     model: str | None = None
+    network: str | None = None
+    """`open`, or `closed` with the number of hosts that are listed."""
     usage: Usage | None = None
     """None for a user who may not read the audit."""
 
@@ -53,6 +56,7 @@ def _applied_agent(paths: Paths, name: str, unit: str, state: str) -> AgentStatu
     with suppress(PermissionError, AgentctlError):
         spec = load_agent(paths, name)
         status.provider, status.model = spec.provider, spec.model
+        status.network = network.described(spec.network)
     return status
 
 
@@ -73,7 +77,9 @@ def _pending_agents(paths: Paths, ledger: Ledger, host: str) -> Iterator[AgentSt
     for agent in ledger.agents_on(host):
         if agent.name not in applied:
             facts = {"runtime": agent.runtime, "provider": agent.provider, "model": agent.model}
-            yield AgentStatus(name=agent.name, state="not applied", **facts)
+            yield AgentStatus(
+                name=agent.name, state="not applied", network=network.described(agent.network), **facts
+            )
 
 
 def _notes(paths: Paths, host: str, ledger: Ledger | None, record: ApplyRecord) -> Iterator[str]:

@@ -18,6 +18,7 @@ from agentctl.ledger.schema.fields import (
     Word,
 )
 from agentctl.ledger.schema.guards import EgressEntry
+from agentctl.ledger.schema.network import OPEN, Network
 from agentctl.ledger.schema.schedules import Schedule, ScheduleName
 
 Quota = Annotated[str, Shape(r"[1-9][0-9]{0,5}%", "this is not a CPU quota", "write 200% for two cores")]
@@ -92,6 +93,8 @@ class AgentSettings(Section):
     """A folder of the ledger with instructions and runtime settings."""
     egress_allow: tuple[EgressEntry, ...] = ()
     """Hosts and tools, beyond the fleet's, to which a restored value may go."""
+    network: Network | None = None
+    """The only hosts that the runtime and its tools can reach, or `open`. Unset, it is open."""
     min_tier: Tier | None = None
     """The least privacy tier that the agent's provider must have."""
     schedules: dict[ScheduleName, Schedule] = {}
@@ -117,6 +120,8 @@ class Agent:
     folders: tuple[str, ...]
     """The default folder, then the agent's own, whose files win."""
     egress_allow: tuple[str, ...]
+    network: tuple[str, ...] | None
+    """None is an open network."""
     min_tier: Tier | None
     schedules: dict[str, Schedule]
     git: GitIdentity
@@ -138,6 +143,8 @@ def resolve(name: str, own: AgentSettings, defaults: AgentSettings, host: str) -
     """Loading has refused any agent that lacks a runtime, a provider or a model."""
     settings = vars(with_defaults(own, defaults)) | {"host": host}
     del settings["folder"]
+    if settings["network"] == OPEN:
+        settings["network"] = None
     return Agent(
         name=name, folders=tuple(dict.fromkeys(filter(None, (defaults.folder, own.folder)))), **settings
     )
