@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,7 @@ from agentctl.base.paths import Paths
 from agentctl.base.terminal import escape_controls
 from agentctl.cli.context import options
 from agentctl.cli.editing import ForUser, change_settings
+from agentctl.cli.fleet import AllHosts, Hosts, exit_if_unreached, scope
 from agentctl.cli.output.table import AsJson, print_rows
 
 if TYPE_CHECKING:
@@ -75,28 +76,40 @@ def set_guard(
         print("Only a session that starts from now on has its guards turned on or off.")
 
 
-def log(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None) -> None:
+def log(
+    ctx: typer.Context,
+    as_json: AsJson = False,
+    agent: Agent = None,
+    session: Session = None,
+    every: AllHosts = False,
+    hosts: Hosts = None,
+) -> None:
     """List what the guards asked, blocked, masked and let through."""
+    from agentctl.fleet.records import guard_records, merged
     from agentctl.guards.log import INVENTORY
 
-    records = [r for r in _records(options(ctx).paths, agent, session) if r["outcome"] != INVENTORY]
-    columns = ("agent", "session", "guard", "tool", "outcome", "by", "reason")
+    chosen = scope(ctx, every, hosts)
+    answers = chosen.call(guard_records, agent=agent, session=session)
+    records = [r for r in merged(answers.values, with_hosts=chosen.is_fleet) if r["outcome"] != INVENTORY]
+    columns = (*["host"] * chosen.is_fleet, "agent", "session", "guard", "tool", "outcome", "by", "reason")
     rows = [
         {"time": time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record["ts"] / 1000))}
         | {name: escape_controls(str(record.get(name) or "-")) for name in columns}
         for record in records
     ]
     print_rows(records if as_json else rows, as_json, _NOTHING)
+    exit_if_unreached(answers)
 
 
 def surface(
     ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, session: Session = None
 ) -> None:
     """List who supplied each tool, and the egress that was observed."""
+    from agentctl.fleet.records import guard_records
     from agentctl.guards.log import tools_in
     from agentctl.guards.surface import observed, report
 
-    records = _records(options(ctx).paths, agent, session)
+    records = guard_records(options(ctx).paths, agent, session)
     tools, egress = tools_in(records), observed(records)
     if as_json:
         print(
@@ -106,15 +119,6 @@ def surface(
         )
     else:
         print("\n".join(map(escape_controls, report(tools, egress))) if records else _NOTHING)
-
-
-def _records(paths: Paths, agent: str | None, session: str | None) -> list[dict[str, Any]]:
-    from agentctl.guards.log import read
-    from agentctl.redact.owners import record_folders
-
-    folders = record_folders(paths, agent)
-    records = [record | {"agent": name} for name, folder in folders for record in read(folder, session)]
-    return sorted(records, key=lambda record: record["ts"])
 
 
 def _hidden(paths: Paths, agent: str | None, session: str) -> "HiddenValues":

@@ -20,6 +20,11 @@ def needed(ledger: Ledger, host: str) -> list[Secret]:
     return [secret for secret in asked if secret.agent]
 
 
+def usable(ledger: Ledger, host: str) -> set[Secret]:
+    """The agents' own secrets and the shared ones, whether or not they are set."""
+    return {secret for need in needed(ledger, host) for secret in (need, Secret(need.name))}
+
+
 def own_environment(paths: Paths, ledger: Ledger, host: str) -> dict[str, str]:
     """This process's variables, with the proxy of this host's agents. Any other machine keeps its own."""
     if host not in ledger.hosts:

@@ -17,7 +17,7 @@ from agentctl.detect.entities import compiled
 from agentctl.host import layout
 from agentctl.host.applying import workplaces
 from agentctl.host.applying.execute import Executor, Progress
-from agentctl.host.needed_secrets import Secrets, missing_secrets, needed
+from agentctl.host.needed_secrets import Secrets, missing_secrets, usable
 from agentctl.host.planning.changes import PlannedChange, PlanResult
 from agentctl.host.planning.observe import observe
 from agentctl.host.planning.plan import changes_of
@@ -167,7 +167,7 @@ class _Run:
         want = render(
             job.ledger, job.host, Inputs(files, _automaton(paths), self.secrets.get, paths, python, parts)
         )
-        want.secrets = {each for need in needed(job.ledger, job.host) for each in (need, Secret(need.name))}
+        want.secrets = usable(job.ledger, job.host)
         have = observe(paths, want, self.record)
         if model:
             have.weights = weights.check(model, model.folder(paths))

@@ -1,4 +1,4 @@
-"""What a host remembers of `apply`: the commit that it runs, those before, and the restarts owed."""
+"""What a host remembers of `apply`: the commit that it runs, those before, and pending restarts."""
 
 import re
 from datetime import UTC, datetime

@@ -86,7 +86,7 @@ class Observed(Resources):
     parts: dict[str, bool] = field(default_factory=dict)
     """Whether each staged program is intact."""
     weights: State = field(default_factory=lambda: State("ready"))
-    owed: dict[str, str] = field(default_factory=dict)
+    pending_restarts: dict[str, str] = field(default_factory=dict)
     """The restarts that an earlier run did not finish, with their reasons."""
     sent_secrets: list[Secret] = field(default_factory=list)
     interrupted: bool = False

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agentctl.base.paths import Paths
+from agentctl.guards import log as guard_log
 from agentctl.host.secrets import SecretStore
 from agentctl.redact.session_files import session_file
 
@@ -32,6 +33,7 @@ def log(with_dead_host):
     file = session_file(Paths(with_dead_host.root).agent_records("ada"), "log", "s")
     file.parent.mkdir(parents=True)
     file.write_text(json.dumps(RECORD) + "\n")
+    guard_log.append(file.parent, "s", "exfiltration", "blocked")
     return file
 
 
@@ -43,6 +45,7 @@ def log(with_dead_host):
         ("pii-filter stats", "1 values hidden"),
         ("pii-filter forget --all", "the logs of 1 session."),
         ("secret unset P_KEY", "P_KEY is unset on desk."),
+        ("guard log", "desk  ada"),
         ("doctor", "desk: keys: every secret"),
     ],
 )

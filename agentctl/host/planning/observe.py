@@ -68,7 +68,9 @@ def _agents(paths: Paths, want: Desired, have: Observed) -> None:
 
 
 def observe(paths: Paths, want: Desired, record: ApplyRecord) -> Observed:
-    have = Observed(links=layout.enabled_links(paths), owed=record.owed, interrupted=not record.finished)
+    have = Observed(
+        links=layout.enabled_links(paths), pending_restarts=record.owed, interrupted=not record.finished
+    )
     wanted = want.folders | {path: file.access for path, file in want.files.items()}
     for path in {*wanted, *_owned(paths), *_emptied_drop_in_folders(paths, want)}:
         _read(path, wanted.get(path), have, rooted=paths.rooted)

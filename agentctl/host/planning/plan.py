@@ -1,7 +1,7 @@
 """From what a host should have and what it has to the steps between. It reads and writes nothing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentctl.base.paths import Paths
@@ -24,19 +24,23 @@ def changes_of(planned: Iterable[Step]) -> list[PlannedChange]:
     return [change for step in planned for change in step.changes]
 
 
-def compare(old: Desired | None, new: Desired) -> list[PlannedChange]:
-    """What `apply` would do to a host that runs `old` with no drift, or to a new one."""
-    old = old or Desired()
-    have = Observed(
-        old.agents,
-        old.folders,
-        old.workplaces,
-        old.files,
-        old.links,
-        units=dict.fromkeys(old.services, "active"),
-        parts=dict.fromkeys(old.parts, True),
-        weights=State("ready" if old.model == new.model else "missing"),
+def as_applied(want: Desired) -> Observed:
+    """A host that has all of `want`, and no drift."""
+    return Observed(
+        want.agents,
+        want.folders,
+        want.workplaces,
+        want.files,
+        want.links,
+        units=dict.fromkeys(want.services, "active"),
+        parts=dict.fromkeys(want.parts, True),
     )
+
+
+def compare(old: Desired | None, new: Desired) -> list[PlannedChange]:
+    """What `apply` would do to a host that runs `old`, or to a new one."""
+    old = old or Desired()
+    have = replace(as_applied(old), weights=State("ready" if old.model == new.model else "missing"))
     return changes_of(plan(new, have, Paths()))
 
 
@@ -97,7 +101,7 @@ class _Planner:
         if service.weights and not have.weights.ready:
             changed.append("the weights")
         changed += [part for part in self.want.parts if have.parts.get(part) is False]
-        return f"{', '.join(changed)} changed" if changed else have.owed.get(unit, "")
+        return f"{', '.join(changed)} changed" if changed else have.pending_restarts.get(unit, "")
 
     def _supplies(self, *, damaged: bool) -> Iterator[Step]:
         """The programs and weights that are `damaged`, or else those that are missing."""
