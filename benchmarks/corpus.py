@@ -37,8 +37,8 @@ _LEFT_OUT = re.compile(r"test|spec|fixture|example|locale|\.min\.|dist/")
 """Sample data is often made to look personal, and generated files are not read."""
 _SIZES = range(1000, 20_000)
 _CREDIT = re.compile(
-    r"(?im)^.*(?:copyright|\(c\)|©|author|maintain|contribut|credit|thanks|\w@[\w-]+\.\w"
-    r"|(?:written|created|ported|modified|designed|developed|port|theme|code) by).*$"
+    r"(?m)^.*(?:(?i:copyright|\(c\)|©|author|maintain|contribut|credit|thanks)|\w@[\w-]+\.\w"
+    r"|\b[Bb]y [A-Z][a-z]+ [A-Z]|\b[A-Z][a-z]+ [A-Z][a-z]+'s|^\s*\.\. \[\w+\].*\n| et al\b).*$"
 )
 
 
@@ -48,7 +48,7 @@ class SourceFile(NamedTuple):
 
 
 def credits_in(text):
-    """The extents of the lines that may well name a real person."""
+    """The extents of the lines that may well name a real person: credits and citations."""
     return [line.span() for line in _CREDIT.finditer(text)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agentctl.base.errors import AgentctlError
-from agentctl.detect.decoder.decode import decode
+from agentctl.detect.decoder.inference import Inference
 from agentctl.detect.models.pins import RAMPART
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.detect.models.tuning import Tuning
@@ -13,7 +13,7 @@ from agentctl.detect.spans import Overloaded, Span
 
 
 class RampartDetector:
-    """Loads on first use. It never downloads: without weights, every text is refused at once."""
+    """The model of `--local-js`. It loads on first use, and without weights refuses every text at once."""
 
     def __init__(self, folder: Path, parameters: Mapping[str, int] | None = None) -> None:
         self._folder = folder
@@ -23,8 +23,8 @@ class RampartDetector:
         self.fingerprint = f"{RAMPART.fingerprint} {self._recall}"
 
     async def detect(self, text: str) -> list[Span]:
-        [scores] = await (await self._loaded()).score([text])
-        return await asyncio.to_thread(decode, scores, self._recall)
+        inference = await asyncio.to_thread(Inference, await self._loaded(), [text], self._recall)
+        return (await inference.spans())[0]
 
     async def aclose(self) -> None:
         if self._runner:

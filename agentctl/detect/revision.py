@@ -4,10 +4,13 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+_CODE_AND_DATA = (".py", ".txt", ".json", ".npy")
+
 
 @cache
 def revision() -> str:
     digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    for file in sorted(Path(__file__).parent.rglob("*")):
+        if file.suffix in _CODE_AND_DATA:
+            digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agentctl import __version__
-from agentctl.detect.kserve.client import INPUT, OUTPUT, TOO_LARGE
+from agentctl.detect.kserve.client import EXTENSIONS, INPUT, OUTPUT, TOO_LARGE
 from agentctl.detect.spans import Overloaded, TooLarge
 from agentctl.detector_server import metrics, protocol
 from agentctl.detector_server.bodies import Bodies
@@ -75,7 +75,12 @@ class _Routes:
         self._check_key(request)
         self._check_model(request)
         inputs, outputs = ([{"name": name, "datatype": "BYTES", "shape": [-1]}] for name in (INPUT, OUTPUT))
-        about = {"name": self._model, "versions": [_VERSION], "platform": "onnx_onnxv1"}
+        about = {
+            "name": self._model,
+            "versions": [_VERSION],
+            "platform": "onnx_onnxv1",
+            "extensions": EXTENSIONS,
+        }
         return web.json_response({**about, "inputs": inputs, "outputs": outputs})
 
     async def infer(self, request: web.Request) -> web.Response:

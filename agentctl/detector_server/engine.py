@@ -3,18 +3,20 @@
 import asyncio
 from collections.abc import Callable
 
-from agentctl.detect.decoder.decode import decode
+from agentctl.detect.decoder.inference import MAX_TOKENS, Inference
 from agentctl.detect.kserve.client import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
 from agentctl.detector_server.metrics import Metrics
 from agentctl.detector_server.protocol import InferCall
-from agentctl.detector_server.settings import MAX_TOKENS, ServerSettings
+from agentctl.detector_server.settings import ServerSettings
 
 _QUIET_SECONDS = 3
 
 
 class Engine:
+    """Admits calls to one runner, and counts them."""
+
     def __init__(
         self, runner: Runner, settings: ServerSettings, tidy: Callable[[], None] = lambda: None
     ) -> None:
@@ -26,21 +28,25 @@ class Engine:
 
     async def detect(self, call: InferCall) -> list[list[Span]]:
         """Size is judged first, so that the same text gets the same refusal whatever the load."""
-        tokens = await asyncio.to_thread(self._runner.tokenize, call.texts, MAX_TOKENS)
+        inference = await asyncio.to_thread(self._within_limits, call)
         if self._admitted >= self._settings.max_queue:
             raise Overloaded(QUEUE_FULL)
         self._admitted += 1
         try:
             async with asyncio.timeout(self._settings.deadline_s):
-                scores = await self._runner.score(call.texts, tokens, call.cache_scope)
-                found = await asyncio.to_thread(lambda: [decode(each, call.recall) for each in scores])
+                found = await inference.spans(call.cache_scope)
         except TimeoutError:
             raise Overloaded("deadline exceeded") from None
         finally:
             self._admitted -= 1
             self._tidy_when_quiet()
-        self.metrics.checked(sum(len(each.ids) for each in tokens), found)
+        self.metrics.checked(inference.size, found)
         return found
+
+    def _within_limits(self, call: InferCall) -> Inference:
+        if not call.long_texts:
+            self._runner.tokenize(call.texts, MAX_TOKENS)
+        return Inference(self._runner, call.texts, call.recall)
 
     def _tidy_when_quiet(self) -> None:
         if self._tidying:

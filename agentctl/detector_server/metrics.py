@@ -12,6 +12,8 @@ _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics:
+    """The counters of one service."""
+
     def __init__(self, max_queue: int, admitted: Callable[[], int]) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -21,7 +23,7 @@ class Metrics:
 
         self._calls = counter("requests", "Inference calls, by outcome.", "outcome")
         self._texts = counter("texts", "Strings checked.")
-        self._tokens = counter("tokens", "Tokens in the strings checked.")
+        self._tokens = counter("tokens", "Tokens of those strings that needed the model.")
         self._spans = counter("spans", "Spans found, by label.", "label")
         self._seconds = Histogram(
             _PREFIX + "request_duration_seconds", "Time to an answer.", buckets=_SECONDS, registry=registry

@@ -42,6 +42,7 @@ class _Parameters(Struct):
     binary_data_output: bool = False
     recall: Annotated[int, Meta(ge=-3, le=3)] = 0
     cache_scope: Annotated[str, Meta(max_length=128)] = ""
+    long_texts: bool = False
 
 
 class _Request(Struct):
@@ -52,11 +53,15 @@ class _Request(Struct):
 
 
 class InferCall(NamedTuple):
+    """A checked inference request."""
+
     texts: list[str]
     recall: int = 0
     cache_scope: str = ""
     id: str | None = None
     binary_reply: bool = False
+    long_texts: bool = False
+    """Whether only the tokens that the model must read count towards the limit."""
 
 
 def parse(body: bytes, header_length: str | None) -> InferCall:
@@ -73,15 +78,18 @@ def parse(body: bytes, header_length: str | None) -> InferCall:
     parameters = request.parameters or _Parameters()
     binary = _wants_binary(request.outputs or [], parameters.binary_data_output)
     return InferCall(
-        _texts(request.inputs[0], tail), parameters.recall, parameters.cache_scope, request.id, binary
+        _texts(request.inputs[0], tail),
+        parameters.recall,
+        parameters.cache_scope,
+        request.id,
+        binary,
+        parameters.long_texts,
     )
 
 
 def reply(call: InferCall, model: str, found: Sequence[Sequence[Span]]) -> tuple[bytes, int | None]:
     """The body, and the length of its JSON part if a binary tensor follows that."""
-    arrays = [
-        json.dumps([{"start": s.start, "end": s.end, "label": s.label} for s in spans]) for spans in found
-    ]
+    arrays = [json.dumps(list(map(_as_json, spans))) for spans in found]
     tensor: dict[str, Any] = {"name": OUTPUT, "datatype": "BYTES", "shape": [len(arrays)]}
     message = {"model_name": model, "outputs": [tensor], **({} if call.id is None else {"id": call.id})}
     if not call.binary_reply:
@@ -91,6 +99,11 @@ def reply(call: InferCall, model: str, found: Sequence[Sequence[Span]]) -> tuple
     tensor["parameters"] = {"binary_data_size": len(tail)}
     header = json.dumps(message).encode()
     return header + tail, len(header)
+
+
+def _as_json(span: Span) -> dict[str, Any]:
+    doubt = {"doubtful": True} if span.is_doubtful else {}
+    return {"start": span.start, "end": span.end, "label": span.label, **doubt}
 
 
 def _split(body: bytes, header_length: str | None) -> tuple[bytes, bytes]:

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.models.tuning import Tuning
 
-MAX_TOKENS = 75_000
 MAX_STRINGS = 4096
 MAX_BODY_BYTES = 4 * 2**20
 MAX_BODIES_BYTES = 64 * 2**20
@@ -17,6 +16,8 @@ _Number = TypeVar("_Number", int, float)
 
 
 class ServerSettings(NamedTuple):
+    """What the variables set."""
+
     tuning: Tuning = Tuning()
     max_queue: int = 64
     """Calls running or waiting."""

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from agentctl.detect.kserve.client import KServeDetector
+from agentctl.detect.kserve.client import EXTENSIONS, KServeDetector
 from agentctl.detect.kserve.probe import probe
 from agentctl.detect.spans import Overloaded, Span, TooLarge
 
@@ -29,6 +29,7 @@ async def stub():
     state = SimpleNamespace(
         replies=[], calls=[], metadata=None, get_status=200, open=asyncio.Event(), clients=[]
     )
+    state.usual = lambda body: answer()
     state.open.set()
 
     async def handle(request):
@@ -36,7 +37,7 @@ async def stub():
             return web.json_response(state.metadata, status=state.get_status)
         state.calls.append((request, await request.json()))
         await state.open.wait()
-        return state.replies.pop(0) if state.replies else answer()
+        return state.replies.pop(0) if state.replies else state.usual(await request.json())
 
     def client(url=None, **options):
         state.clients.append(KServeDetector(url or state.url, **options))
@@ -126,6 +127,41 @@ async def test_four_calls_at_once_and_one_is_kept_for_short_texts(stub, length, 
     assert len(stub.calls) == at_once
     stub.open.set()
     assert await calls == [[]] * 9
+
+
+def whole_texts(body):
+    """Each text is one doubtful span."""
+    spans = [
+        [{"start": 0, "end": len(text), "label": "x", "doubtful": True}] for text in body["inputs"][0]["data"]
+    ]
+    return web.json_response({"outputs": [{"name": "spans", "data": list(map(json.dumps, spans))}]})
+
+
+@pytest.mark.parametrize(("extensions", "sizes"), [([], [1] * 21), (EXTENSIONS, [1, 20])])
+async def test_short_texts_share_a_call_only_with_our_own_service(stub, extensions, sizes):
+    stub.metadata, stub.usual = (
+        {"inputs": [{"name": "text", "shape": [-1]}], "extensions": extensions},
+        whole_texts,
+    )
+    client, lengths = stub.client(), [*range(1, 21), 9000]
+    await client.detect("first")
+    found = await asyncio.gather(*(client.detect("x" * length) for length in lengths))
+    assert [(span.end, span.is_doubtful) for [span] in found] == [(length, True) for length in lengths]
+    assert sorted(body["inputs"][0]["shape"][0] for _, body in stub.calls[1:]) == sizes
+    assert all(("long_texts" in body["parameters"]) == bool(extensions) for _, body in stub.calls)
+
+
+async def test_a_shared_call_outlives_the_caller_that_began_it(stub):
+    stub.metadata, stub.usual = {"inputs": [{"name": "text"}], "extensions": EXTENSIONS}, whole_texts
+    client = stub.client()
+    await client.detect("first")
+    stub.open.clear()
+    leader, other = (asyncio.create_task(client.detect(text)) for text in ("a", "bb"))
+    while len(stub.calls) < 2:
+        await asyncio.sleep(0.01)
+    leader.cancel()
+    stub.open.set()
+    assert (await other)[0].end == 2 and len(stub.calls) == 2
 
 
 async def test_a_hung_detector_costs_one_ceiling_however_many_texts_wait(stub):

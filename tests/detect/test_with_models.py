@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agentctl.detect.decoder.decode import decode
+from agentctl.detect.decoder.inference import Inference
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.detect.pipeline import Pipeline
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
@@ -24,8 +24,8 @@ def find(request):
 
     def spans(texts, recall=0):
         readings = list(map(PIPELINE.scanner.rules.read, texts))
-        scores = asyncio.run(runner.score([reading.plain.text for reading in readings]))
-        return [PIPELINE.combine(r, decode(s, recall)).spans for r, s in zip(readings, scores, strict=True)]
+        guesses = asyncio.run(Inference(runner, [reading.plain.text for reading in readings], recall).spans())
+        return [findings.spans for findings in map(PIPELINE.combine, readings, guesses)]
 
     yield spans
     runner.close()

@@ -7,15 +7,16 @@ import json
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
+from agentctl.detect.decoder.inference import MAX_TOKENS
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Span
 from agentctl.detector_server.app import make_app
 from agentctl.detector_server.engine import Engine
-from agentctl.detector_server.settings import MAX_BODY_BYTES, MAX_TOKENS, ServerSettings
+from agentctl.detector_server.settings import MAX_BODY_BYTES, ServerSettings
 from tests.support.detector import INFER, request_for
 from tests.support.networks import Neighbours
 
-LONG = request_for("word " * 300)
+LONG = request_for("Mira " * 300)
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def network():
 @pytest.fixture
 async def start(network, monkeypatch):
     monkeypatch.setattr(
-        "agentctl.detector_server.engine.decode", lambda scores, recall: [Span(0, 1, f"recall_{recall}")]
+        "agentctl.detect.decoder.inference.decode", lambda scores, recall: [Span(0, 1, f"recall_{recall}")]
     )
     clients = []
 
@@ -49,7 +50,7 @@ async def outcome(client, message=None, **options):
 
 async def test_the_reply_echoes_the_id_and_recall_reaches_the_decoder(start):
     response = await (await start()).post(
-        INFER, json=request_for("a") | {"id": "7", "parameters": {"recall": 2}}
+        INFER, json=request_for("Mira") | {"id": "7", "parameters": {"recall": 2}}
     )
     data = ['[{"start": 0, "end": 1, "label": "recall_2"}]']
     outputs = [{"name": "spans", "datatype": "BYTES", "shape": [1], "data": data}]
@@ -67,6 +68,13 @@ async def test_a_full_queue_refuses_at_once_and_size_is_judged_first(start, netw
     assert "agentctl_detector_queue_depth 1.0" in await (await client.get("/metrics")).text()
     network.long_passes_may_end.set()
     assert [await running, await outcome(client, request_for("a"))] == [(200, None)] * 2
+
+
+async def test_with_long_texts_only_what_is_read_counts_towards_the_limit(start):
+    client, long_texts = await start(), {"parameters": {"long_texts": True}}
+    plain, repeated = "a " * (MAX_TOKENS + 1), "ask Mira now\n" * (MAX_TOKENS // 3 + 1)
+    assert await outcome(client, request_for(plain) | long_texts) == (200, None)
+    assert await outcome(client, request_for(repeated) | long_texts) == (413, "text too large to vet")
 
 
 async def test_the_deadline_ends_a_call(start, network):

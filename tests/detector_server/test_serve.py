@@ -31,8 +31,8 @@ def service():
         yield running
 
 
-def found(service, text):
-    return [text[span["start"] : span["end"]] for span in service.spans(text)]
+def found(service, text, **parameters):
+    return [text[span["start"] : span["end"]] for span in service.spans(text, **parameters)]
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -63,7 +63,7 @@ def test_offsets_are_code_points(service):
 def test_a_name_on_a_seam_is_found_whole_and_once(service, shift):
     # Two windows meet in the middle of the text. Over these shifts that falls before, in and after the name.
     before, after = f"Run {shift}. " + FILLER * 72 + "OK " * shift, FILLER * 72 + "OK " * (11 - shift)
-    assert found(service, f"{before}Please ask {NAME} now. {after}") == [NAME]
+    assert found(service, f"{before}Please ask {NAME} now. {after}", recall=3) == [NAME]
 
 
 def test_a_name_is_found_after_50_kb(service):

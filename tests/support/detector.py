@@ -39,14 +39,14 @@ class Service(NamedTuple):
     port: int
     process: subprocess.Popen
 
-    def post(self, text):
+    def post(self, text, **parameters):
         with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request("POST", INFER, json.dumps(request_for(text)))
+            connection.request("POST", INFER, json.dumps(request_for(text) | {"parameters": parameters}))
             response = connection.getresponse()
             return response.status, json.load(response)
 
-    def spans(self, text):
-        status, body = self.post(text)
+    def spans(self, text, **parameters):
+        status, body = self.post(text, **parameters)
         assert status == 200, body
         return json.loads(body["outputs"][0]["data"][0])
 

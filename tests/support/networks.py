@@ -34,7 +34,7 @@ class Neighbours:
     def rank(self, word):
         return None
 
-    def forward(self, rows, spread):
+    def forward(self, rows, spread, floors):
         self.passes.append([len(row) for row in rows])
         if max(map(len, rows)) > 256:
             assert self.long_passes_may_end.wait(30)

@@ -34,8 +34,8 @@ _FIELD = regex.compile(r"""([\w-]+)["']? *(?:[:=>]|<<|[-+*/%&|^]) *[\[(]?$""")
 _PERSONAL_FIELD = regex.compile(
     r"(?i)(?:num|no|nr|number|nummer|acc\w*|card|phone|tel|mobile|fax|konto|pin)$"
 )
-_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|,\d{1,20},|[$€£#])")
-_BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\d+,")
+_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|,\d{1,20},|[$€£#]|= -)")
+_BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\d+,|\*\w| [*/%] \w")
 
 
 def dates(words: Words, bias: float) -> Iterator[Extent]:

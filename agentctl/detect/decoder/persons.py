@@ -1,25 +1,32 @@
-"""Names, from the model's odds and from how each word is written."""
+"""Names: a logistic regression on a word's hidden state, the model's odds and how the word is written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 import regex
 
-from agentctl.detect.decoder.calibration import Calibration
 from agentctl.detect.decoder.traits import traits
-from agentctl.detect.decoder.words import Choice, Words
+from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
-from agentctl.detect.rules.rule import Extent
-from agentctl.detect.vocabulary import PARTICLES
+from agentctl.detect.spans import DOUBTFUL, Span
+from agentctl.detect.vocabulary import PARTICLES, common_words
+
+FULL_NAME = "a full name"
 
 _LARGEST_LEAD = 6
 _SUREST = 8
 """Odds above this say no more: the model is as sure of its mistakes."""
+_BEYOND_DOUBT = 1.5
+"""How far above the threshold a name must score, for its other mentions to be hidden too."""
+_MOST_FROM_TRAITS = 8
+"""Traits cost time, so a word that is further short than this is not looked at."""
 
 _PARTICLE = "|".join(sorted(PARTICLES))
 _JOINT = regex.compile(
-    rf"[-'’_·・]?|[ \xa0](?:(?:(?i:{_PARTICLE})|\p{{L}}\.?) ){{0,3}}(?:\p{{L}}['’]|(?i:[ae]l)-)?"
+    rf"[-'’_·・]?|(?:-\p{{Ll}}{{1,3}})?[ \xa0]"
+    rf"(?:(?:(?i:{_PARTICLE})|\p{{L}}\.?) ){{0,3}}(?:\p{{L}}['’]|(?i:[ae]l)-)?"
 )
 _PREFIX = regex.compile(
     r"(?<=(?<![\w.])((?:\p{Lu}\.[ -]?){1,3}|\p{Lu}['’]|(?i:[ae]l)-|(?:Van|Von|De|Di|Da|Du) (?:de[nr]? )?))"
@@ -28,47 +35,68 @@ _INITIALS = regex.compile(r"(?<![\w.])\p{Lu}(?:\.\p{Lu}){1,2}(?=\.)")
 _SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r)\b| \p{Lu}(?=\.))?")
 
 
-def persons(words: Words, weights: Calibration, bias: float) -> Iterator[Extent]:
+def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator[Span]:
     text = words.text
     scores = _scores(words, weights, bias)
     chosen = scores > 0
-    for index in np.flatnonzero(chosen).tolist():
-        for step, bonus in ((1, weights.after_name), (-1, weights.before_name)):
-            _complete(words, scores, chosen, index, step, bonus)
+    for index, place in continuations(words, scores):
+        chosen[index] |= scores[index] + weights.get(place, 0) > 0
     for start, end in words.runs(chosen, _JOINT):
-        prefix, suffix = _PREFIX.match(text, start), _SUFFIX.match(text, end)
-        if end - start > 1 and not is_particle(text[start:end]):
-            yield prefix.start(1) if prefix else start, suffix.end() if suffix else end
-    yield from (found.span() for found in words.matches(_INITIALS, words.odds("person"), bias))
+        name, prefix, suffix = text[start:end], _PREFIX.match(text, start), _SUFFIX.match(text, end)
+        if len(name) > 1 and not is_particle(name):
+            is_sure = scores[words.within(start, end)].max() > _BEYOND_DOUBT
+            rule = "" if is_sure and name.lower() not in common_words() else DOUBTFUL
+            start, end = prefix.start(1) if prefix else start, suffix.end() if suffix else end
+            yield Span(start, end, "private_person", rule=rule)
+    for found in words.matches(_INITIALS, words.odds("person"), bias):
+        yield Span(found.start(), found.end(), "private_person")
 
 
-def _scores(words: Words, weights: Calibration, bias: float) -> Floats:
-    lead = np.clip(words.lead("person"), -_LARGEST_LEAD, _LARGEST_LEAD)
-    odds = np.minimum(words.odds("person"), _SUREST) + weights.lead * lead + bias
-    scores: Floats = np.full_like(odds, -np.inf)
-    # Traits cost time, and cannot lift a word in lower case far.
-    reach = np.where(words.capitalised, sum(w for w in weights.traits.values() if w > 0), weights.step * 2)
-    for index in np.flatnonzero(odds + reach > 0).tolist():
-        start, end = words.extent(index)
-        if _could_be_name(words.text[start:end]):
-            found = traits(words.text, start, end, words.rank)
-            scores[index] = odds[index] + sum(weights.traits[trait] for trait in found)
-    return scores
+def measures(words: Words) -> dict[str, Floats]:
+    """The evidence that every word has, as a number."""
+    odds = np.minimum(words.odds("person"), _SUREST)
+    return {
+        "constant": np.ones(len(words.pieces), np.float32),
+        "odds": odds,
+        "odds of a likely name": np.maximum(odds, 0),
+        "odds of a capitalised word": odds * words.capitalised,
+        "lead": np.clip(words.lead("person"), -_LARGEST_LEAD, _LARGEST_LEAD),
+        "several tokens": (words.pieces > 1).astype(np.float32),
+    }
 
 
-def _could_be_name(word: str) -> bool:
+def could_be_name(word: str) -> bool:
     is_initial = len(word) == 1 and word.lower() != word.upper()
     is_filler = is_ordinary(word) or (is_particle(word) and word.islower())
     return not (is_initial or is_filler or any(map(str.isdigit, word)))
 
 
-def _complete(words: Words, scores: Floats, chosen: Choice, index: int, step: int, bonus: float) -> None:
-    """Choose the next word in one direction too, if it is written like this one and is not far short."""
-    other = index + step
-    while 0 <= other < len(scores) and scores[other] == -np.inf and abs(other - index) < 3:
-        other += step  # over an initial or a particle
-    if 0 <= other < len(scores) and words.capitalised[other] == words.capitalised[index]:
-        gap = words.text[words.ends[min(index, other)] : words.starts[max(index, other)]]
-        chosen[other] |= (
-            bool(_JOINT.fullmatch(gap)) and scores[other] + bonus / (2 - words.capitalised[other]) > 0
-        )
+def continuations(words: Words, scores: Floats) -> Iterator[tuple[int, str]]:
+    """Each word that scores no more than zero, but is joined to one of its case that does, and how."""
+    for case, alike in (("capitalised", words.capitalised), ("lower case", ~words.capitalised)):
+        pairs = pairwise(np.flatnonzero(alike & (scores > -np.inf)).tolist())
+        joined = [
+            (left, right)
+            for left, right in pairs
+            if max(scores[left], scores[right]) > 0
+            and _JOINT.fullmatch(words.text, words.ends[left], words.starts[right])
+        ]
+        in_full_name = {index for pair in joined if min(scores[[*pair]]) > 0 for index in pair}
+        for left, right in joined:
+            name, other, side = (left, right, "after") if scores[left] > 0 else (right, left, "before")
+            if scores[other] <= 0:
+                yield other, f"{case} {side} {FULL_NAME if name in in_full_name else 'one name'}"
+
+
+def _scores(words: Words, weights: Mapping[str, float], bias: float) -> Floats:
+    measured = (
+        words.projections[:, 0] + bias + sum(weights[key] * each for key, each in measures(words).items())
+    )
+    scores: Floats = np.full_like(measured, -np.inf)
+    reach = np.where(words.capitalised, _MOST_FROM_TRAITS, _MOST_FROM_TRAITS / 2)
+    for index in np.flatnonzero(measured + reach > 0).tolist():
+        start, end = words.extent(index)
+        if could_be_name(words.text[start:end]):
+            found = traits(words.text, start, end, words.rank)
+            scores[index] = measured[index] + sum(weights[trait] for trait in found)
+    return scores

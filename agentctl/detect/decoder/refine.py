@@ -14,6 +14,7 @@ from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
 from agentctl.detect.rules.places import address_end
 from agentctl.detect.rules.rule import digits, preceded_by
 from agentctl.detect.spans import Span
+from agentctl.detect.vocabulary import common_words
 
 PERSON, ADDRESS = "private_person", "private_address"
 
@@ -31,7 +32,7 @@ _VERSION = re.compile(r"v?\d{1,3}\.\d{1,3}\.\d{1,3}(?:[-+][\w.]+)?")
 _CLOCK = re.compile(r"[T ,]{1,2}\d\d?:\d\d|:\d\d:\d\d")
 _NAME_FOLLOWS = "(?:first|last|given|family) name|surname|pr[eé]nom|mrs?|ms|dr|mme|monsieur"
 _TODAY = "today|current date|knowledge cutoff"
-_SECRET_WORDS = r"(?:api)?key|token|secret|pass(?:word|wd|wort)?|pwd|bearer|auth"
+SECRET_WORDS = r"(?:api)?key|token|secret|pass(?:word|wd|wort)?|pwd|bearer|auth"
 _ADDRESS_GAP = re.compile(r"[.,]?\s{0,3}(?:\d{1,5}[A-Za-z]?,?\s{1,3})?")
 _HOUSE_NUMBER = re.compile(r" \d{1,4}[a-zA-Z]?\b(?![.:]\d)")
 
@@ -96,7 +97,7 @@ def _is_machine_made(text: str, span: Span) -> bool:
     if span.label == "secret" and names_no_secret(text, span.start):
         return True
     if _HASH.fullmatch(value) or _OBJECT_ID.fullmatch(value):
-        return span.label != "secret" or not preceded_by(_SECRET_WORDS, text, span.start, 32)
+        return span.label != "secret" or not preceded_by(SECRET_WORDS, text, span.start, 32)
     return bool(_VERSION.fullmatch(value) or _DIGEST.search(text, max(0, span.start - 100), span.start + 7))
 
 
@@ -122,11 +123,12 @@ def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
 
 
 def other_mentions(text: str, spans: Sequence[Span]) -> Iterator[Span]:
-    """Each further mention of a name in the merged `spans`, whole or by one of its words."""
-    people = (span for span in spans if span.label == PERSON)
+    """Each further mention of a name in the merged `spans`, whole or by an uncommon word of it."""
+    people = (span for span in spans if span.label == PERSON and not span.is_doubtful)
     names = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
     for name in {text[span.start : span.end] for span in people if span.end - span.start <= _LONGEST_NAME}:
-        parts = [word for word in name.split() if is_name_word(word) and not is_particle(word)]
+        words = (word for word in name.split() if is_name_word(word) and not is_particle(word))
+        parts = [word for word in words if word.lower() not in common_words()]
         for form in (name, name.upper(), *parts):
             if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle()):
                 names.add_word(form)

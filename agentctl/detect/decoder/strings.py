@@ -6,13 +6,13 @@ import regex
 
 from agentctl.detect.decoder.software import in_prose
 from agentctl.detect.decoder.words import Words
-from agentctl.detect.rules.field_names import PASSWORDS
+from agentctl.detect.fields.names import PASSWORDS
 from agentctl.detect.rules.network import real_email
 from agentctl.detect.rules.rule import Extent, line_before, preceded_by
 from agentctl.detect.rules.values import is_stand_in, is_wordy
 
 _URL = regex.compile(r"""(?:https?://|www\.)[\w.-]+\w(?P<path>/[^\s"'`<>)\]]*(?<![.,;:!?]))?""")
-_PUBLIC_HOST = regex.compile(
+PUBLIC_HOST = regex.compile(
     r"[/.](?:localhost|docs?|api|github|gitlab|npmjs|pypi|python|nodejs|mozilla|wikipedia|gnu|apache|w3|ietf"
     r"|google|microsoft|anthropic|claude|openai|stackoverflow|readthedocs|debian|json-schema|amazonaws)\b"
 )
@@ -32,7 +32,7 @@ def urls(words: Words, bias: float) -> Iterator[Extent]:
     for found in words.matches(_URL, odds, bias):
         is_likely = found["path"] in (None, "/") or words.mean(odds, *found.span()) > 2
         is_spoken = not line_before(words.text, found.start()) or in_prose(words.text, *found.span())
-        if is_likely and is_spoken and not _PUBLIC_HOST.search(found[0]):
+        if is_likely and is_spoken and not PUBLIC_HOST.search(found[0]):
             yield found.span()
 
 

@@ -6,7 +6,7 @@ import regex
 
 from agentctl.detect.decoder.software import technicality
 from agentctl.detect.rules.names import is_name_word
-from agentctl.detect.vocabulary import JARGON, TOOLS
+from agentctl.detect.vocabulary import JARGON, TOOLS, common_words
 
 Rank = Callable[[str], int | None]
 
@@ -15,6 +15,7 @@ _REACH = 60
 
 CAPITALISED = r"(?:Ma?c|De|Di|Le|La|Van)?\p{Lu}[\p{Ll}\p{M}]{1,30}"
 _CAPITALISED = regex.compile(CAPITALISED)
+_TWO_CAPITALISED = regex.compile(rf"(?: \p{{Ll}})? {CAPITALISED}(?: \p{{Ll}}{{2,3}}){{0,2}} {CAPITALISED}")
 _SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n\f"“•*#|\]-])\s{0,3})""")
 _ARTICLE = regex.compile(
     r"(?i)(?<=\b(?:the|an?|in|der|die|das|de[mns]|eine?[nmrs]?|im|zu[mr]|l[ae]s?|il|het|e[mn]) )"
@@ -46,12 +47,14 @@ _BESIDE_CAPITALISED, _BESIDE_CAPITALS = _neighbour(CAPITALISED), _neighbour(r"\p
 
 
 def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
-    """Keys of `Calibration.traits`."""
+    """Keys of `Calibration.weights`."""
     word = text[start:end]
     if word.lower() == word.upper():
         yield "no case"
         return
     yield from _familiarity(word, rank)
+    if word.lower() in common_words():
+        yield "common in code"
     if word.lower() in TOOLS:
         yield "a tool"
     if _CAPITALISED.fullmatch(word):
@@ -95,5 +98,7 @@ def _of_capitalised(text: str, start: int, end: int) -> Iterator[str]:
     yield "capitalised"
     if _SENTENCE_START.match(text, start):
         yield "starts sentence"
+        if _TWO_CAPITALISED.match(text, end):
+            yield "first of three"
     elif len(_GERMAN.findall(text, max(0, start - _REACH), end + _REACH)) >= 2:
         yield "among German nouns"

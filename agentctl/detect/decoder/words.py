@@ -7,8 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from agentctl.detect.models.network import Floats, Scores
-from agentctl.detect.rules.matcher import unescaped
+from agentctl.detect.models.network import Floats, Scores, Tokens
 from agentctl.detect.rules.rule import Extent
 
 # Scripts that are written without spaces go character by character.
@@ -30,6 +29,7 @@ _TAGS = {
 Choice = NDArray[np.bool_]
 
 _NEVER = 1e-20
+_GAP = 64
 
 
 @cache
@@ -37,11 +37,22 @@ def _membership(labels: Sequence[str]) -> Floats:
     return np.array([[label[2:] in tags.split() for tags in _TAGS.values()] for label in labels], np.float32)
 
 
+def _stretches(tokens: Tokens) -> Iterator[Extent]:
+    """The parts of a text that were read."""
+    if len(tokens.ids):
+        cuts = np.flatnonzero(tokens.starts[1:] - tokens.ends[:-1] > _GAP)
+        starts, ends = tokens.starts[np.r_[0, cuts + 1]], tokens.ends[np.r_[cuts, -1]]
+        yield from zip(starts.tolist(), ends.tolist(), strict=True)
+
+
 class Words:
+    """The words of a text that a model has read, and what it made of each."""
+
     def __init__(self, scores: Scores) -> None:
-        self.text = unescaped(scores.text)
+        self.text = scores.text
         self.rank = scores.rank
-        extents = np.array([word.span() for word in _WORD.finditer(self.text)], np.int64).reshape(-1, 2)
+        found = (word for part in _stretches(scores.tokens) for word in _WORD.finditer(self.text, *part))
+        extents = np.array([word.span() for word in found], np.int64).reshape(-1, 2)
         first = np.searchsorted(scores.tokens.ends, extents[:, 0], side="right")
         last = np.searchsorted(scores.tokens.starts, extents[:, 1])
         known = first < last
@@ -50,9 +61,15 @@ class Words:
 
         ratios = np.exp(np.minimum(scores.logits - scores.logits[:, :1], 40))
         by_token = np.log(np.einsum("tl,lk->tk", ratios, _membership(tuple(scores.labels))) + _NEVER)
-        sums = np.pad(by_token, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64)
-        means = (sums[last[known]] - sums[first[known]]) / (last - first)[known, None]
-        self._odds = dict(zip(_TAGS, means.T.astype(np.float32), strict=True))
+        self.pieces = (last - first)[known]
+        """How many tokens each word has."""
+
+        def by_word(values: Floats) -> Floats:
+            sums = np.pad(values, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64)
+            return np.asarray((sums[last[known]] - sums[first[known]]) / self.pieces[:, None], np.float32)
+
+        self._odds = dict(zip(_TAGS, by_word(by_token).T, strict=True))
+        self.projections = by_word(scores.projections)
 
     def odds(self, *kinds: str) -> Floats:
         """For each word, that it is of one of `kinds`."""

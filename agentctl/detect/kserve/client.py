@@ -7,6 +7,8 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated, Any, NamedTuple
 
 import aiohttp
@@ -15,14 +17,17 @@ import msgspec
 from agentctl.base.http import read_capped, session_for
 from agentctl.detect.kserve.probe import authorization
 from agentctl.detect.models.pins import PRIVACY_FILTER
-from agentctl.detect.spans import Overloaded, Span, TooLarge
+from agentctl.detect.spans import DOUBTFUL, Overloaded, Span, TooLarge
 
 INPUT, OUTPUT = "text", "spans"
 QUEUE_FULL, TOO_LARGE = "queue full", "text too large to vet"
+EXTENSIONS = _PACKED, _LONG_TEXTS = "packed_texts", "long_texts"
+"""What our own service lists in its model's metadata. Any other gets one text in each call."""
 
 _CALLS = 4
 _LONG = 8000
 """Texts with more characters leave one call free, so that they never hold up every short one."""
+_PACKED_CHARACTERS, _PACKED_TEXTS = _LONG, 64
 _RETRY_SECONDS = 0.3
 _MAX_REPLY_BYTES = 32 * 2**20
 
@@ -43,12 +48,14 @@ class _Tensors(msgspec.Struct):
 
     inputs: list[_Tensor] = []
     outputs: list[_Tensor] = []
+    extensions: list[str] = []
 
 
 class _Found(msgspec.Struct):
     start: int
     end: int
     label: Annotated[str, msgspec.Meta(min_length=1, max_length=64)]
+    doubtful: Any = None
 
 
 class _Answer(NamedTuple):
@@ -59,7 +66,17 @@ class _Answer(NamedTuple):
         return self.status == status and reason.encode() in self.body
 
 
+@dataclass(eq=False)
+class _Text:
+    """A text that waits for a call, until another text takes it along in its own."""
+
+    value: str
+    carried_by: asyncio.Task[dict["_Text", list[Span]]] | None = None
+
+
 class KServeDetector:
+    """A model behind the infer route of a KServe v2 service."""
+
     def __init__(
         self,
         infer_url: str,
@@ -78,28 +95,54 @@ class KServeDetector:
         self._discovering = asyncio.Lock()
         self._session: aiohttp.ClientSession | None = None
         self._input: _Tensor | None = None
+        self._extensions: list[str] = []
+        self._waiting: dict[_Text, None] = {}
         self._timed_out_at = self._answered_at = 0.0
         self.fingerprint = f"{infer_url} {PRIVACY_FILTER.fingerprint} {sorted((parameters or {}).items())}"
 
     async def detect(self, text: str) -> list[Span]:
-        arrived = time.monotonic()
-        async with self._long_calls if len(text) > _LONG else nullcontext(), self._calls:
-            # Behind a detector that hangs, each waiting text would otherwise use up a ceiling of its own.
-            if self._answered_at < arrived < self._timed_out_at:
-                raise Overloaded("the detector is not answering")
-            return _spans(await self._call(text), len(text))
+        arrived, own = time.monotonic(), _Text(text)
+        self._waiting[own] = None
+        try:
+            await asyncio.sleep(0)  # so that the texts of one request meet here
+            async with self._long_calls if len(text) > _LONG else nullcontext(), self._calls:
+                if not own.carried_by:
+                    # Behind a detector that hangs, each waiting text would otherwise wait out a ceiling.
+                    if self._answered_at < arrived < self._timed_out_at:
+                        raise Overloaded("the detector is not answering")
+                    return await self._lead(own)
+        finally:
+            self._waiting.pop(own, None)
+        return (await asyncio.shield(own.carried_by))[own]
 
     async def aclose(self) -> None:
         if self._session:
             await self._session.close()
 
-    async def _call(self, text: str) -> bytes:
+    async def _lead(self, own: _Text) -> list[Span]:
+        """Make a call. If it carries other callers' texts too, it goes on when this caller gives up."""
+        pack, room = [own], _PACKED_CHARACTERS - len(own.value)
+        del self._waiting[own]
+        for other in islice(self._waiting, _PACKED_TEXTS - 1) if _PACKED in self._extensions else ():
+            if len(other.value) <= room:
+                pack.append(other)
+                room -= len(other.value)
+        if len(pack) == 1:
+            return (await self._call(pack))[own]
+        call = asyncio.create_task(self._call(pack))
+        for other in pack[1:]:
+            other.carried_by = call
+            del self._waiting[other]
+        return (await asyncio.shield(call))[own]
+
+    async def _call(self, pack: list[_Text]) -> dict[_Text, list[Span]]:
+        texts = [each.value for each in pack]
         try:
             async with asyncio.timeout(self._ceiling_s):
-                answer = await self._infer(text)
+                answer = await self._infer(texts)
                 if answer.refuses(503, QUEUE_FULL):
                     await asyncio.sleep(_RETRY_SECONDS)
-                    answer = await self._infer(text)
+                    answer = await self._infer(texts)
         except TimeoutError:
             self._timed_out_at = time.monotonic()
             raise Overloaded(f"the detector gave no answer in {self._ceiling_s:g} s") from None
@@ -107,20 +150,21 @@ class KServeDetector:
         if answer.refuses(413, TOO_LARGE):
             raise TooLarge("the text is too large for the detector")
         if answer.status != 200:
-            self._input = None  # the model may have been replaced by one with other names
+            self._input, self._extensions = None, []  # the model may have been replaced by another
             raise Overloaded(f"the detector answered with status {answer.status}")
-        return answer.body
+        return dict(zip(pack, _read(answer.body, texts), strict=True))
 
-    async def _infer(self, text: str) -> _Answer:
+    async def _infer(self, texts: list[str]) -> _Answer:
         wanted = await self._discover()
-        data = [text.encode(errors="replace").decode()]  # a lone surrogate becomes "?", and offsets hold
         tensor = {
             "name": wanted.name,
             "datatype": "BYTES",
-            "shape": [1] * (len(wanted.shape) or 1),
-            "data": data,
+            "shape": [len(texts), *[1] * (len(wanted.shape) - 1)],
+            # A lone surrogate becomes "?", and offsets hold.
+            "data": [text.encode(errors="replace").decode() for text in texts],
         }
-        return await self._send("POST", self._url, {"inputs": [tensor], "parameters": self._parameters})
+        parameters = self._parameters | ({_LONG_TEXTS: True} if _LONG_TEXTS in self._extensions else {})
+        return await self._send("POST", self._url, {"inputs": [tensor], "parameters": parameters})
 
     async def _discover(self) -> _Tensor:
         """The input that the model's metadata names; ours, if it publishes none."""
@@ -129,7 +173,8 @@ class KServeDetector:
                 return self._input
             answer = await self._send("GET", self._url.removesuffix("/infer"))
             try:
-                found = _pick(msgspec.json.decode(answer.body, type=_Tensors).inputs, INPUT)
+                metadata = msgspec.json.decode(answer.body, type=_Tensors)
+                found, self._extensions = _pick(metadata.inputs, INPUT), metadata.extensions
             except (ValueError, RecursionError):
                 found = _Tensor(INPUT)
             self._input = found
@@ -163,13 +208,17 @@ def _pick(tensors: list[_Tensor], name: str) -> _Tensor:
     return min(strings, key=lambda tensor: tensor.name != name)
 
 
-def _spans(body: bytes, length: int) -> list[Span]:
+def _read(body: bytes, texts: list[str]) -> list[list[Span]]:
     try:
         data = _pick(msgspec.json.decode(body, type=_Tensors).outputs, OUTPUT).data
-        [array] = [item for row in data for item in ([row] if isinstance(row, str) else row)]
-        found = msgspec.json.decode(array, type=list[_Found])
+        arrays = (item for row in data for item in ([row] if isinstance(row, str) else row))
+        found = (msgspec.json.decode(array, type=list[_Found]) for array in arrays)
+        return [_spans(each, len(text)) for each, text in zip(found, texts, strict=True)]
     except (ValueError, RecursionError):
         raise Overloaded("the detector's answer cannot be read") from None
+
+
+def _spans(found: list[_Found], length: int) -> list[Span]:
     if not all(0 <= item.start <= item.end <= length for item in found):
         raise Overloaded("the detector gave a span outside the text")
     spans: list[Span] = []
@@ -177,5 +226,6 @@ def _spans(body: bytes, length: int) -> list[Span]:
         if spans and item.start < spans[-1].end:
             spans[-1] = spans[-1]._replace(end=max(spans[-1].end, item.end))
         elif item.start < item.end:
-            spans.append(Span(item.start, item.end, re.sub(r"\W", "_", item.label, flags=re.ASCII)))
+            label = re.sub(r"\W", "_", item.label, flags=re.ASCII)
+            spans.append(Span(item.start, item.end, label, rule=DOUBTFUL if item.doubtful is True else ""))
     return spans

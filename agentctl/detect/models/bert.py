@@ -10,7 +10,7 @@ import numpy as np
 import regex
 import tokenizers
 
-from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, open_session, read_labels
+from agentctl.detect.models.network import Floats, Ints, Spread, Tokens, normalised, open_session, read_labels
 from agentctl.detect.spans import TooLarge
 
 GRAPH = "model.onnx"
@@ -21,11 +21,15 @@ _WORD = regex.compile(rf"[^\s{_ALONE}]{{1,1000}}|\S")
 
 
 class Rampart:
+    """The network of `--local-js`. It is too small to gain from skipping layers."""
+
     window = 128
     """A quarter of what the model takes: it finds fewer names in longer rows."""
     context = 16
+    width = 384
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, readout: Floats) -> None:
+        self._readout = readout
         self.labels = read_labels(folder)
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._frame = np.array([self._tokenizer.token_to_id(token) for token in ("[CLS]", "[SEP]")], np.int32)
@@ -53,6 +57,9 @@ class Rampart:
     def rank(self, word: str) -> int | None:
         return self._tokenizer.token_to_id(word.encode(errors="replace").decode())
 
-    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
-        framed = (np.insert(self._frame, 1, row) for row in rows)
-        return np.concatenate([self._session.run(None, {"ids": ids})[0][1:-1] for ids in framed])
+    def forward(self, rows: Sequence[Ints], spread: Spread, floors: Sequence[float]) -> Floats:
+        return np.concatenate([self._read(row) for row in rows])
+
+    def _read(self, row: Ints) -> Floats:
+        logits, states = self._session.run(None, {"ids": np.insert(self._frame, 1, row)})
+        return np.hstack([logits, np.einsum("tw,wr->tr", normalised(states), self._readout)])[1:-1]

@@ -33,12 +33,11 @@ class _Bert:
         self._graph = Graph(data, ids=INT32)
 
     def save(self, path: Path) -> None:
-        graph, stream = self._graph, self._embed()
+        graph, streams = self._graph, [self._embed()]
         for number in range(_LAYERS):
-            stream = self._layer(stream, f"bert.encoder.layer.{number}")
-        graph.save(
-            path, graph.op("Gemm", stream, self._weight("classifier"), self._tensors["classifier.bias"])
-        )
+            streams.append(self._layer(streams[-1], f"bert.encoder.layer.{number}"))
+        logits = graph.op("Gemm", streams[-1], self._weight("classifier"), self._tensors["classifier.bias"])
+        graph.save(path, logits, streams[_LAYERS // 2])
 
     def _embed(self) -> str:
         graph = self._graph

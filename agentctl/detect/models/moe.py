@@ -19,11 +19,13 @@ from agentctl.detect.models.network import (
     Ints,
     Spread,
     Tokens,
+    normalised,
     open_session,
     read_labels,
     shrinking_run,
 )
 
+_FIRST_HALF = layout.LAYERS // 2
 Feed = dict[str, NDArray[Any]]
 
 
@@ -70,10 +72,15 @@ class _Layer:
 
 
 class PrivacyFilter:
+    """The network of `--local`. Tokens that look harmless halfway up skip the other half."""
+
     window = 1280
     context = 48
+    width = WIDTH
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, readout: Floats, estimator: Floats) -> None:
+        """`estimator` gives the logits from the state halfway up. Its last row is the bias."""
+        self._readout, self._estimator = readout, estimator
         self.labels = read_labels(folder)
         self._tokenizer = BytePairs(folder / layout.VOCABULARY)
         self._embeddings = (folder / layout.EMBEDDINGS).open("rb", buffering=0)
@@ -86,13 +93,22 @@ class PrivacyFilter:
     def rank(self, word: str) -> int | None:
         return self._tokenizer.rank(word)
 
-    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
-        band = band_inputs([len(row) for row in rows])
-        stream = self._embed(np.concatenate(rows))
-        for layer in self._layers:
+    def forward(self, rows: Sequence[Ints], spread: Spread, floors: Sequence[float]) -> Floats:
+        row_of = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+        stream = self._through(self._layers[:_FIRST_HALF], self._embed(np.concatenate(rows)), row_of, spread)
+        states = normalised(stream)
+        logits = np.einsum("tw,wl->tl", states, self._estimator[:-1]) + self._estimator[-1]
+        odds = np.logaddexp.reduce(logits[:, 1:], axis=1) - logits[:, 0]
+        if (going_on := _with_neighbours(odds > np.array(floors)[row_of], row_of)).any():
+            stream = self._through(self._layers[_FIRST_HALF:], stream[going_on], row_of[going_on], spread)
+            [logits[going_on]] = self._head.run(None, {"stream": stream})
+        return np.hstack([logits, np.einsum("tw,wr->tr", states, self._readout)])
+
+    def _through(self, layers: list[_Layer], stream: Floats, row_of: NDArray[Any], spread: Spread) -> Floats:
+        band = band_inputs(np.unique_counts(row_of).counts.tolist())
+        for layer in layers:
             [stream] = self._mix.run(None, layer.run(stream, band, spread))
-        logits: Floats = self._head.run(None, {"stream": stream})[0]
-        return logits
+        return stream
 
     def release_buffers(self) -> None:
         self._head.run(None, {"stream": np.zeros((1, WIDTH), np.float32)}, shrinking_run())
@@ -105,3 +121,11 @@ class PrivacyFilter:
             os.pread(self._embeddings.fileno(), size, size * token) for token in distinct.tolist()
         )
         return widen(data).reshape(-1, WIDTH)[places]
+
+
+def _with_neighbours(chosen: NDArray[np.bool_], row_of: NDArray[Any]) -> NDArray[np.bool_]:
+    """Without the token on each side, the logits of the chosen ones stray twice as far."""
+    joined, widened = row_of[1:] == row_of[:-1], chosen.copy()
+    widened[1:] |= chosen[:-1] & joined
+    widened[:-1] |= chosen[1:] & joined
+    return widened

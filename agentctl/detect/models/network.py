@@ -25,16 +25,20 @@ class Tokens(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """A network's raw answer: one row of `logits` for each token, one column for each label."""
+    """A network's raw answer for one text, with a row of `logits` and of `projections` for each token."""
 
     text: str
     tokens: Tokens
     labels: Sequence[str]
     logits: Floats
+    projections: Floats
+    """The hidden state halfway up the network, times its readout."""
     rank: Callable[[str], int | None]
 
 
 class Network(Protocol):
+    """A token classifier and its tokenizer."""
+
     labels: Sequence[str]
     window: int
     """The most tokens in one row, and in one pass."""
@@ -47,8 +51,17 @@ class Network(Protocol):
     def rank(self, word: str) -> int | None:
         """The word's place in the vocabulary, where common words come first, if it is a single token."""
 
-    def forward(self, rows: Sequence[Ints], spread: Spread) -> Floats:
-        """The logits of all the rows' tokens, in order. Rows do not affect one another."""
+    def forward(self, rows: Sequence[Ints], spread: Spread, floors: Sequence[float]) -> Floats:
+        """The logits, then the projections, of all the rows' tokens. Rows do not affect one another.
+
+        A token whose log-odds of being personal look lower than its row's floor may skip the last layers.
+        """
+
+
+def normalised(states: Floats) -> Floats:
+    """Each row with a root mean square of one, as a readout takes it."""
+    scaled: Floats = states / np.sqrt(np.square(states).mean(axis=1, keepdims=True))
+    return scaled
 
 
 def read_labels(folder: Path) -> Sequence[str]:

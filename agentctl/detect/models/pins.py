@@ -15,6 +15,8 @@ def sha256_of(path: Path) -> str:
 
 
 class Pin(NamedTuple):
+    """One file of a checkpoint, and its SHA-256."""
+
     file: str
     sha256: str
     part: tuple[str, ...] = ()
@@ -35,6 +37,8 @@ class Pin(NamedTuple):
 
 
 class Model(NamedTuple):
+    """A built-in model: where its checkpoint comes from, and what compiling it takes."""
+
     name: str
     repository: str
     revision: str
@@ -53,6 +57,10 @@ class Model(NamedTuple):
     def fingerprint(self) -> str:
         """Changes with anything that turns this model's input into spans."""
         return f"{self.build}-{revision()}"
+
+    def fitted(self, part: str) -> Path:
+        """A file that `python -m fitting` makes for this model."""
+        return Path(__file__).parents[1] / "fitted" / f"{self.name}-{part}"
 
     def folder(self, paths: Paths) -> Path:
         return paths.local_js_weights if self is RAMPART else paths.local_weights
@@ -84,7 +92,7 @@ RAMPART = Model(
         ),
         Pin("onnx/model_q4.onnx", "9f27d24949b0581701071ea5ef522d77ccd3f50c525cc91eac4d265b0fc2afe5"),
     ),
-    layout=2,
+    layout=3,
     download_bytes=16_000_000,
     compiled_bytes=21_000_000,
 )

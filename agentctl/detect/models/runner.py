@@ -22,7 +22,8 @@ from agentctl.detect.models.windows import Window, chunks, on_words, stretches, 
 _CACHE_BYTES = 12_000_000
 
 
-def load_network(model: Model, folder: Path) -> Network:
+def load_network(model: Model, folder: Path, readout: Floats | None = None) -> Network:
+    """The `readout` is by default the fitted one, whose one column says how like a name a token is."""
     state = manifest.verify(model, folder)
     if not state.ready:
         raise AgentctlError(
@@ -30,20 +31,23 @@ def load_network(model: Model, folder: Path) -> Network:
             cause=state.reason,
             next_step="run `agentctl apply`, or with no ledger `agentctl detector fetch`",
         )
+    readout = np.load(model.fitted("readout.npy")) if readout is None else readout
     if model is RAMPART:
         from agentctl.detect.models.bert import Rampart
 
-        return Rampart(folder)
+        return Rampart(folder, readout)
     from agentctl.detect.models.moe import PrivacyFilter
 
-    return PrivacyFilter(folder)
+    return PrivacyFilter(folder, readout, np.load(model.fitted("estimator.npy")))
 
 
 class Runner:
+    """Runs one network on texts, in windows, and remembers recent results."""
+
     def __init__(self, network: Network, tuning: Tuning | None = None) -> None:
         tuning = tuning or Tuning()
         self.network = network
-        self._lanes = tuning.lanes
+        self._passes = tuning.passes_of_a_call
         self._scheduler = Scheduler(network, tuning)
         self._cache = LogitCache(_CACHE_BYTES)
 
@@ -56,14 +60,18 @@ class Runner:
         return found
 
     async def score(
-        self, texts: Sequence[str], tokens: Sequence[Tokens] | None = None, scope: str = ""
+        self,
+        texts: Sequence[str],
+        tokens: Sequence[Tokens] | None = None,
+        scope: str = "",
+        floor: float = -math.inf,
     ) -> list[Scores]:
-        """Callers with the same `scope` share cached chunks."""
+        """Callers with the same `scope` share cached chunks. `floor` is as in `Network.forward`."""
 
         def prepare() -> tuple[list[_Text], list[Row]]:
             pairs = zip(texts, tokens or self.tokenize(texts), strict=True)
-            jobs = [_Text(*pair, self.network, self._cache, scope) for pair in pairs]
-            return jobs, [row for job in jobs for row in job.rows(self._lanes)]
+            jobs = [_Text(*pair, self.network, self._cache, f"{scope} {floor}") for pair in pairs]
+            return jobs, [row for job in jobs for row in job.rows(self._passes, floor)]
 
         jobs, rows = await asyncio.to_thread(prepare)
         await self._scheduler.run(rows)
@@ -87,22 +95,24 @@ class _Text:
             else:
                 self._parts.append((chunk.start, logits))
 
-    def rows(self, lanes: int) -> list[Row]:
+    def rows(self, passes: int, floor: float) -> list[Row]:
         ids, size, context = self._tokens.ids, self._network.window, self._network.context
         planned = (
             on_words(window, self._starts_word)
             for stretch in stretches((chunk for chunk, _ in self._missing), 2 * context)
-            for window in windows(stretch, len(ids), size, context, lanes)
+            for window in windows(stretch, len(ids), size, context, passes)
         )
-        return [Row(ids[w.read.start : w.read.stop], partial(self._keep, w)) for w in planned]
+        return [Row(ids[w.read.start : w.read.stop], floor, partial(self._keep, w)) for w in planned]
 
     def finish(self) -> Scores:
         labels = self._network.labels
-        logits = np.empty((len(self._tokens.ids), len(labels)), np.float16)
+        width = self._parts[0][1].shape[1] if self._parts else len(labels) + 1
+        whole = np.empty((len(self._tokens.ids), width), np.float16)
         for start, part in self._parts:
-            logits[start : start + len(part)] = part
-        self._remember(0, logits)
-        return Scores(self._text, self._tokens, labels, logits.astype(np.float32), self._network.rank)
+            whole[start : start + len(part)] = part
+        self._remember(0, whole)
+        logits, projections = np.hsplit(whole.astype(np.float32), [len(labels)])
+        return Scores(self._text, self._tokens, labels, logits, projections, self._network.rank)
 
     def _keep(self, window: Window, logits: Floats) -> None:
         skip = window.kept.start - window.read.start

@@ -17,12 +17,16 @@ from agentctl.detect.models.network import Floats, Ints, Network
 from agentctl.detect.models.tuning import Tuning
 
 _SHORT = 256
-"""A call of at most this many tokens need not wait for a long pass to end: one more lane is kept for it."""
+"""A call of at most this many tokens need not wait for a long pass to end: one more pass is kept for it."""
 _TOKENS_PER_SECOND = 2000
 
 
 class Row(NamedTuple):
+    """Tokens that the network reads together."""
+
     ids: Ints
+    floor: float
+    """See `Network.forward`."""
     deliver: Callable[[Floats], None]
     """Receives the row's logits, on a worker thread."""
 
@@ -38,7 +42,10 @@ class _Call:
 
 
 class Scheduler:
-    """Its state belongs to the event loop; only `_forward` and `_spread` run on other threads."""
+    """Packs callers' rows into passes of one network.
+
+    Its state belongs to the event loop; only `_forward` and `_spread` run on other threads.
+    """
 
     def __init__(self, network: Network, tuning: Tuning) -> None:
         self._network, self._tuning = network, tuning
@@ -74,7 +81,11 @@ class Scheduler:
     def _ready(self) -> list[_Call]:
         """The calls that may share the next pass, most urgent first."""
         full = self._running == self._tuning.sessions
-        waiting = (c for c in self._calls if c.rows and c.running < self._tuning.lanes and not c.done.done())
+        waiting = (
+            c
+            for c in self._calls
+            if c.rows and c.running < self._tuning.passes_of_a_call and not c.done.done()
+        )
         calls = sorted((call for call in waiting if call.short or not full), key=lambda call: call.due)
         return [call for call in calls if call.short] if calls and calls[0].short else calls[:1]
 
@@ -105,7 +116,7 @@ class Scheduler:
         self._dispatch()
 
     def _forward(self, rows: list[Row]) -> None:
-        logits = self._network.forward([row.ids for row in rows], self._spread)
+        logits = self._network.forward([row.ids for row in rows], self._spread, [row.floor for row in rows])
         edges = np.cumsum([len(row.ids) for row in rows[:-1]], dtype=int)
         for row, part in zip(rows, np.split(logits, edges), strict=True):
             row.deliver(part)

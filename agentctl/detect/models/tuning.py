@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
+    """The numbers of passes, threads and rows that the `PII_LOCAL_*` variables set."""
+
     sessions: int = 2
     """Forward passes in flight. They share one copy of the weights."""
     threads: int = 2
@@ -14,5 +16,5 @@ class Tuning(NamedTuple):
     """Passes of one call that may run at once; at most, and by default, `sessions`."""
 
     @property
-    def lanes(self) -> int:
+    def passes_of_a_call(self) -> int:
         return min(self.call_passes or self.sessions, self.sessions)

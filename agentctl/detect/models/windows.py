@@ -16,6 +16,8 @@ _LONGEST = 6 * _SPACING
 
 
 class Window(NamedTuple):
+    """The part of a text that makes one row."""
+
     read: range
     """The tokens that the network sees."""
     kept: range
@@ -46,10 +48,10 @@ def stretches(wanted: Iterable[range], gap: int) -> list[range]:
     return joined
 
 
-def windows(stretch: range, total: int, size: int, context: int, lanes: int) -> Iterator[Window]:
-    """Equal windows of at most `size` tokens that keep `stretch`, and share evenly among `lanes`."""
+def windows(stretch: range, total: int, size: int, context: int, passes: int) -> Iterator[Window]:
+    """Equal windows of at most `size` tokens that keep `stretch`, and share evenly among `passes`."""
     whole = _widen(stretch, context, total)
-    count = 1 if len(whole) <= size else lanes * math.ceil(len(stretch) / (size - 2 * context) / lanes)
+    count = 1 if len(whole) <= size else passes * math.ceil(len(stretch) / (size - 2 * context) / passes)
     edges = (stretch.start + len(stretch) * index // count for index in range(count + 1))
     for start, end in pairwise(edges):
         if start < end:

@@ -48,6 +48,10 @@ def in_turn(jobs):
         job()
 
 
+def logits(network, rows, floor=-math.inf):
+    return network.forward(rows, in_turn, [floor] * len(rows))[:, : len(network.labels)]
+
+
 @given(ANY_TEXT)
 def test_byte_pairs_cover_every_character_in_order(byte_pairs, text):
     tokens = byte_pairs.tokenize(text, math.inf)
@@ -83,21 +87,33 @@ def test_rampart_agrees_with_its_published_graph(rampart):
     ids = np.array([rampart._tokenizer.encode(MIXED + LICENCE[:1500]).ids])
     feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
     theirs = published.run(None, feed)[0][0, 1:-1]
-    ours = rampart.forward([ids[0, 1:-1].astype(np.int32)], in_turn)
+    ours = logits(rampart, [ids[0, 1:-1].astype(np.int32)])
     assert np.abs(ours - theirs).mean() < 0.15
 
 
 def test_privacy_filter_agrees_with_transformers(privacy_filter):
     reference = json.loads(Path(__file__).with_name("transformers_labels.json").read_bytes())
     ids = privacy_filter.tokenize("\n".join(reference["lines"] * 2), math.inf).ids
-    labels = privacy_filter.forward([ids], in_turn).argmax(axis=1)
+    labels = logits(privacy_filter, [ids]).argmax(axis=1)
     assert (labels == np.array(reference["labels"].split(), int)).mean() >= 0.99
 
 
-def test_packed_rows_do_not_affect_one_another(privacy_filter):
+@pytest.mark.parametrize("floor", [-math.inf, -14])
+def test_packed_rows_do_not_affect_one_another(privacy_filter, floor):
     rows = [privacy_filter.tokenize(text, math.inf).ids for text in ("Ask Mira", LICENCE[:1800], MIXED)]
-    alone = np.concatenate([privacy_filter.forward([row], in_turn) for row in rows])
-    assert np.array_equal(privacy_filter.forward(rows, in_turn), alone)
+    alone = np.concatenate([logits(privacy_filter, [row], floor) for row in rows])
+    assert np.array_equal(logits(privacy_filter, rows, floor), alone)
+
+
+def test_harmless_tokens_skip_the_last_layers_and_a_name_does_not(privacy_filter):
+    text = "The build finished and every check has passed, so please tell Mira Tolland about it."
+    tokens = privacy_filter.tokenize(text, math.inf)
+    whole, early, estimated = (
+        logits(privacy_filter, [tokens.ids], floor) for floor in (-math.inf, -14, math.inf)
+    )
+    skipped, in_name = (early == estimated).all(axis=1), whole.argmax(axis=1) != 0
+    assert skipped.mean() > 0.4 and in_name.any() and not skipped[in_name].any()
+    assert np.array_equal(early.argmax(axis=1), whole.argmax(axis=1))
 
 
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=3))

@@ -118,7 +118,7 @@ async def test_a_cancelled_call_runs_no_more_windows_and_keeps_those_done(networ
 async def test_a_failed_pass_fails_its_call_and_no_other(network, monkeypatch):
     runner = Runner(network)
     with monkeypatch.context() as patch:
-        patch.setattr(network, "forward", lambda rows, spread: 1 / 0)
+        patch.setattr(network, "forward", lambda rows, spread, floors: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             await runner.score([text(4000)])
     assert len((await runner.score([text(4000)]))[0].logits) == 4000

@@ -1,0 +1,1 @@
+"""Fits the decoder: `python -m fitting`."""

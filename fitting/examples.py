@@ -1,0 +1,165 @@
+"""The labelled texts that the decoder is fitted on. None of them is among the scored records."""
+
+import json
+import random
+import re
+import subprocess
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from agentctl.detect.decoder.excerpt import Excerpt
+from agentctl.detect.vocabulary import TOOLS, TOOLS_OR_PEOPLE, common_words
+from benchmarks.corpus import FITTED, credits_in, source_files, unpacked
+from benchmarks.report import peer_python
+from benchmarks.scores import read_sets
+
+_HERE = Path(__file__).parent
+_COPIES = 4
+_FILES_OF_A_PACKAGE = 14
+_TRANSLATED = ("de", "fr", "es", "it", "nl", "pt", "pl", "tr", "sv", "ru", "ja", "ko", "zh_Hans", "ar")
+_MESSAGES_OF_A_LANGUAGE = 60
+_PLANTED, _LINES_AROUND = 260, 3
+_FULL_NAME = regex.compile(r"(?=\b(\p{Lu}\p{Ll}+)(?: \p{Lu}\.?)? (\p{Lu}\p{Ll}+)\b)")
+_LABELS = {
+    **dict.fromkeys(("name", "first", "last", "lower", "lowerlast", "upper"), "person"),
+    **{slot: slot for slot in ("date", "phone", "email", "url", "account", "secret")},
+    "street": "address",
+}
+"""The slots that are personal."""
+_RESPELT = {
+    "lower": ("first", str.lower),
+    "lowerlast": ("last", str.lower),
+    "upper": ("name", str.upper),
+    "lowertool": ("tool", str.lower),
+}
+
+
+class Example(NamedTuple):
+    """A text and its labelled spans. A span labelled `neutral` teaches nothing."""
+
+    source: str
+    group: str
+    """Examples that resemble one another share a group, and so a fold."""
+    text: str
+    spans: list[dict]
+
+
+def public_records(folder):
+    return [Example(record.set, record.text, record.text, record.spans) for record in read_sets(folder)]
+
+
+def _maybe_names(code):
+    """Nothing in code is personal, but for the lines that give credit and what looks like a full name."""
+    pairs = (
+        pair for pair in _FULL_NAME.finditer(code) if common_words().isdisjoint(map(str.lower, pair.groups()))
+    )
+    unknown = [*credits_in(code), *((pair.start(1), pair.end(2)) for pair in pairs)]
+    return [{"start": start, "end": end, "label": "neutral"} for start, end in unknown]
+
+
+def source_code():
+    files = source_files(FITTED, _FILES_OF_A_PACKAGE)
+    return [Example("code", name.partition("/")[0], text, _maybe_names(text)) for name, text in files]
+
+
+def planted_in(code, templates):
+    """Names between lines of real code. Without them the fit would learn that code holds no names."""
+    draw, examples = random.Random(0), []
+    named = [
+        each for each in templates if each.text.isascii() and any(s["label"] == "person" for s in each.spans)
+    ]
+    lines = [
+        line for file in code for line in Excerpt(file.text, 0).text.split("\n") if not _maybe_names(line)
+    ]
+    for planted in draw.sample(named, _PLANTED):
+        at = draw.randrange(_LINES_AROUND, len(lines) - _LINES_AROUND)
+        before = "\n".join(
+            [*lines[at - _LINES_AROUND : at], draw.choice(("# ", "// ", "* ", "", 'note = "'))]
+        )
+        text = "\n".join([before + planted.text, *lines[at : at + _LINES_AROUND]])
+        spans = [
+            s | {"start": s["start"] + len(before), "end": s["end"] + len(before)} for s in planted.spans
+        ]
+        examples.append(Example("names in code", planted.group, text, spans))
+    return examples
+
+
+def translated_messages():
+    """Django's own messages: ordinary words of other languages, many of them capitalised."""
+    home, examples = unpacked("pypi", FITTED["pypi"].split()[0]), []
+    for language in _TRANSLATED:
+        files = sorted(home.glob(f"**/locale/{language}/LC_MESSAGES/django.po"))
+        messages = {
+            m for file in files for m in re.findall(r'(?m)^msgstr "([^%\\<]{4,80})"$', file.read_text())
+        }
+        chosen = random.Random(language).sample(sorted(messages), _MESSAGES_OF_A_LANGUAGE)
+        examples += [Example("messages", text, text, []) for text in chosen]
+    return examples
+
+
+def with_other_names(records):
+    """A copy of each record that names someone, with invented names in their place."""
+    examples, draw = [], random.Random(0)
+    for record in records:
+        text, spans, copied = "", [], 0
+        for span in sorted(record.spans, key=lambda span: span["start"]):
+            value = record.text[span["start"] : span["end"]]
+            if span["label"] == "person" and value.istitle():
+                value = draw.choice(invented_values()["en"])["name" if " " in value else "last"]
+            text += record.text[copied : span["start"]] + value
+            spans.append({"start": len(text) - len(value), "end": len(text), "label": span["label"]})
+            copied = span["end"]
+        if (text := text + record.text[copied:]) != record.text:
+            examples.append(Example("other names", record.group, text, spans))
+    return examples
+
+
+def _templates():
+    language = ""
+    for line in (_HERE / "templates.txt").read_text().splitlines():
+        if heading := re.fullmatch(r"## (\w\w)", line):
+            language = heading[1]
+        elif line and not line.startswith("## "):
+            yield language, line.replace("⏎", "\n").replace("⇥", "\t")
+
+
+@cache
+def invented_values():
+    """For each language, rows of Faker's values by slot."""
+    languages = sorted({language for language, _ in _templates()})
+    python = peer_python("faker", "faker==40.83.0")
+    return json.loads(subprocess.check_output([python, "-P", _HERE / "faker_values.py", *languages]))
+
+
+def _lookalikes():
+    lines = (line for line in (_HERE / "lookalikes.txt").read_text().splitlines() if line[:2] != "##")
+    found = {slot: words.split(", ") for slot, _, words in (line.partition(": ") for line in lines)}
+    found["tool"] += sorted(word.title() for word in TOOLS | TOOLS_OR_PEOPLE)
+    return found
+
+
+def filled_templates():
+    lookalikes, examples = _lookalikes(), []
+    for language, template in _templates():
+        draw = random.Random(template)
+        for _ in range(_COPIES if "«" in template else 1):
+            text, spans = "", []
+            for before, slot in re.findall(r"([^«]*)(?:«(\w+)»)?", template):
+                text += before
+                if slot:
+                    kind, respell = _RESPELT.get(slot, (slot, str))
+                    values = lookalikes.get(kind) or [row[kind] for row in invented_values()[language]]
+                    start, text = len(text), text + respell(draw.choice(values))
+                    if slot in _LABELS:
+                        spans.append({"start": start, "end": len(text), "label": _LABELS[slot]})
+            examples.append(Example("templates", template, text, spans))
+    return examples
+
+
+def all_examples(folder):
+    records, templates, code = public_records(folder), filled_templates(), source_code()
+    derived = [*with_other_names(records), *planted_in(code, templates)]
+    return [*records, *templates, *code, *translated_messages(), *derived]
