@@ -23,7 +23,7 @@ from agentctl.ledger.schema.providers import BUILT_IN, Provider
 from agentctl.posture import channel
 from agentctl.posture.claims import static_posture
 from agentctl.posture.tiers import Posture, badge
-from agentctl.redact import outbound
+from agentctl.redact import outbound, records_lock
 from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.session_files import checked_session
@@ -122,7 +122,7 @@ async def open_session(name: str | None = None, *, hooks: Hooks | None = None) -
         hooks.tell(name, note)
     model = await own_model(preferences.policy.pii_filter, paths, os.environ)
     async with aclosing(open_pipeline(preferences.policy, paths, os.environ, model=model)) as detector:
-        with closing(Sessions(paths.user_records)) as sessions:
+        with records_lock.share(paths.user_records), closing(Sessions(paths.user_records)) as sessions:
             sessions.expire()
             yield Session(
                 GuardSession(GuardContext(preferences, hooks, paths.user_records), sessions.get(name)),

@@ -5,7 +5,7 @@ import fcntl
 import logging
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -28,6 +28,7 @@ from agentctl.ledger.applied import AgentSpec, load_agent, load_policy
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY
 from agentctl.posture import coverage
 from agentctl.redact.session import Session
+from agentctl.runtimes.registry import RUNTIMES
 from agentctl.stack.setup import RunContext, open_stack, warn_if_unreachable
 
 DRAIN_SECONDS = 60
@@ -103,7 +104,17 @@ async def _serve_until_stopped(
     loop.add_signal_handler(signal.SIGQUIT, orders.stop_within, 0)  # `agent stop` waits for no turn
     while not orders.stop:
         orders.close.clear()
+        _expire_transcripts(spec, context, in_use=())
         await _serve(spec, context, upstream(), orders)
+
+
+def _expire_transcripts(spec: AgentSpec, context: RunContext, in_use: Collection[str]) -> None:
+    home, days = context.paths.agent_home(spec.name), context.policy.retention.transcripts_days
+    try:
+        for runtime in RUNTIMES.values():
+            runtime.transcripts.expire(home, days, in_use)
+    except OSError as error:
+        _log.warning("old transcripts could not be deleted: %s", error)
 
 
 async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream, orders: _Orders) -> None:
@@ -132,6 +143,7 @@ async def _serve(spec: AgentSpec, context: RunContext, upstream: Upstream, order
                 with suppress(TimeoutError):
                     await asyncio.wait_for(orders.close.wait(), _TIDY_SECONDS)
                 await conversations.retire()
+                _expire_transcripts(spec, context, conversations.names)
             await conversations.close(orders.patience)
 
 

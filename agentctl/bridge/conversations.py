@@ -20,7 +20,8 @@ MAIN = "main"
 MAX_RUNTIMES = 8
 """Turns in further sessions wait. To make room, an idle runtime ends; its session resumes from disk."""
 MAX_TURNS = 256
-IDLE_SECONDS = 3600
+IDLE_SECONDS, MAIN_IDLE_SECONDS = 3600, 24 * 3600
+"""After this an idle runtime ends. The main one too, or its transcript could never expire."""
 ABORT_SECONDS = 10
 """A runtime that has not ended an aborted turn by then is ended itself."""
 _STOPPED = "the agent stopped before this turn began"
@@ -33,7 +34,7 @@ class _Conversation:
     turns: list[Turn] = field(default_factory=list)
     """Running or waiting."""
     current: Turn | None = None
-    used: float = 0
+    used: float = field(default_factory=time.monotonic)
 
 
 class Conversations:
@@ -51,6 +52,11 @@ class Conversations:
         """Start the main session's runtime, which shows that the agent can work."""
         self._starter = starter
         await self._child(MAIN, self._all.setdefault(MAIN, _Conversation()))
+
+    @property
+    def names(self) -> list[str]:
+        """The sessions that have a runtime or a turn."""
+        return list(self._all)
 
     @property
     def busy(self) -> list[str]:
@@ -183,7 +189,7 @@ class Conversations:
         return sum(1 for other in self._all.values() if other is not one and other.turns and other.running)
 
     async def retire(self, keep: int = MAX_RUNTIMES) -> None:
-        """End the idle runtimes beyond the `keep` newest, and those but the main one that are long idle."""
+        """End the idle runtimes beyond the `keep` newest, and those that are long idle."""
         idle = sorted(
             (name for name, c in self._all.items() if not c.turns), key=lambda n: -self._all[n].used
         )
@@ -191,7 +197,8 @@ class Conversations:
             conversation = self._all.get(name)
             if conversation is None or conversation.turns:
                 continue
-            if rank >= keep or (name != MAIN and time.monotonic() - conversation.used > IDLE_SECONDS):
+            longest = MAIN_IDLE_SECONDS if name == MAIN else IDLE_SECONDS
+            if rank >= keep or time.monotonic() - conversation.used > longest:
                 async with conversation.lock:  # a turn that arrives now waits, then resumes the session
                     await self._end(conversation)
                 if not conversation.turns:

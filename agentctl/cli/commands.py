@@ -83,6 +83,7 @@ COMMANDS: dict[str, str | Group] = {
             "log": "pii_filter.records.log",
             "stats": "pii_filter.records.stats",
             "forget": "pii_filter.records.forget",
+            "erase": "pii_filter.erase.erase",
         },
     ),
     "detector": Group(

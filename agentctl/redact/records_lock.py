@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from agentctl.base.files import locked
@@ -17,13 +17,14 @@ class InUse(Exception):
     """A gateway has the records open."""
 
 
-def share(folder: Path) -> int:
-    """Wait for any erasure to end. The records are in use until the descriptor is closed."""
+def share(folder: Path) -> ExitStack:
+    """Wait for any erasure to end. The records are in use until the result is closed."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    held = ExitStack()
     with locked(folder / _GATE):
-        descriptor = os.open(folder, os.O_RDONLY)
+        held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
         fcntl.flock(descriptor, fcntl.LOCK_SH)
-    return descriptor
+    return held
 
 
 def closed_to_newcomers(folder: Path) -> AbstractContextManager[None]:
@@ -36,6 +37,14 @@ def alone(folder: Path, patience: float = _LEAVING_SECONDS) -> AbstractContextMa
     """Raises `InUse` if a gateway still has the records open after `patience` seconds."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return _exclusive(os.open(folder, os.O_RDONLY), patience)
+
+
+def is_in_use(folder: Path) -> bool:
+    try:
+        with alone(folder, 0):
+            return False
+    except InUse:
+        return True
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from agentctl.ledger.schema.agents import Limits
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.posture import coverage
+from agentctl.redact import records_lock
 from agentctl.redact.session import Session
 from agentctl.redact.sessions import Sessions
 from agentctl.stack.guard_hooks import GuardHooks
@@ -136,6 +137,7 @@ async def open_stack(
         )
     async with AsyncExitStack() as exits:
         exits.callback(sessions.close)
+        exits.enter_context(await asyncio.to_thread(records_lock.share, context.records))
         exits.callback(audit.close)
         exits.callback(asyncio.create_task(_sweep(sessions)).cancel)
         redactor = None

@@ -5,12 +5,13 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
+from agentctl.audit.recorder import AuditUnavailable, SocketRecorder
 from agentctl.base.errors import AgentctlError
 from agentctl.base.files import full_disk
 from agentctl.base.http import session_for
@@ -71,6 +72,8 @@ def examine(job: reconcile.ReconcileJob, answers: Callable[[str], bool]) -> Iter
         )
     elif agents or settings.mode is not Mode.LOCAL:  # With no agent, a host has no detector service.
         yield from _filter(paths, settings)
+    if agents:
+        yield _audit(paths)
     yield from _providers(paths, list(agents))
     for each in schedules.statuses(paths):
         if each.result == "failed":
@@ -88,6 +91,21 @@ def _agent(paths: Paths, name: str, answers: bool) -> Diagnosis:
         return _ok("agent", f"{name} answers")
     fix = f"run `agentctl agent run {name}`" if paths.rooted else f"see `agentctl agent logs {name}`"
     return _fault("agent", f"{name} does not answer", fix)
+
+
+def _audit(paths: Paths) -> Diagnosis:
+    if full := notes.full_disk(paths.audit):
+        return _fault(
+            "audit", f"it cannot be written: {full}", "free some space; until then agents send nothing"
+        )
+    try:
+        if not paths.rooted:
+            with closing(SocketRecorder(paths.audit_socket)) as writer:
+                writer.metrics()
+    except AuditUnavailable as error:
+        detail = f"{error.message}, so agents send nothing: {error.cause}"
+        return _fault("audit", detail, "run `agentctl apply`; see `journalctl -u agentctl-audit`")
+    return _ok("audit", "it can be written")
 
 
 def _drift(job: reconcile.ReconcileJob) -> Diagnosis:
