@@ -94,7 +94,7 @@ def _agent(paths: Paths, name: str, answers: bool) -> Diagnosis:
 
 
 def _audit(paths: Paths) -> Diagnosis:
-    if full := notes.full_disk(paths.audit):
+    if full := full_disk(paths.audit):
         return _fault(
             "audit", f"it cannot be written: {full}", "free some space; until then agents send nothing"
         )
