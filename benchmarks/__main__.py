@@ -9,6 +9,7 @@ SUBJECTS = (
     "detector",
     "detection",
     "gateway",
+    "screenshots",
     "guards",
     "commands",
     "cockpit",

@@ -11,11 +11,11 @@ import sys
 MODEL = "en_core_web_lg"
 
 
-def presidio_environment():
+def presidio_environment(name="presidio", *requirements):
     """The peer's Python, and spaCy's model: a folder that SPACY_MODEL names, or else spaCy's own download."""
     from benchmarks.report import peer_python, set_up
 
-    python = peer_python("presidio", "presidio-analyzer", "presidio-anonymizer", "aiohttp")
+    python = peer_python(name, *(requirements or ("presidio-analyzer", "presidio-anonymizer", "aiohttp")))
     model = os.environ.get("SPACY_MODEL", MODEL)
     if model == MODEL and subprocess.run([python, "-c", f"import {MODEL}"], capture_output=True).returncode:
         set_up(f"spaCy's {MODEL}", [python, "-m", "spacy", "download", MODEL])

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from agentctl.images.protocol import Box
+
 Pixels = NDArray[Any]
 
 _NOISE = 28
@@ -41,6 +43,22 @@ def letter_height(edges: Pixels) -> float:
     heights = stats[1:, cv2.CC_STAT_HEIGHT]
     heights = heights[(heights >= 6) & (stats[1:, cv2.CC_STAT_WIDTH] >= 4)]
     return float(np.percentile(heights, 10)) if len(heights) else 0
+
+
+def overlooked(edges: Pixels, letter: float, found: list[Box]) -> list[Box]:
+    """Ink outside `found` that is shaped like a word, or hangs under a line as the end of one that wraps."""
+    marks, under = (edges > _NOISE).view(np.uint8), np.zeros(edges.shape, bool)
+    for left, top, right, bottom in found:
+        marks[max(top - 2, 0) : bottom + 3, max(left - 2, 0) : right + 3] = 0
+        under[max(bottom, 0) : 2 * bottom - top, max(left - 3, 0) : left + bottom - top] = True
+    marks = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((1, round(letter) | 1), np.uint8))
+    stats = cv2.connectedComponentsWithStats(marks)[2][1:]
+    stats = stats[(stats[:, 3] >= 0.8 * letter) & (stats[:, 3] <= 4 * letter) & (stats[:, 2] >= 0.4 * letter)]
+    return [
+        Box(left, top - 1, left + across, top + down + 1)
+        for left, top, across, down, area in stats.tolist()
+        if area > 0.4 * across * down and (across > 2.5 * down or under[top, left])
+    ]
 
 
 def busy_rows(pixels: Pixels, margin: int) -> NDArray[np.intp]:

@@ -41,9 +41,10 @@ _LETTER_PIXELS = 6.5
 _STRIP_PIXELS = 500_000
 _STRIP_OVERLAP = 32
 _LINE_HEIGHT = 48
-_LETTER_WIDTH = 15
+_LETTER_WIDTH = 16.5
 """Lines are read squeezed to about this many pixels a letter. The time is in proportion to it."""
 _LONGEST_LINE = 8000
+_SECOND_LOOKS = 200
 _SURE, _LEGIBLE = 0.9, 0.75
 
 
@@ -61,6 +62,7 @@ class _Line:
     def __post_init__(self) -> None:
         self.height = self.bottom - self.top
         self.left, self.right = self.marks[0][0], self.marks[-1][1]
+        self.zoom = _LINE_HEIGHT / (1.3 * self.height)
         self.margin = 1 + 0.08 * self.height
         self.outline = self.box(self.left, self.right)
 
@@ -99,7 +101,9 @@ class Reader:
 
     def read(self, pixels: Pixels) -> Reading:
         codes = self._pool.submit(_codes, pixels)
-        quads = self._find_lines(pixels)
+        edges = ink.contrast(pixels)
+        letter = ink.letter_height(edges) or _LETTER_PIXELS
+        quads = self._find_lines(pixels, letter)
         lines = [line for quad in _joined(quads[:MAX_LINES]) for line in _lines_in(pixels, quad)]
         if max(len(quads), len(lines)) > MAX_LINES:
             raise Unreadable(f"has more than {MAX_LINES:,} pieces of text")
@@ -109,12 +113,16 @@ class Reader:
             reading.illegible += _illegible(attempt)
             if attempt.score >= _LEGIBLE:
                 reading.phrases.append(_phrase(attempt, pixels))
+        missed = ink.overlooked(edges, letter, [line.outline for line in lines] + reading.codes)
+        lines = [line for box in missed[:_SECOND_LOOKS] for line in _lines_in(pixels, _corners(box))]
+        for attempt in self._pool.map(self._attempt, lines):
+            if attempt.score >= _SURE:  # anything else is likelier a drawing than text
+                reading.phrases.append(_phrase(attempt, pixels))
         return reading
 
-    def _find_lines(self, pixels: Pixels) -> list[Pixels]:
+    def _find_lines(self, pixels: Pixels, letter: float) -> list[Pixels]:
         """The four corners of each, clockwise from the top left."""
-        scale = min(1, _LETTER_PIXELS / (ink.letter_height(ink.contrast(pixels)) or _LETTER_PIXELS))
-        scale = max(scale, min(1, 480 / max(pixels.shape)), 0.3)
+        scale = min(1, max(_LETTER_PIXELS / letter, 480 / max(pixels.shape), 0.3))
         size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         rows, columns = ink.busy_rows(small, 10), ink.busy_rows(cv2.transpose(small), 16)
@@ -144,16 +152,16 @@ class Reader:
         return [quad for quad in quads if top - 2 <= quad[:, 1].mean() < bottom + 2]
 
     def _best_attempt(self, line: _Line) -> _Attempt:
-        usual = _LINE_HEIGHT / (1.3 * line.height)
         letters = max(len(line.marks), (line.right - line.left) / line.height * 1.5)
-        squeezed = min(usual, _LETTER_WIDTH * 1.1 * letters / (line.right - line.left))
-        best = self._attempt(line, max(squeezed, 0.55 * usual))
+        squeeze = _LETTER_WIDTH * letters / (line.right - line.left) / line.zoom
+        best = self._attempt(line, min(max(squeeze, 0.55), 1))
         if best.score < _SURE:
-            again = [best, self._attempt(line, usual), self._attempt(line.upside_down(), usual)]
+            again = [best, self._attempt(line), self._attempt(line.upside_down())]
             best = max(again, key=lambda attempt: attempt.score)
         return best
 
-    def _attempt(self, line: _Line, stretch: float) -> _Attempt:
+    def _attempt(self, line: _Line, squeeze: float = 1) -> _Attempt:
+        stretch = squeeze * line.zoom
         margin = max(1, round(0.15 * line.height))
         left = max(0, line.left - 3 * margin)
         crop = line.pixels[max(0, line.top - margin) : line.bottom + margin, left : line.right + 3 * margin]
@@ -184,8 +192,12 @@ def _joined(quads: list[Pixels]) -> Iterator[Pixels]:
             box = Box(*quad.min(axis=0).astype(int).tolist(), *(quad.max(axis=0).astype(int) + 1).tolist())
             at = next((at for at, earlier in enumerate(level) if _continues(earlier, box)), None)
             level.append(box if at is None else Box.around([level.pop(at), box]))
-    for left, top, right, bottom in level:
-        yield np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    yield from map(_corners, level)
+
+
+def _corners(box: Box) -> Pixels:
+    left, top, right, bottom = box
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 
 def _continues(earlier: Box, box: Box) -> bool:

@@ -1,0 +1,10 @@
+"""`attachments: redact` on screenshots from Chromium, beside presidio-image-redactor.
+
+python -m benchmarks.screenshots [--first N] [--count N] [--local] [--times-only]
+"""
+
+
+def run():
+    from benchmarks.screenshots.measure import measure
+
+    return measure(range(1000, 1100))
