@@ -10,6 +10,8 @@ from agentctl.ledger.schema.pii_filter import PiiFilter
 
 
 class CredentialDetector:
+    """Finds credentials by rule, and nothing else."""
+
     def __init__(self, settings: PiiFilter) -> None:
         self._scanner = Scanner(settings)
         self.fingerprint = hashlib.sha256(repr(("credentials", settings, revision())).encode()).hexdigest()

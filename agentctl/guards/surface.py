@@ -23,6 +23,8 @@ _SPEAKS_OF_NETWORK = re.compile(
 
 
 class Tool(NamedTuple):
+    """A tool of a session, and who supplied it."""
+
     name: str
     origin: Origin
     source: str
@@ -90,6 +92,8 @@ def first_run(tool: Tool) -> str:
 
 
 class ObservedEgress(NamedTuple):
+    """How often one tool was seen to go to one host."""
+
     tool: str
     host: str
     calls: int

@@ -49,6 +49,8 @@ class CallContext:
     """Names of the files that earlier calls may have given a restored value. None: any file."""
     unrestored: Container[str] = ()
     """Placeholders of stored results. A call holds one only if a script copied it there, past the gateway."""
+    is_agent: bool = False
+    """An agent of the fleet, which reads no settings that its tools can write."""
 
     def read(self, name: str) -> str | None:
         """The text of a file that the call names, if there is one."""

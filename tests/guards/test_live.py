@@ -114,6 +114,17 @@ async def test_a_record_names_the_call_and_the_model_is_told_no_part_of_a_value(
     assert [(record["call"], record["by"]) for record in log.read(tmp_path)] == [("call_7", "policy")]
 
 
+async def test_a_call_that_runs_after_the_clients_own_question_was_allowed_by_an_answer(guarded, tmp_path):
+    state, _ = guarded()
+    call = ToolCall("bash", LEAK.input, id="call_7")
+    await calls.decide(state, call, tmp_path, runtime_asks=True)
+    calls.note_run(state, call)
+    assert [(r["outcome"], r["by"]) for r in log.read(tmp_path)] == [
+        ("asked", "policy"),
+        ("allowed", "answer"),
+    ]
+
+
 async def test_a_result_is_stored_with_placeholders_that_outlast_the_run(guarded, tmp_path):
     state, _ = guarded()
     read = ToolCall("read", {"path": ".env"})

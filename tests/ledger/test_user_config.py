@@ -44,6 +44,7 @@ def test_the_commands_edit_a_laptops_settings(machine):
     machine.run("pii-filter", "set", "--local-js")
     machine.run("pii-filter", "allow", "mira@tolland-post.ch")
     machine.run("pii-filter", "hide", "Project Halyard")
+    machine.run("pii-filter", "allow", PASSWORD)
     machine.run("pii-filter", "hide", stdin=f"{PASSWORD}\n")
     machine.run("pii-filter", "allow", KEY)
 

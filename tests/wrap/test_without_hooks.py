@@ -45,6 +45,9 @@ def test_a_scripts_calls_are_judged_and_commands_reach_its_session(laptop, provi
     turn("Project Halyard, plum-Otter-71, oren@vask-mail.de")
     assert provider.seen[-1].last_text == "[PII_CUSTOM_ENTITY_1], [PII_SECRET_1], oren@vask-mail.de\n"
 
+    laptop.run("pii-filter", "allow", MIRA)
+    assert turn("Again", "visit", page=f"https://b.invalid/{P1}") == [{"page": f"https://b.invalid/{MIRA}"}]
+
     next(laptop.paths.root.rglob("config.yaml")).write_text("guards: [")
     turn("Project Halyard again")
     assert "Halyard" not in provider.seen[-1].last_text

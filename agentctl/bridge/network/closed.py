@@ -10,6 +10,7 @@ from functools import partial
 from yarl import URL
 
 from agentctl.audit.events import NetworkRefusal
+from agentctl.audit.names import HIDDEN
 from agentctl.bridge.network.namespace import Namespace
 from agentctl.gateway.forward_proxy import ForwardProxy, pipe
 from agentctl.gateway.server import Gateway
@@ -17,6 +18,7 @@ from agentctl.ledger.applied import AgentSpec
 from agentctl.ledger.schema import network
 from agentctl.stack.setup import RunContext
 
+_LONGEST_HOST = 253
 _log = logging.getLogger(__name__)
 
 
@@ -51,9 +53,9 @@ class ClosedNetwork:
         """A host's name can carry a value, and the audit holds none."""
         labels, sessions = host.split("."), self._gateway.granted_sessions()
         for name in (host, ".".join(["*", *labels[-2:]])):
-            if not any(session.values_in(name) for session in sessions):
+            if len(name) <= _LONGEST_HOST and not any(session.values_in(name) for session in sessions):
                 return name
-        return "a hidden address"
+        return HIDDEN
 
 
 @asynccontextmanager

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from agentctl.base.errors import AgentctlError, UsageError
+from agentctl.base.paths import Paths
 from agentctl.cli.context import options
 from agentctl.cli.editing import ForUser, change_settings
 
@@ -57,7 +58,6 @@ def allow(ctx: typer.Context, value: Value = None, secret: Secret = None, user: 
 def hide(ctx: typer.Context, value: Value = None, secret: Secret = None, user: ForUser = False) -> None:
     """Always hide a value from providers, whatever the model makes of it."""
     from agentctl.ledger.editing import changes
-    from agentctl.ledger.editing.user_config import hide_credential
     from agentctl.ledger.user_config import has_ledger
 
     entry, paths = _read(value), options(ctx).paths
@@ -74,7 +74,18 @@ def hide(ctx: typer.Context, value: Value = None, secret: Secret = None, user: F
             next_step="list the name of its field in pii_filter.sensitive_fields, or add --user to hide it "
             "in your own sessions. If it is no credential, add --not-secret",
         )
-    elif hide_credential(paths, entry):
+    else:
+        _hide_credential(paths, entry)
+
+
+def _hide_credential(paths: Paths, value: str) -> None:
+    from agentctl.detect.allowlist import digest_entry
+    from agentctl.ledger.editing import changes, user_config
+
+    was_allowed = user_config.edit(
+        paths, lambda config: changes.disallow(config, [value, digest_entry(value)])
+    )
+    if user_config.hide_credential(paths, value) or was_allowed:
         print(f"Saved as a credential in {paths.user_credentials}. Running sessions hide it from now on.")
     else:
         print("It is hidden already; nothing has changed.")

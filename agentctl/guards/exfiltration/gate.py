@@ -16,6 +16,7 @@ from agentctl.guards.exfiltration.shell.tree import Unparsable
 from agentctl.guards.verdicts import CallContext, Verdict
 
 GUARD = "exfiltration"
+_SIMPLIFY = "Correct it, or split it into simpler ones. `agentctl guard check` tries one without running it."
 
 
 def judge(call: ToolCall, context: CallContext) -> Verdict | None:
@@ -27,9 +28,7 @@ def judge(call: ToolCall, context: CallContext) -> Verdict | None:
         if exempt:
             return None
         reason = f"This command cannot be checked for what it sends: {fault}."
-        return _stop(
-            context, Verdict("ask", reason, GUARD, remedy="Correct it, or split it into simpler ones.")
-        )
+        return _stop(context, Verdict("ask", reason, GUARD, remedy=_SIMPLIFY))
     routes = outflow.routes
     if not routes:
         return None

@@ -148,4 +148,6 @@ def _readings(text: str) -> Iterable[str]:
 
 
 def _hidden(text: str, context: CallContext) -> list[Finding]:
-    return [Finding(value.real, value.label, restored=True) for value in context.hidden.values_in(text)]
+    """A value that was allowed since it was hidden no longer counts."""
+    hidden = (Finding(value.real, value.label, restored=True) for value in context.hidden.values_in(text))
+    return [finding for finding in hidden if not context.scanner.allows(finding.value, finding.label)]

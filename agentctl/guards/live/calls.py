@@ -30,7 +30,10 @@ async def decide(
     """Allow or block. With `runtime_asks` a question is handed back, for the runtime's own dialog."""
     identities = state.session.map
     unrestored = {token for token in identities.stored if token not in identities.identities}
-    context = CallContext(state.settings, state.setup.scanner, state.session, cwd, state.touched, unrestored)
+    is_agent = state.setup.preferences.files is None
+    context = CallContext(
+        state.settings, state.setup.scanner, state.session, cwd, state.touched, unrestored, is_agent
+    )
     verdict, by = check(surface.as_supplied(call, tool), context), "policy"
     if verdict.verdict != "block" and tool and not await _may_run(state, call, tool, cwd):
         return Verdict("block", f"The user declined to run `{tool.name}`.", surface.GUARD)
@@ -39,8 +42,16 @@ async def decide(
         verdict = replace(verdict, verdict="allow" if allowed else "block")
     if not _report(state, call, verdict, by) and verdict.verdict != "block":
         return Verdict("block", "The audit cannot be written, so this call may not run.", verdict.guard)
+    if verdict.verdict == "ask":
+        state.asked_in_client[call.id] = verdict
     state.touched.update(_touched(state, call))
     return verdict
+
+
+def note_run(state: GuardSession, call: ToolCall) -> None:
+    """A call has run. If its client asked about it, the person must have allowed it."""
+    if verdict := state.asked_in_client.pop(call.id, None):
+        _report(state, call, replace(verdict, verdict="allow"), "answer")
 
 
 def _touched(state: GuardSession, call: ToolCall) -> list[str]:

@@ -58,7 +58,7 @@ async def note_unmaskable(state: GuardSession, call: ToolCall, result: Any) -> N
             _learn(state.session, masked)
         reason = f"{call.tool} failed with {summary(masked.findings)} in its output, which stays on disk."
         state.record(GUARD, "left on disk", call, by="policy", reason=reason)
-        state.tell(f"{reason} The provider does not see it.")
+        state.tell(f"{reason} The provider does not see it. `agentctl guard log` lists such calls.")
 
 
 def _path_read(call: ToolCall) -> str | None:
@@ -67,8 +67,9 @@ def _path_read(call: ToolCall) -> str | None:
 
 async def _masked(state: GuardSession, call: ToolCall, result: Any) -> masking.Masked:
     hidden = (value for text in masking.texts_in(result) for value in state.session.values_in(text))
-    earlier = {value.real for value in hidden if value.label == SECRET}
-    return await asyncio.to_thread(masking.mask, result, state.setup.scanner, _path_read(call), earlier)
+    scanner = state.setup.scanner
+    earlier = {v.real for v in hidden if v.label == SECRET and not scanner.allows(v.real, SECRET)}
+    return await asyncio.to_thread(masking.mask, result, scanner, _path_read(call), earlier)
 
 
 async def _is_kept(state: GuardSession, call: ToolCall, masked: masking.Masked) -> bool:

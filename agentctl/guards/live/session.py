@@ -15,6 +15,7 @@ from agentctl.guards import log, surface
 from agentctl.guards.calls import ToolCall
 from agentctl.guards.live.choice import SignedChoice
 from agentctl.guards.pi_settings.preferences import Preferences
+from agentctl.guards.verdicts import Verdict
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.guards import Guards
 from agentctl.posture.tiers import Posture
@@ -85,6 +86,8 @@ class GuardSession:
     request: bytes = b""
     """The body of the last model request, as the client wrote it."""
     touched: set[str] = field(default_factory=set)
+    asked_in_client: dict[str, Verdict] = field(default_factory=dict)
+    """By the call's id: questions that were left to the client's own dialog."""
     tools: dict[str, surface.Tool] = field(default_factory=dict)
     on_posture: Callable[[Posture], None] = lambda _: None
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)

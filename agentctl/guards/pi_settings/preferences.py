@@ -77,6 +77,8 @@ class Files(NamedTuple):
 
 @dataclass
 class Preferences:
+    """The settings in force for one run, and where they came from."""
+
     policy: Policy
     ledgered: bool = True
     """The policy was applied from a ledger, and is not merely the defaults."""

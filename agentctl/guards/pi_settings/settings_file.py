@@ -12,6 +12,8 @@ from agentctl.guards.pi_settings.preferences import Preferences, faults_in
 
 
 class SettingsFile:
+    """A person's or a project's pi-redact settings file."""
+
     def __init__(self, preferences: Preferences, *, project: bool) -> None:
         assert preferences.files is not None
         self.path = preferences.files.project if project else preferences.files.own

@@ -13,6 +13,8 @@ _LONG_LINE, _AROUND, _LONGEST_CHANGE = 400, 80, 1000
 
 
 class Comparison(NamedTuple):
+    """A text's lines before and after masking."""
+
     before: list[str]
     after: list[str]
     """Line for line."""

@@ -104,11 +104,17 @@ def allow_value(ledger: Settings, entry: str) -> LedgerChange:
     return LedgerChange("Allow a value", {"pii_filter": patch})
 
 
+def disallow(ledger: Settings, entries: Collection[str]) -> LedgerChange:
+    kept = [entry for entry in ledger.pii_filter.allow if entry.lower() not in map(str.lower, entries)]
+    patch = {"allow": kept or None} if len(kept) < len(ledger.pii_filter.allow) else {}
+    return LedgerChange("Stop allowing a value", {"pii_filter": patch} if patch else {})
+
+
 def hide_value(ledger: Settings, value: str) -> LedgerChange:
-    kept = [entry for entry in ledger.pii_filter.allow if entry.lower() != value.lower()]
-    patch: Patch = {"hide": _added(ledger.pii_filter.hide, value)}
-    patch |= {"allow": kept or None} if len(kept) < len(ledger.pii_filter.allow) else {}
-    return LedgerChange("Hide a value", {"pii_filter": patch})
+    patch = disallow(ledger, [value]).patch.get("pii_filter", {})
+    return LedgerChange(
+        "Hide a value", {"pii_filter": patch | {"hide": _added(ledger.pii_filter.hide, value)}}
+    )
 
 
 def allow_egress(ledger: Settings, entries: list[str]) -> LedgerChange:

@@ -22,7 +22,8 @@ def edit(paths: Paths, decide: Callable[[UserConfig], LedgerChange]) -> UserConf
     with locked(paths.user_credentials.with_name("lock")):
         text = user_config.read_text(file) or FIRST_TEXT
         before, root = user_config.parse(text, file), document.read(text)[0]
-        patch = decide(before).patch
+        if not (patch := decide(before).patch):
+            return None
         new_text = patched(text, root, patch)
         try:
             after = user_config.parse(new_text, file)

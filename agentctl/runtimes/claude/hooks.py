@@ -69,6 +69,8 @@ class ClaudeHooks:
         guards, name = self._hooks.of(session), event["hook_event_name"]
         call, output = TOOLS.normalised(event["tool_name"], event["tool_input"]), None
         call = replace(call, id=str(event.get("tool_use_id", "")))
+        if name != "PreToolUse":
+            calls.note_run(guards, call)
         if name == "PreToolUse":
             output = await self._before(guards, call, event["tool_name"], Path(event["cwd"]))
         elif name == "PostToolUse":

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Argument(NamedTuple):
+    """An option with its value, or an operand."""
+
     option: str
     """Empty for an operand."""
     value: str

@@ -23,6 +23,8 @@ _BACKTICKS = re.compile(r"\\.|`((?:[^`\\]|\\.)*)`", re.DOTALL)
 
 @dataclass(frozen=True)
 class Command:
+    """One simple command, with its redirections and its place in a pipeline."""
+
     words: tuple[str, ...]
     """Without quotes. An assignment is given as `export NAME=value`, and a comment as `# text`."""
     reads: tuple[str, ...] = ()

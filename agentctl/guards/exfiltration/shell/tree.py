@@ -30,12 +30,16 @@ class Unparsable(Exception):
 
 
 class Document(NamedTuple):
+    """The body of a here-document."""
+
     text: str
     quoted: bool
     """Its delimiter is quoted, so nothing in it is expanded."""
 
 
 class Tree(NamedTuple):
+    """A parsed shell line, with its here-documents beside it."""
+
     root: Node
     data: bytes
     documents: dict[str, Document]
