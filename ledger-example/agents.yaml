@@ -33,6 +33,9 @@ defaults:
   limits:
     cpu: 200%
     memory: 4G
+    requests_per_minute: 120          # these three stop an agent that loops
+    tokens_per_day: 50000000
+    turn_seconds: 3600
 
 agents:
   # Works on the web shop, and opens pull requests.
