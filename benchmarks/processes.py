@@ -36,8 +36,10 @@ def start_wrap(scratch: Scratch, provider_url: str) -> Wrapped:
     return Wrapped(process, json.loads(process.stdout.readline()))
 
 
-def resident_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+def resident_mb(pid: int, field: str = "VmRSS") -> float:
+    """Now, or with `VmHWM` at its peak."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
 def start_server(scratch: Scratch, port: int, *command: object, env: dict[str, str] | None = None) -> None:

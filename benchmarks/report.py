@@ -40,6 +40,14 @@ def available(rows: Iterable[Row]) -> Iterator[Row]:
         print(f"Skipped, since {error}", file=sys.stderr, flush=True)
 
 
+def chosen_parts(parts: Sequence[Callable]) -> list[Callable]:
+    """The functions that the command line names, or else all."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"no part {', '.join(unknown)}; choose from {', '.join(by_name)}")
+    return [by_name[name] for name in sys.argv[1:] or by_name]
+
+
 def median_ms(action: Callable[[], object], repeats: int) -> float:
     times = []
     for _ in range(repeats):

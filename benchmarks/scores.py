@@ -93,8 +93,9 @@ def summary(records, findings):
     )
 
 
-def _findings(mode, records, recall=0):
-    request = "".join(json.dumps({"text": record.text}) + "\n" for record in records)
+def scanned(mode, texts, recall=0):
+    """The extents that `pii-filter scan`, or Presidio, would hide in each text."""
+    request = "".join(json.dumps({"text": text}) + "\n" for text in texts)
     with tempfile.TemporaryDirectory() as folder, Scratch(folder) as scratch:
         if mode == "presidio":
             command, env = presidio_command(), None
@@ -120,7 +121,8 @@ def main():
     parser.add_argument("--recall", type=int, default=0)
     options = parser.parse_args()
     records = read_sets(options.sets)
-    found = {mode: _findings(mode, records, options.recall) for mode in options.mode or MODES}
+    texts = [record.text for record in records]
+    found = {mode: scanned(mode, texts, options.recall) for mode in options.mode or MODES}
     _print_table("sets", {mode: {"mean": summary(records, spans)} for mode, spans in found.items()})
     for heading, key in (("set", lambda record: record.set), ("language", lambda record: record.lang)):
         _print_table(heading, {mode: figures_by(key, records, spans) for mode, spans in found.items()})

@@ -18,10 +18,11 @@ from benchmarks.scores import read_sets
 
 _HERE = Path(__file__).parent
 _COPIES = 4
+_UNLISTED = 5
 _FILES_OF_A_PACKAGE = 14
 _TRANSLATED = ("de", "fr", "es", "it", "nl", "pt", "pl", "tr", "sv", "ru", "ja", "ko", "zh_Hans", "ar")
 _MESSAGES_OF_A_LANGUAGE = 60
-_PLANTED, _LINES_AROUND = 260, 3
+_PLANTED, _LINES_AROUND = 360, 2
 _FULL_NAME = regex.compile(r"(?=\b(\p{Lu}\p{Ll}+)(?: \p{Lu}\.?)? (\p{Lu}\p{Ll}+)\b)")
 _LABELS = {
     **dict.fromkeys(("name", "first", "last", "lower", "lowerlast", "upper"), "person"),
@@ -66,15 +67,13 @@ def source_code():
 
 
 def planted_in(code, templates):
-    """Names between lines of real code. Without them the fit would learn that code holds no names."""
+    """Templates between lines of real code, lest the fit learn that code holds no names."""
     draw, examples = random.Random(0), []
-    named = [
-        each for each in templates if each.text.isascii() and any(s["label"] == "person" for s in each.spans)
-    ]
+    english = [each for each in templates if each.text.isascii()]
     lines = [
         line for file in code for line in Excerpt(file.text, 0).text.split("\n") if not _maybe_names(line)
     ]
-    for planted in draw.sample(named, _PLANTED):
+    for planted in draw.sample(english, _PLANTED):
         at = draw.randrange(_LINES_AROUND, len(lines) - _LINES_AROUND)
         before = "\n".join(
             [*lines[at - _LINES_AROUND : at], draw.choice(("# ", "// ", "* ", "", 'note = "'))]
@@ -83,7 +82,7 @@ def planted_in(code, templates):
         spans = [
             s | {"start": s["start"] + len(before), "end": s["end"] + len(before)} for s in planted.spans
         ]
-        examples.append(Example("names in code", planted.group, text, spans))
+        examples.append(Example("templates in code", planted.group, text, spans))
     return examples
 
 
@@ -137,7 +136,8 @@ def invented_values():
 def _lookalikes():
     lines = (line for line in (_HERE / "lookalikes.txt").read_text().splitlines() if line[:2] != "##")
     found = {slot: words.split(", ") for slot, _, words in (line.partition(": ") for line in lines)}
-    found["tool"] += sorted(word.title() for word in TOOLS | TOOLS_OR_PEOPLE)
+    # Most must be unlisted, or the fit would learn no more than the list.
+    found["tool"] = found["tool"] * _UNLISTED + sorted(word.title() for word in TOOLS | TOOLS_OR_PEOPLE)
     return found
 
 

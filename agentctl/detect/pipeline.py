@@ -28,6 +28,7 @@ MAX_SAMPLED = 16 * 2**20
 """The most characters that a text may have before a built-in model gets a sample of it."""
 _READS_EVERYTHING = 3
 """The `recall` at which nothing is sampled."""
+_PACKED_TEXTS = 32
 
 _T = TypeVar("_T")
 
@@ -48,6 +49,7 @@ class Pipeline:
         self._model = model
         is_built_in = policy.pii_filter.mode in (Mode.LOCAL, Mode.LOCAL_JS)
         self._samples = model is not None and is_built_in and policy.pii_filter.recall < _READS_EVERYTHING
+        self.packed_texts = _PACKED_TEXTS if policy.pii_filter.mode is Mode.LOCAL else 0
         listed = [*(patterns_of(entities) if entities is not None else ()), *policy.pii_filter.hide]
         self._entities = Entities(listed) if listed else None
         header = entities.partition(b"\n")[0] if entities else b""

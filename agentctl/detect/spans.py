@@ -36,7 +36,10 @@ class TooLarge(Unchecked):
 
 
 class Detector(Protocol):
-    """A model, wherever it runs, or a whole pipeline around one."""
+    """A model, wherever it runs, or a whole pipeline around one.
+
+    One that joins short texts into a call has `packed_texts`: how many it should be given at once.
+    """
 
     @property
     def fingerprint(self) -> str:

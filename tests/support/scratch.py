@@ -30,8 +30,9 @@ def listening(port):
 class Scratch(ExitStack):
     """A context manager, which ends the processes that it started. Each has an emptied environment."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, program=AGENTCTL):
         super().__init__()
+        self.program = program
         self.paths = Paths(Path(folder) / "root")
         self.home = Path(folder) / "home"
         self.work = Path(folder) / "work"
@@ -48,7 +49,7 @@ class Scratch(ExitStack):
 
     def run(self, *arguments, stdin="", env=None, check=True):
         done = subprocess.run(
-            [AGENTCTL, *arguments],
+            [self.program, *arguments],
             env=self.env | (env or {}),
             cwd=self.work,
             input=stdin,
@@ -61,7 +62,7 @@ class Scratch(ExitStack):
 
     def start(self, *arguments, env=None, **options):
         process = subprocess.Popen(
-            [AGENTCTL, *arguments], env=self.env | (env or {}), cwd=self.work, **options
+            [self.program, *arguments], env=self.env | (env or {}), cwd=self.work, **options
         )
         self.callback(self.stop, process)
         return process
