@@ -7,6 +7,9 @@ from benchmarks.report import available, show
 
 SUBJECTS = (
     "detector",
+    "reading",
+    "session",
+    "false_alarms",
     "detection",
     "gateway",
     "screenshots",
