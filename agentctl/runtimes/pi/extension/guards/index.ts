@@ -6,7 +6,7 @@ import { consult } from "./client.ts";
 import { registerProviders } from "./providers.ts";
 import { CHOICE_ENTRY, serveScreen } from "./screen.ts";
 
-const brief = (model: any) => model && { provider: model.provider, id: model.id, baseUrl: model.baseUrl ?? "" };
+const brief = (model: ExtensionContext["model"]) => model && { provider: model.provider, id: model.id, baseUrl: model.baseUrl ?? "" };
 
 /** The providers for which pi has a key of its own. One from the environment is only the run's token. */
 function logins({ modelRegistry: registry }: ExtensionContext): string[] {
@@ -15,8 +15,9 @@ function logins({ modelRegistry: registry }: ExtensionContext): string[] {
 }
 
 function choiceOnBranch(ctx: ExtensionContext): boolean | undefined {
-	const entries: any[] = ctx.sessionManager.getBranch();
-	return entries.findLast((entry) => entry.customType === CHOICE_ENTRY)?.data?.enabled;
+	const entries = ctx.sessionManager.getBranch().filter((entry) => entry.type === "custom");
+	const choice = entries.findLast((entry) => entry.customType === CHOICE_ENTRY)?.data;
+	return (choice as { enabled?: boolean } | undefined)?.enabled;
 }
 
 function followSession(pi: ExtensionAPI, guards: GuardSettings): void {

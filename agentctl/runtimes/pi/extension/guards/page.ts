@@ -1,14 +1,14 @@
 // A page in the terminal: a title, some lines, and rows to pick from or to scroll.
 
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { decodeKittyPrintable, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
+import { type KeyId, decodeKittyPrintable, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 
 interface Page {
 	title: string;
 	header: string[];
 	rows: string[];
 	hint: string;
-	keys: any[];
+	keys: KeyId[];
 	/** null: the rows are a text that scrolls, coloured as a diff. */
 	cursor: number | null;
 	search: boolean;
@@ -16,7 +16,7 @@ interface Page {
 
 type Pressed = [key: string, row: number] | null;
 
-const DIFF_COLOURS: Record<string, any> = { "-": "toolDiffRemoved", "+": "toolDiffAdded", " ": "toolDiffContext" };
+const DIFF_COLOURS: Record<string, ThemeColor> = { "-": "toolDiffRemoved", "+": "toolDiffAdded", " ": "toolDiffContext" };
 const clamp = (value: number, most: number) => Math.max(0, Math.min(value, most));
 
 export function showPage(ctx: ExtensionContext, page: Page, signal: AbortSignal): Promise<Pressed> {
@@ -64,7 +64,7 @@ export function showPage(ctx: ExtensionContext, page: Page, signal: AbortSignal)
 			},
 			handleInput(data: string) {
 				const moves = { up: -1, down: 1, pageUp: -height(), pageDown: height() };
-				const move = Object.entries(moves).find(([key]) => matchesKey(data, key as any));
+				const move = Object.entries(moves).find(([key]) => matchesKey(data, key as KeyId));
 				const key = page.keys.find((name) => matchesKey(data, name));
 				const row = picks ? matching()[clamp(at, matching().length - 1)] : 0;
 				if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) done(null);
