@@ -43,13 +43,18 @@ class Codex(Client):
         config, upstream, env = _config(given), run.upstreams["openai"], dict(given.env)
         in_keyring = config.get("cli_auth_credentials_store", "file") != "file"
         stored = in_keyring or (_home(env) / "auth.json").exists()
-        if not upstream.takes_login or (upstream.key and not stored):
+        if keyed := not upstream.takes_login or (upstream.key and not stored):
             env[_KEY] = upstream.key_for(run.grant.token)
         run.login_hosts.add("chatgpt.com")  # which serves its plan, usage and plugins
         # Beside a login, only this variable reaches a header of the built-in provider.
         env["OPENAI_PROJECT"] = f"{run.env.get('OPENAI_PROJECT', '')} {run.grant.token}".strip()
         own = upstream.takes_login and config.get("openai_base_url")
         routes = {"openai_base_url": self._served(own) if own else self.gateway.base_url(upstream.name)}
+        if keyed and "model_provider" not in config and {*given.arguments}.isdisjoint(self.batch_words):
+            # At a terminal the built-in provider wants a stored login, and would store the run's token.
+            fields = {"name": "OpenAI", "base_url": routes["openai_base_url"], "env_key": _KEY}
+            routes |= {f"model_providers.agentctl.{name}": value for name, value in fields.items()}
+            routes["model_provider"] = "agentctl"
         for table, url in _providers(config):
             routes[f"{table}.base_url"] = self._served(url)
             routes[f"{table}.env_http_headers.{TOKEN_HEADER}"] = TOKEN_VARIABLE
