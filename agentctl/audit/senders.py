@@ -7,8 +7,8 @@ from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
 from typing import NamedTuple
 
+from agentctl.base.kernel import Peer
 from agentctl.base.paths import Paths
-from agentctl.base.sockets import Peer
 
 _AGENT_UNIT = re.compile(r"/([a-z]+-agent@[^/\n]+\.service)(?:/|$)", re.MULTILINE)
 

@@ -20,7 +20,7 @@ from agentctl.audit.senders import Sender
 from agentctl.audit.store import Store, decode, hour_of
 from agentctl.audit.usage import spent_by_agent
 from agentctl.base.errors import AgentctlError
-from agentctl.base.sockets import Peer, peer_of
+from agentctl.base.kernel import Peer, peer_of
 
 MAX_RECORD = 64 * 1024
 MAX_BYTES_AN_HOUR = 32 * 1024 * 1024

@@ -3,13 +3,12 @@
 import ctypes
 import os
 import pwd
-import signal
 from collections.abc import Iterable
 from pathlib import Path
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE = 1, 4
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.getenv.restype = ctypes.c_void_p
+from agentctl.base.kernel import hide_memory, libc
+
+libc.getenv.restype = ctypes.c_void_p
 
 
 def become(user: str, owning: Path) -> None:
@@ -23,20 +22,13 @@ def become(user: str, owning: Path) -> None:
 def conceal(variables: Iterable[str]) -> None:
     """Keep this process's keys from the tools below it, which run as the same user.
 
-    Only root can read the memory or environment of a process that is not dumpable. The variables are
-    wiped as well, since `/proc/PID/environ` shows them as they were at the start, and tools may be root.
+    The variables are wiped, since the kernel shows them as they were at the start, and tools may be root.
     """
-    if _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
-        raise OSError(ctypes.get_errno(), "cannot close this process to its tools")
+    hide_memory()
     for name in variables:
-        if address := _libc.getenv(name.encode()):
+        if address := libc.getenv(name.encode()):
             ctypes.memset(address, 0, len(ctypes.string_at(address)))
             del os.environ[name]
-
-
-def end_with_parent() -> None:
-    """Run in a child before it starts: a runtime must not outlive a bridge that was killed."""
-    _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM.value, 0, 0, 0)
 
 
 def is_descendant(pid: int) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.kernel import peer_of
 from agentctl.base.paths import Paths
-from agentctl.base.sockets import peer_of, short_address
+from agentctl.base.sockets import short_address
 
 MAX_REQUEST = 16 * 1024 * 1024
 

@@ -22,8 +22,9 @@ from typing import Annotated
 import msgspec
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.kernel import Peer, peer_of
 from agentctl.base.process import is_descendant
-from agentctl.base.sockets import Peer, peer_of, short_address
+from agentctl.base.sockets import short_address
 from agentctl.bridge.client import MAX_REQUEST
 from agentctl.bridge.conversations import MAIN, Conversations
 from agentctl.bridge.events import Answer, Event, Events, Listener

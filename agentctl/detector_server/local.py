@@ -2,11 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import Iterator, Mapping
-from itertools import takewhile
-from pathlib import Path
+from collections.abc import Mapping
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.kernel import listening_users
 from agentctl.base.paths import Paths
 from agentctl.detect.kserve.client import KServeDetector, Unreachable
 from agentctl.detect.kserve.probe import probe
@@ -17,7 +16,6 @@ from agentctl.detector_server.settings import read_settings
 from agentctl.detector_server.shared import SharedDetector
 from agentctl.ledger.schema.pii_filter import LOCAL_PORT, PiiFilter
 
-_LISTEN = "0A"
 _START_SECONDS = 10
 """Under systemd a call waits for the service to start."""
 
@@ -71,15 +69,5 @@ class _LocalDetector:
 
 
 def _port_is_trusted() -> bool:
-    owners = set(_listening_users(LOCAL_PORT))
+    owners = set(listening_users(LOCAL_PORT))
     return bool(owners) and owners <= {0, os.geteuid()}
-
-
-def _listening_users(port: int) -> Iterator[int]:
-    """From the kernel's socket tables, which list listeners before connections."""
-    for table in filter(Path.exists, (Path("/proc/thread-self/net", name) for name in ("tcp", "tcp6"))):
-        with table.open() as lines:
-            next(lines)
-            for fields in takewhile(lambda fields: fields[3] == _LISTEN, map(str.split, lines)):
-                if int(fields[1].rpartition(":")[2], 16) == port:
-                    yield int(fields[7])

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.kernel import peer_of
 from agentctl.base.paths import Paths
-from agentctl.base.sockets import peer_of
 from agentctl.bridge import client
 from agentctl.host import schedules
 from agentctl.host.system import agent_unit

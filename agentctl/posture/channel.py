@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import cached_property, partial
@@ -12,6 +11,7 @@ import aiohttp
 from yarl import URL
 
 from agentctl.base.errors import AgentctlError
+from agentctl.base.kernel import seconds_since_boot
 from agentctl.base.network import is_loopback
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture import ollama
@@ -34,11 +34,6 @@ class ChannelChanged(AgentctlError):
 class _Finding(NamedTuple):
     posture: Posture
     expires: float
-
-
-def _now() -> float:
-    # Unlike the monotonic clock, this one runs on while a laptop sleeps.
-    return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
 class Channel:
@@ -67,7 +62,7 @@ class Channel:
         subject = self._subject(model)
         if subject is None:
             return static_posture(self.provider, model)
-        if (finding := self._findings.get(subject)) and _now() < finding.expires:
+        if (finding := self._findings.get(subject)) and seconds_since_boot() < finding.expires:
             return finding.posture
         if subject not in self._running:
             self._running[subject] = asyncio.create_task(self._renew(subject))
@@ -83,7 +78,9 @@ class Channel:
         if subject is None:
             return static_posture(self.provider, model)
         finding = self._findings.get(subject)
-        if not finding or (finding.posture.tier == "tee-verified" and _now() >= finding.expires):
+        if not finding or (
+            finding.posture.tier == "tee-verified" and seconds_since_boot() >= finding.expires
+        ):
             return None
         return finding.posture
 
@@ -132,7 +129,7 @@ class Channel:
         return posture
 
     def _remember(self, subject: str, posture: Posture) -> None:
-        now = _now()
+        now = seconds_since_boot()
         self._findings = {name: kept for name, kept in self._findings.items() if now < kept.expires}
         self._proved_keys = {key: expires for key, expires in self._proved_keys.items() if now < expires}
         if posture.tier == "tee-verified":
@@ -152,7 +149,7 @@ class Channel:
 
     def _hold_to(self, posture: Posture, transport: asyncio.Transport) -> None:
         if posture.tier == "tee-verified":
-            if _now() >= self._proved_keys.get((posture.model, tls_key_of(transport)), 0):
+            if seconds_since_boot() >= self._proved_keys.get((posture.model, tls_key_of(transport)), 0):
                 self._findings = {n: f for n, f in self._findings.items() if f.posture is not posture}
                 raise ChannelChanged("no current proof covers the provider's TLS key; nothing was sent")
         # A resolver is free to send `name.localhost` to another machine.

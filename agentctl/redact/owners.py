@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentctl.base.errors import NotOnThisHost
+from agentctl.base.kernel import alias_of
 from agentctl.base.paths import RECORDS, Paths
 
 
@@ -40,17 +41,16 @@ def as_owner(home: Path) -> Iterator[Path]:
     if was[0] != 0 or owner.st_uid == 0:
         yield home
         return
-    opened = os.open(home, os.O_PATH | os.O_DIRECTORY)
-    os.setgroups([])
-    os.setegid(owner.st_gid)
-    os.seteuid(owner.st_uid)
-    try:
-        yield home if os.access(home, os.X_OK, effective_ids=True) else Path(f"/proc/self/fd/{opened}")
-    finally:
-        os.close(opened)
-        os.seteuid(was[0])
-        os.setegid(was[1])
-        os.setgroups(was[2])
+    with alias_of(home) as alias:
+        os.setgroups([])
+        os.setegid(owner.st_gid)
+        os.seteuid(owner.st_uid)
+        try:
+            yield home if os.access(home, os.X_OK, effective_ids=True) else alias
+        finally:
+            os.seteuid(was[0])
+            os.setegid(was[1])
+            os.setgroups(was[2])
 
 
 def record_folders(paths: Paths, agent: str | None = None) -> Iterator[tuple[str | None, Path]]:

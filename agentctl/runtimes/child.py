@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from agentctl.base.errors import AgentctlError
-from agentctl.base.process import end_with_parent
+from agentctl.base.kernel import end_with_parent
 from agentctl.gateway.refusal import MAX_BODY
 from agentctl.redact.journal import Record, parse_lines
 from agentctl.runtimes.interface import Launch

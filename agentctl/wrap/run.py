@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from agentctl.base import process
+from agentctl.base import kernel, process
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.gateway.hooks import GatewayHooks
@@ -123,7 +123,7 @@ def _in_foreground() -> bool:
 
 async def _supervise(command: list[str], env: dict[str, str]) -> int:
     child = await asyncio.create_subprocess_exec(
-        *command, env=env, close_fds=False, preexec_fn=process.end_with_parent
+        *command, env=env, close_fds=False, preexec_fn=kernel.end_with_parent
     )
 
     def forward(number: int) -> None:

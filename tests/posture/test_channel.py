@@ -27,8 +27,8 @@ def channel(internet, tinfoil, open_channel):
 @pytest.fixture
 def wait(monkeypatch):
     def skip(seconds):
-        before = channels._now
-        monkeypatch.setattr(channels, "_now", lambda: before() + seconds)
+        before = channels.seconds_since_boot
+        monkeypatch.setattr(channels, "seconds_since_boot", lambda: before() + seconds)
 
     return skip
 

@@ -1,7 +1,6 @@
 """Decides which rows go through the network next, and on which threads."""
 
 import asyncio
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agentctl.base.kernel import usable_cores
 from agentctl.detect.models.network import Floats, Ints, Network
 from agentctl.detect.models.tuning import Tuning
 
@@ -49,7 +49,7 @@ class Scheduler:
 
     def __init__(self, network: Network, tuning: Tuning) -> None:
         self._network, self._tuning = network, tuning
-        self._cores = min(len(os.sched_getaffinity(0)), tuning.sessions * tuning.threads)
+        self._cores = min(usable_cores(), tuning.sessions * tuning.threads)
         self._passes = ThreadPoolExecutor(tuning.sessions + 1, "pass")
         self._helpers = ThreadPoolExecutor(self._cores, "helper")
         self._calls: list[_Call] = []

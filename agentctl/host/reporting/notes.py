@@ -1,6 +1,6 @@
 """What an operator should know of a host although it is no fault."""
 
-import os
+from agentctl.base.kernel import usable_cores
 
 FILTER_OFF = "The PII filter is off: providers see real values. Turn it on with `agentctl pii-filter set`."
 NO_SYSTEMD = "Under --root no unit is started or stopped: run an agent with `agentctl agent run NAME`."
@@ -8,7 +8,7 @@ DETECTOR_CORES = 4
 
 
 def too_few_cores() -> str | None:
-    cores = len(os.sched_getaffinity(0))
+    cores = usable_cores()
     if cores >= DETECTOR_CORES:
         return None
     return (
