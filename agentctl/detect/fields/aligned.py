@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from agentctl.base import re2_patterns
+from agentctl.detect.fields.headings import headings_of, known_headings, runs_down
 from agentctl.detect.fields.names import FieldNames, Kind
 from agentctl.detect.fields.records import Extent, Table, table_of, trimmed
 
 # RE2, over a text with `?` for all but ASCII: a line of words above a ruling, or above a line with a gap.
-_FIRST_LINES = r"(?m)^[\w? ()./#-]*[\w?)] *\\?\r?\n(?: *[-=]{2}[-= ]*\r?\n|.*[^\s.:,]  +[^\s#=]|\d+ )"
+FIRST_LINES = (
+    r"(?m)^[\w? ()./#-]*[\w?)] *\\?\r?\n(?:\w+ *\r?\n)?(?: *[-=]{2}[-= ]*\r?\n|.*[^\s.:,]  +[^\s#=]|\d+ )"
+)
 _RULING = re.compile(r" *+[-=]{2}[-= ]*+\r?\n")
 _LINE = re.compile(r"([^\r\n]*\S)[ \r]*+\n?")
 _WORDS = re.compile(r"\S+(?: \S+)*")
 _FOOTER = re.compile(r"[(\[]\d+ rows?|\d+ rows? ")
 _INK = bytes(48 if byte == 32 else 49 for byte in range(256))
 _MAX_WIDTH = 2000
-_SINGLE_COLUMN = re.compile(r'\s*+"?([^\W\d][\w -]{2,30})"?\r?\n(?=(?:[^\n,:=(]{1,60}+(?:\n|$)){2})')
+_SINGLE_COLUMN = re.compile(r'\s*+"?([^\W\d][\w -]{2,30})"?\r?\n(?! *--)(?=(?:[^\n,:=(]{1,60}+(?:\n|$)){2})')
 
 
 def _ink(line: str) -> int:
@@ -24,20 +26,28 @@ def _ink(line: str) -> int:
     return int(line.encode("ascii", "replace").translate(_INK)[::-1] or b"0", 2)
 
 
-def tables(text: str, names: FieldNames) -> Iterator[Table]:
+def single_column(text: str, names: FieldNames) -> Table | None:
+    """A text that is a heading and its values, one a line, as `cut` leaves it."""
     if (alone := _SINGLE_COLUMN.match(text)) and names.kind_of(alone[1]) not in (None, Kind.NEITHER):
-        yield table_of([alone[1]], ([_unquoted(text, *line)] for line in _lines(text, alone.end())))
-        return
-    data, first_lines, at = text.encode("ascii", "replace"), re2_patterns.compiled(_FIRST_LINES), 0
-    while at < len(text) and (found := first_lines.search(data, at)):
-        at = text.index("\n", found.start()) + 1
-        header = text[found.start() : at].rstrip("\\ \r\n")
-        if len(header) < _MAX_WIDTH and _names_a_column(header, names):
-            ruling = _RULING.match(text, at)
-            lines = list(_rows(text, ruling.end() if ruling else at, header))
-            if lines and (table := _table(text, header, ruling[0].rstrip() if ruling else "", lines)):
-                at = lines[-1][1]
-                yield table
+        return table_of([alone[1]], ([_unquoted(text, *line)] for line in _lines(text, alone.end())))
+    return None
+
+
+def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | None:
+    """The table whose header is at `start`, and its end."""
+    at = text.index("\n", start) + 1
+    header = text[start:at].rstrip("\\ \r\n")
+    if len(header) >= _MAX_WIDTH or not _names_a_column(header, names):
+        return None
+    ruling = _RULING.match(text, at)
+    lines = list(_rows(text, ruling.end() if ruling else at, header))
+    rows = _cells(text, [(start, start + len(header)), *lines], ruling[0].rstrip() if ruling else "")
+    if not lines or (len(rows[0]) < 2 and not ruling):
+        return None
+    known = known_headings(text, rows[0], names)
+    if runs_down(text, rows, max(known, 1), names):
+        return table_of([], rows), lines[-1][1]
+    return (table_of(headings_of(text, rows[0]), rows[1:]), lines[-1][1]) if known else None
 
 
 def _names_a_column(header: str, names: FieldNames) -> bool:
@@ -46,6 +56,7 @@ def _names_a_column(header: str, names: FieldNames) -> bool:
 
 
 def _unquoted(text: str, start: int, end: int) -> Extent:
+    start, end = trimmed(text, start, end)
     return (start + 1, end - 1) if end - start > 1 and text[start] == text[end - 1] == '"' else (start, end)
 
 
@@ -67,19 +78,17 @@ def _rows(text: str, at: int, header: str) -> Iterator[Extent]:
         yield start, end
 
 
-def _table(text: str, header: str, ruling: str, lines: list[Extent]) -> Table | None:
-    data = 0
-    for start, end in lines:
+def _cells(text: str, lines: list[Extent], ruling: str) -> list[list[Extent]]:
+    """The first of `lines` is the header."""
+    data = _ink(ruling)
+    for start, end in lines[1:]:
         data |= _ink(text[start:end])
-    starts = _column_starts(header, data | _ink(ruling))
-    if len(starts) < 2 and not ruling:
-        return None
+    starts = _column_starts(text[lines[0][0] : lines[0][1]], data)
     edges = list(pairwise([0, *starts[1:], _MAX_WIDTH]))
-    rows = (
+    return [
         [trimmed(text, min(start + low, end), min(start + high, end)) for low, high in edges]
         for start, end in lines
-    )
-    return table_of([header[low:high].strip() for low, high in edges], rows)
+    ]
 
 
 def _column_starts(header: str, data: int) -> list[int]:

@@ -19,8 +19,11 @@ _OPENING = re.compile(r"""[bruN@]?["'`“‘]""")
 _QUOTED = re.compile(
     r"""("{3}|'{3})\s*+(?P<long>(?s:.){1,4096}?)\s*\1|(["'`“‘])(?P<plain>(?:(?!\3)[^\r\n”]|''(?=\w))*)"""
 )
-_ITEM = re.compile(r"""\s*+(?:"\d+": ?)?(?:(?=["'])|(?:null|None),)""")
-_BARE = re.compile(r"""(?:[^\s"'`&,;]+|[&,;](?![\w .-]{1,40}[=:]|[\s"'`&]|$)|'(?=\w))+""")
+_ITEM = re.compile(r"""\s*+(?:"?\d+"?: ?)?(?:(?=["'])|(?:null|None),)""")
+_FORM_RULE = re.compile(r"required|nullable|optional|sometimes|string|\w+:\d+|")
+_BARE = re.compile(
+    r"""(?:[^\s"'`&,;]+|(?:&(?![\w.-]{1,40}[=:])|[,;](?![\w .-]{1,40}[=:]))(?![\s"'`&]|$)|'(?=\w))+"""
+)
 _BRACED = re.compile(r"\{([^\s{}]+)\}(?:;|$)")
 _CLOSERS = re.compile(r"[)}](?!\w{4})|[\].:]++$")
 _PLAIN_WORDS = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)+(?=[ \t]*(?:[\r\n]|$))")
@@ -34,6 +37,7 @@ _LONG = 256
 # What a diff without its header, a comment or a list puts before a line's first word.
 _LINE_START = re.compile(r"[-+<>#; \t]*+(?:export |ENV )?")
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n]|$|#)")
+_NEXT_PAIR = re.compile(r"[ &]\w+=")
 _GREP_FILE = re.compile(r"([^\s:]+?)(?::|-\d+-)")
 
 
@@ -66,12 +70,11 @@ class Assignment:
         elif value := quoted_value(self.plain, self.at):
             if not self._closes_a_string(value):
                 yield Field(self.name, *value, Form.QUOTED)
-        elif text.startswith(("[", '{"0"'), self.at) and (items := list(self._items())):
+        elif text.startswith(("[", '{"0"', "{0:"), self.at) and (items := list(self._items())):
             yield from items
         elif self.kind not in CREDENTIALS:
             if words := _WORDS.match(text, self.at, self.at + 160):
-                is_data = self._starts_line and ":" in self.operator and _LINE_END.match(text, words.end())
-                yield Field(self.name, *words.span(), Form.WORD if is_data or self._is_option else Form.BARE)
+                yield Field(self.name, *words.span(), Form.WORD if self._is_data(words.end()) else Form.BARE)
         elif field := self._unquoted_secret(in_config):
             yield field
 
@@ -87,6 +90,14 @@ class Assignment:
     def _is_option(self) -> bool:
         return self.operator == "=" and (self.name[0] == "-" or self.prefix.endswith(("?", "&", ";")))
 
+    def _is_data(self, end: int) -> bool:
+        """Whether the value is in YAML, a query or a log line, and not in code."""
+        if self.operator == "=":
+            return self._is_option or _NEXT_PAIR.match(self.plain.text, end) is not None
+        return (
+            self._starts_line and ":" in self.operator and _LINE_END.match(self.plain.text, end) is not None
+        )
+
     def _closes_a_string(self, value: Extent) -> bool:
         """As the quote does in `"password=" + value` and `input("Password: ")`."""
         in_string = self.operator[0] not in "\"'`" and self.prefix.count(self.plain.text[value[0] - 1]) % 2
@@ -99,9 +110,9 @@ class Assignment:
             at = item.end()
             if item[0].endswith(","):
                 continue
-            if not (value := quoted_value(self.plain, at)):
+            if not (value := quoted_value(self.plain, at)) or _FORM_RULE.fullmatch(text, *value):
                 return
-            yield Field(self.name, *value, Form.QUOTED if self.kind not in CREDENTIALS else Form.BESIDE)
+            yield Field(self.name, *value, Form.QUOTED)
             if not text.startswith(",", value[1] + 1):
                 return
             at = value[1] + 2
@@ -116,7 +127,7 @@ class Assignment:
             if self._is_env and syntax is self.plain.sealed():
                 return self._setting(_ENV_VALUE.match(syntax, self.at))
             if self.kind is Kind.PASSWORD and (words := _PLAIN_WORDS.match(syntax, self.at)):
-                return Field(self.name, *words.span(), Form.WORD)
+                return Field(self.name, *words.span(), Form.PHRASE)
         return self._bare()
 
     def _grepped_from_config(self) -> bool:

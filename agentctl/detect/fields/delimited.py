@@ -1,11 +1,9 @@
 """Tables with a separator: CSV, TSV, `COPY`, Markdown, and what psql, MySQL, SQLite and DuckDB print."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
-from agentctl.base import re2_patterns
-from agentctl.detect.fields.headings import headings_of, known_headings
+from agentctl.detect.fields.headings import headings_of, known_headings, runs_down, stands_above_numbers
 from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.records import Extent, Table, table_of
 
@@ -15,6 +13,8 @@ _USUAL, _RARE = "\t|;,", ":^~\x1f\x01"
 """With a rare separator, only a header shows that the lines are a table."""
 _RULING = re.compile(r"[-+=|:─-╿ \t.,;]*+\r?(?:\n|$)")
 _COPY = re.compile(r"COPY \S+ \((.*)\) FROM stdin;\r?\n")
+_LINE = re.compile(r"([^\r\n]++)\r?\n?")
+_COPIED_CELL = re.compile(r"([^\t]*+)\t?")
 _MAX_ODD_LINES = 3
 """A note or a broken row does not end a table, but this many in a row do."""
 _TITLE_ROWS = 3
@@ -24,7 +24,7 @@ def _first_lines() -> str:
     """RE2 for a line that may begin a table, in a text with `?` for all but ASCII."""
     word = r"[\w?#][\w?()\[\]./#%'-]*"
     heading = rf' *"?(?:{word}(?: [\w?()\[\]./#%\'-]+){{0,5}})?"?'
-    lines = [r".*\S ?\t.*\n+(?:.*\t|\\\.)", r".*\|.*\n(?:[-+=|:? \r]*\n)*.*\|"]
+    lines = [r"COPY .* FROM stdin;\r?\n", r".*\S *\t.*\n+.*\t", r".*\|.*\n(?:[-+=|:? \r]*\n)*.*\|"]
     for mark in ",;":
         cell = rf"""(?:"[^"\n]*"(?:"[^"\n]*")*|[^{mark}\s"(][^{mark}\n"]*)?"""
         headings = rf"""(?:"?{word}(?: [\w?()\[\]./#%'-]+){{0,5}}"?)?(?:{mark}{heading})+"""
@@ -33,7 +33,7 @@ def _first_lines() -> str:
     return f"(?m)^(?:{'|'.join(lines)})"
 
 
-_FIRST_LINES = _first_lines()
+FIRST_LINES = _first_lines()
 
 
 @cache
@@ -56,19 +56,13 @@ def _row(text: str, at: int, mark: str) -> tuple[Row, int]:
     return row, len(text)
 
 
-def tables(text: str, names: FieldNames) -> Iterator[Table]:
-    for bar in "│┃║":
-        text = text.replace(bar, "|")
-    data, first_lines, at = text.encode("ascii", "replace"), re2_patterns.compiled(_FIRST_LINES), 0
-    while at < len(text) and (found := first_lines.search(data, at)):
-        start = found.start()
-        at = text.index("\n", start) + 1
-        if not _RULING.match(text, start) and (read := _table(text, start, text[start:at], names)):
-            table, at = read
-            yield table
-
-
-def _table(text: str, start: int, line: str, names: FieldNames) -> tuple[Table, int] | None:
+def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | None:
+    """The table whose first line is at `start`, and its end."""
+    if copy := _COPY.match(text, start):
+        return _copied(text, copy)
+    if _RULING.match(text, start):
+        return None
+    line = text[start : text.index("\n", start)]
     marks = [mark for mark in _USUAL if mark in line] or [mark for mark in _RARE if mark in line]
     # Of two separators, the true one gives the next line as many cells.
     for mark in sorted(marks, key=lambda mark: (mark in ",;", -line.count(mark))):
@@ -95,7 +89,7 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
             fits = len(row) >= max(2, width / 2) and width > 2 and not (is_prose or after_gap)
             fits = fits and (len(rows) > 1 or (abs(len(row) - width) == 1 and is_tight))
         is_header = (after_gap or odd or len(row) != width) and known_headings(text, row, names) > 1
-        if is_header or text.startswith(("\\.", "COPY ", header), at):
+        if is_header or text.startswith(header, at):
             break
         if fits:
             rows.append(row)
@@ -109,22 +103,24 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
 
 
 def _with_headings(text: str, start: int, mark: str, rows: list[Row], names: FieldNames) -> Table | None:
-    if copy := _copied_columns(text, start):
-        return table_of(copy, rows)
     if len(rows) < 2:
         return None
     known = [known_headings(text, row, names) for row in rows[: min(_TITLE_ROWS, len(rows) - 1)]]
     is_title = [sum(first < last for first, last in row) <= 1 for row in rows[: len(known)]]
     index = is_title.index(False) if False in is_title else 0
     index = max(range(index, len(known)), key=lambda row: known[row] - 1.5 * (row > index))
-    if known[index] > (mark in _RARE):
+    if known[index] > (mark in _RARE) and not runs_down(text, rows, known[index], names):
         return table_of(headings_of(text, rows[index]), rows[index + 1 :])
+    if mark in _USUAL and not any(known) and stands_above_numbers(text, rows):
+        return table_of(headings_of(text, rows[0]), rows[1:])
     is_spaced = mark in ",;" and f"{mark} " in text[start : rows[0][-1][0] + 1] and len(rows) < 4
     return None if mark in _RARE or is_spaced else table_of([], rows)
 
 
-def _copied_columns(text: str, start: int) -> list[str]:
-    if not text.endswith(("stdin;\n", "stdin;\r\n"), 0, start):
-        return []
-    copy = _COPY.search(text, text.rfind("\n", 0, start - 1) + 1, start)
-    return [name.strip('" ') for name in copy[1].split(",")] if copy else []
+def _copied(text: str, copy: re.Match[str]) -> tuple[Table, int]:
+    """PostgreSQL's rows, which know no quotes."""
+    columns, rows, at = [name.strip('" ') for name in copy[1].split(",")], [], copy.end()
+    while (line := _LINE.match(text, at)) and line[1] != "\\." and line[1].count("\t") < len(columns):
+        rows.append([cell.span(1) for cell in _COPIED_CELL.finditer(text, at, line.end(1))][: len(columns)])
+        at = line.end()
+    return table_of(columns, rows), at

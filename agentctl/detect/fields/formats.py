@@ -55,7 +55,7 @@ def _parts(text: str, start: int, end: int, separator: str) -> Iterator[tuple[in
 def _common_names(text: str) -> Iterator[Field]:
     """In iCalendar's attendees and in distinguished names."""
     for found in _COMMON_NAME.finditer(text):
-        yield Field("person", *found.span(found.lastindex or 0), Form.CELL)
+        yield Field("person" if found[1] else "full name", *found.span(found.lastindex or 0), Form.CELL)
 
 
 def _directory_entries(text: str) -> Iterator[Field]:

@@ -7,6 +7,7 @@ from agentctl.detect.fields.headings import headings_of, known_headings
 from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.records import Extent, Table, table_of, trimmed
 
+TRIGGER = "(?i)</t[dh]>"
 _PART = re.compile(
     r"<(?:(?P<table>/?table)|(?P<row>tr)|t[dh])\b[^<>]*+>"
     r"(?:\s*+<(?!/?t[dhrab])\w[^<>]*+>)*(?P<text>(?:[^<]++|<br ?/?>)*)",
@@ -15,8 +16,6 @@ _PART = re.compile(
 
 
 def tables(text: str, names: FieldNames) -> Iterator[Table]:
-    if "</t" not in text and "</T" not in text:
-        return
     rows: list[list[Extent]] = []
     for part in _PART.finditer(text):
         if part["table"]:

@@ -110,7 +110,8 @@ _NEITHER = (
     r"|pa[ií]s|citt[aà]|cidade|(?:woon)?plaats|amount|balance|total|price|cost|revenue|qty|quantity|count|score"
     r"|betrag|saldo|preis|montant|importe|currency|status|plan|tier|role|type|category|sku|product|language"
     r"|locale|timezone|department|active|(?:created|updated|modified|joined|registered|signed up|sign up"
-    r"|registration|subscription|order|ordered|invoice|due|last login|last seen)(?: at| on| date| time)?"
+    r"|registration|subscription|order|ordered|invoice|due"
+    r"|expires|expiry|issued|last login|last seen)(?: at| on| date| time)?"
     r"|(?:customer|member) since|date joined|timestamp|company|organi[sz]ation|firma"
 )
 _QUALIFIERS = (

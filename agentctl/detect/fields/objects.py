@@ -10,14 +10,12 @@ from agentctl.detect.fields.records import Column, Extent, Table
 
 MIN_ROWS = 32
 """Fewer objects are read pair by pair."""
-_BETWEEN_OBJECTS = r'\}(?:,\s*|\r?\n)\{\s*"'
+TRIGGER = r'\}(?:,\s*|\r?\n)\{\s*"'
 _PAIR = re.compile(r'"([^"\n]{1,64}+)": ?(?:"([^"\n]*+)"|(-?\d[\d.]*+))')
 
 
 def tables(text: str, _names: FieldNames) -> Iterator[Table]:
-    if text.count('":') < MIN_ROWS:
-        return
-    joints = list(re2_patterns.extents(_BETWEEN_OBJECTS, text.encode("ascii", "replace")))
+    joints = list(re2_patterns.extents(TRIGGER, text.encode("ascii", "replace")))
     if len(joints) < MIN_ROWS:
         return
     cells: dict[str, list[Extent]] = defaultdict(list)

@@ -37,6 +37,7 @@ _DOUBTFUL_JOINT = re.compile(rf"(?P<name>.+?)(?:(?P<operator>{OPERATOR})|(?P<ele
 _ELEMENT_TEXT = re.compile(r"[^>]*+(?:>\s*+<\w[^>]*+)?>(?:<!\[CDATA\[(.{1,400}?)\]\]>|([^<\n]++)</)")
 _WORD = re.compile(rf"""(?::-|[ \t]+["']?)({_BARE})""")
 _REST_OF_LINE = re.compile(r"[ \t]++\S++(?: \S++){0,12} *+(?![^\r\n])")
+_SETTER = re.compile(r"(?:^|\.)(?:[sS]et|[wW]ith)[A-Z_]\w*$")
 _CALL_ENDS = re.compile(r"""["'] ?[)\]]""")
 
 
@@ -48,25 +49,23 @@ class PairReader:
         self._names, self._personal = table, personal
         joints = f"{_ENTRY}|{_ELEMENT}|{OPERATOR}|{_ARGUMENT}"  # the first that matches is taken
         self._patterns = [
-            (f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})", _JOINT)
+            f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})"
         ]
         if personal:
-            self._patterns += [
-                (f"{names.PERSONAL}(?:{joints}|{_GAP})", _JOINT),
-                (rf"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}", _DOUBTFUL_JOINT),
-            ]
+            doubtful = f"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}"
+            self._patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
 
     def read(self, plain: PlainText, *, in_config: bool = False) -> Iterator[Field]:
         """`in_config`: the text is a file in which a value runs to the end of its line."""
         text = plain.text
         data = re2_patterns.encoded(text)
-        for pattern, joints in self._patterns:
+        for pattern in self._patterns:
             covered = 0
             for start, end in re2_patterns.extents(pattern, data):
                 # A value is not searched again, or `password=password=…` would take quadratic time.
                 if end <= covered:
                     continue
-                joint = (joints.fullmatch if joints is _JOINT else joints.match)(text, start, end)
+                joint = _JOINT.fullmatch(text, start, end) or _DOUBTFUL_JOINT.match(text, start, end)
                 for field in self._fields(plain, joint, in_config) if joint else ():
                     covered = field.end if field.end - field.start > _LONGEST_PREFIX else 0
                     yield field
@@ -90,7 +89,8 @@ class PairReader:
         elif joint.lastgroup == "argument":
             value = quoted_value(plain, joint.end() - 1)
             if value and (text[at] == " " or _CALL_ENDS.match(text, value[1])):
-                yield Field(name, *value, Form.BESIDE)
+                is_set = text[at] == "(" and _SETTER.search(name)
+                yield Field(name, *value, Form.QUOTED if is_set else Form.BESIDE)
         elif joint.lastgroup == "element":
             yield from _element(plain.syntax_at(joint.end() - 1), at, prefix, name)
         elif is_secret and (word := _WORD.match(plain.sealed(), at)):

@@ -1,5 +1,6 @@
 """Runs every reader over a plain text, and over each document that is escaped inside it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,10 @@ from agentctl.detect.plaintext.decode import PlainText
 from agentctl.detect.triggers import Triggers
 
 _FORMATS = Triggers((trigger, reader) for reader, trigger in formats.READERS.items())
-_TABLE_READERS = (delimited.tables, aligned.tables, tuples.tables, markup.tables, objects.tables)
+_BRACKETED = Triggers((module.TRIGGER, module.tables) for module in (tuples, markup, objects))
+_DATUM = re.compile(r"\d[-/. \d]{5}\d|\w@\w")
+_MAX_SETTINGS = 1000
+"""Rows in which names are sought. Later rows may only repeat them."""
 _NAMES = frozenset({"name", "key", "field", "setting", "variable", "variablename", "property", "parameter"})
 
 
@@ -25,13 +29,35 @@ class Records(NamedTuple):
 def read_records(plain: PlainText, names: FieldNames) -> Records:
     records = Records([], [])
     for offset, syntax in plain.documents():
-        readers = _FORMATS.triggered(re2_patterns.encoded(syntax))
-        for field in (field for reader in readers for field in reader(syntax)):
-            records.fields.append(field._replace(start=field.start + offset, end=field.end + offset))
-        for table in (table for reader in _TABLE_READERS for table in reader(syntax, names)):
+        data = syntax.encode("ascii", "replace")
+        fields = [field for reader in _FORMATS.triggered(data) for field in reader(syntax)]
+        records.fields.extend(
+            Field(name, start + offset, end + offset, form) for name, start, end, form in fields
+        )
+        bracketed = (table for reader in _BRACKETED.triggered(data) for table in reader(syntax, names))
+        for table in (*_tables_of_lines(syntax, data, names), *bracketed):
             records.tables.append(_moved(table, offset) if offset else table)
             records.fields.extend(_settings(plain.text, records.tables[-1], names))
     return records
+
+
+def _tables_of_lines(text: str, data: bytes, names: FieldNames) -> Iterator[Table]:
+    """`data` is the text with `?` for all but ASCII."""
+    if table := aligned.single_column(text, names):
+        yield table
+    if "│" in text:
+        text = text.replace("│", "|").replace("┃", "|")
+        data = text.encode("ascii", "replace")
+    first_lines, at = re2_patterns.compiled(f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"), 0
+    while found := first_lines.search(data, at):
+        start = found.start()
+        at = text.index("\n", start) + 1
+        for reader in (delimited, aligned):
+            is_candidate = re2_patterns.compiled(reader.FIRST_LINES).match(data, start)
+            if is_candidate and (read := reader.table_at(text, start, names)):
+                table, at = read
+                yield table
+                break
 
 
 def _moved(table: Table, by: int) -> Table:
@@ -39,18 +65,28 @@ def _moved(table: Table, by: int) -> Table:
 
 
 def _settings(text: str, table: Table, names: FieldNames) -> Iterator[Field]:
-    """A table with names down one column and their values in the next, as psql's `\\x` prints a row."""
+    """A table with names down one column and values beside them, as psql's `\\x` prints a row."""
     filled = [column for column in table if any(start < end for start, end in column.cells)]
     by_heading = {folded(column.name): column for column in filled}
     labels = next((column for name, column in by_heading.items() if name in _NAMES), None)
-    if labels and (values := by_heading.get("value")):
-        form = Form.ENTRY
-    elif len(filled) == 2:
-        (labels, values), form = filled, Form.BESIDE
-    else:
+    values = by_heading.get("value") if labels else None
+    if len(filled) < 2 or any(len(column.cells) != len(filled[0].cells) for column in filled):
         return
-    if len(labels.cells) != len(values.cells):
+    if not values and len(filled) > 2 and any(column.name for column in filled):
         return
-    for (start, end), value in zip(labels.cells, values.cells, strict=True):
-        if end - start < 40 and names.kind_of(text[start:end]) not in (None, Kind.NEITHER):
-            yield Field(text[start:end], *value, form)
+    cells = (labels if labels and values else filled[0]).cells
+    words = {text[start:end] for start, end in cells[:_MAX_SETTINGS] if end - start < 40}
+    known = {word for word in words if names.kind_of(word) not in (None, Kind.NEITHER)}
+    rows = [
+        (index, text[start:end])
+        for index, (start, end) in enumerate(cells)
+        if known and text[start:end] in known
+    ]
+    for column in [values] if values else filled[1:]:
+        # A schema or a list of options has the same names, but nobody's birthday or telephone number.
+        is_data = values or any(_DATUM.search(text, *column.cells[index]) for index, _ in rows)
+        if is_data or len(filled) == 2:
+            yield from (
+                Field(name, *column.cells[index], Form.ENTRY if is_data else Form.BESIDE)
+                for index, name in rows
+            )

@@ -18,6 +18,8 @@ class Form(Enum):
     QUOTED = auto()
     WORD = auto()
     """Without quotes, at a place where a plain word is the value itself."""
+    PHRASE = auto()
+    """Plain words to the end of a line: in YAML a value, and in a docstring a description."""
     BARE = auto()
     """Without quotes, at a place where a plain word would be a variable."""
     ELEMENT = auto()

@@ -10,7 +10,7 @@ from agentctl.detect.fields.records import Extent, Table, table_of
 
 Row = list[Extent]
 
-_STARTS = (
+TRIGGER = (
     r"""(?i:\b(?:insert(?: or \w+| ignore)?|replace) into\s|\bcreate table )"""
     r"""|\[\s*[\[(]\s*(?:["'\d-]|null|None)"""
     r"""|\b(?i:columns|column_?names|headers?|fields|cols)["']? ?[:=] ?\["""
@@ -23,7 +23,9 @@ _CREATE = re.compile(rf"(?i)(?:if not exists)?{_TABLE}(?=\()")
 _DEFINED = re.compile(
     r"""(?i)[(,]\s*+(?!(?:primary|unique|key|constraint|foreign|check|index|\d+)\b)["`\[]?(\w+)"""
 )
-_TOKEN = re.compile(r"""'((?:[^']++|'')*)'|"((?:[^"]++|"")*)"|([(\[{])|([)\]}])|(,)|([^\s'"()\[\]{},]++)""")
+_TOKEN = re.compile(
+    r"""'((?:[^']++|'')*)(?:'|$)|"((?:[^"]++|"")*)(?:"|$)|([(\[{])|([)\]}])|(,)|([^\s'"()\[\]{},]++)"""
+)
 _NUMBER = re.compile(r"[-+]?\d[\d.]*")
 _NEXT_ROW = re.compile(r"\s*+,\s*+(?=[(\[])")
 _COLUMN_NAME = re.compile(r"""["'](?:name|text|label|title|field)["']: ?["']([^"'\n]*)""")
@@ -120,7 +122,7 @@ class _Reader:
 
 def tables(text: str, names: FieldNames) -> Iterator[Table]:
     reader, done = _Reader(text, names), 0
-    for start, end in re2_patterns.extents(_STARTS, text.encode("ascii", "replace")):
+    for start, end in re2_patterns.extents(TRIGGER, text.encode("ascii", "replace")):
         if start >= done:
             done = reader.read(start, end)
     return reader.tables()

@@ -4,7 +4,6 @@ import base64
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
 
 from agentctl.base import re2_patterns
 from agentctl.detect.plaintext.steps import Note, Notes, Step
@@ -23,7 +22,6 @@ _WRAPPED = 60
 """A run of this length may go on in the next line."""
 
 
-@cache
 def _start_of_run() -> str:
     """RE2 for groups of four that could stand for text. Few ordinary words are made of them."""
 
@@ -39,12 +37,16 @@ def _start_of_run() -> str:
     four = f"(?:(?:{'|'.join(map(group, _TRIPLES))})[A-Za-z0-9+/_-])".replace("+]", "+-]").replace(
         "/]", "/_-]"
     )
-    return rf"(?::: |\b)(?:{four}{{3}}|{four}{{1,2}}(?:\w\w==|\w\w\w=)|(?:0?x)?{_HEX}\b)|:: {four}"
+    padded = r"""(?:\w\w==|\w\w\w=)(?:[\s&<,;]|$|["'](?:\W|$))"""
+    return rf"(?::: |\b)(?:{four}{{3}}|{four}{{1,2}}{padded}|(?:0?x)?{_HEX}\b)|:: {four}"
+
+
+START_OF_RUN = _start_of_run()
 
 
 def blobs(text: str) -> Iterator[Step]:
     notes, done = [], 0
-    for first, _ in re2_patterns.extents(_start_of_run(), re2_patterns.encoded(text)):
+    for first, _ in re2_patterns.extents(START_OF_RUN, re2_patterns.encoded(text)):
         first += 3 * text.startswith(":: ", first)
         if first < done or not (run := _RUN.match(text, first)):
             continue

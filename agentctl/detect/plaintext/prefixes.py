@@ -9,6 +9,7 @@ from agentctl.detect.plaintext.steps import Extent, Note, Notes, Step, remove
 # Each pattern is sought in the text with a line break before it: a search for a literal is far quicker.
 _NUMBERED = re.compile(r"\n( *\d{1,7}[\t→])")
 _NUMBERED_RUN = re.compile(r"(?:\n *\d{1,7}[\t→].*+)(?:\n *\d{1,7}(?:[\t→].*+|(?=\r?\n)))*")
+_FROM_A_VIEWER = re.compile(r"\n(?: {2}[ \d]{4}\t| *\d+→)")
 _NUMBER = re.compile(r"\n *(\d+)")
 _OPENS_STRING = re.compile(r"""["'] *(\d{1,7})[\t→]""")
 _HUNK = re.compile(
@@ -37,15 +38,13 @@ def _line_numbers(lines: str) -> Iterator[Extent]:
     for run in _NUMBERED_RUN.finditer(lines):
         start, end = run.span()
         numbers = list(map(int, _NUMBER.findall(lines, start, end)))
-        if numbers != list(range(numbers[0], numbers[0] + len(numbers))) and not run[0].startswith("\n  "):
+        if numbers != list(range(numbers[0], numbers[0] + len(numbers))) and not _FROM_A_VIEWER.match(run[0]):
             continue
         above = lines.rfind("\n", 0, start) + 1
         first = _OPENS_STRING.search(lines, above, start)
         if first and int(first[1]) == numbers[0] - 1:
             yield first.start(), first.end() - 1
-        elif (
-            run[0][1] != " " and "→" not in run[0][:9] and _heads_a_table(lines[max(0, start - 400) : start])
-        ):
+        elif not _FROM_A_VIEWER.match(run[0]) and _heads_a_table(lines[max(0, start - 400) : start]):
             continue
         yield from ((found.start(), found.end() - 1) for found in _NUMBERED.finditer(lines, start, end))
 

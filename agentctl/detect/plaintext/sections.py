@@ -31,7 +31,7 @@ _DECODERS: dict[Decoder, str] = {
     escapes.percents: "%[[:xdigit:]]{2}",
     escapes.entities: r"&#?\w+;",
 }
-_TRIGGERS = Triggers((trigger, decoder) for decoder, trigger in _DECODERS.items())
+_TRIGGERS = Triggers([*zip(_DECODERS.values(), _DECODERS, strict=True), (blobs.START_OF_RUN, blobs.blobs)])
 
 
 def _needed(text: str) -> list[Decoder]:
@@ -49,11 +49,11 @@ class Section:
         self._rewrites: list[tuple[int, Rewrite]] = []
         needed = set(_needed(source))
         for level in range(1, MAX_DEPTH + 1 - depth):
-            for decoder in _DECODERS if needed else ():
+            for decoder in _DECODERS if needed - {blobs.blobs} else ():
                 if decoder in needed:
                     needed.remove(decoder)
                     needed.update(*map(_needed, self._run(decoder, level)))
-        if depth < MAX_DEPTH:  # last, since a blob may be wrapped or padded with escapes
+        if blobs.blobs in needed and depth < MAX_DEPTH:  # last, since a blob may be wrapped or escaped
             self._run(blobs.blobs, MAX_DEPTH)
 
     def _run(self, decoder: Decoder, level: int) -> list[str]:

@@ -20,7 +20,7 @@ _FILE_OR_HOST = re.compile(
 )
 _INSIDE_A_PATH = re.compile(r"[\w.})\]@~](?<!/mnt/\w)(?<!^/\w)(?<! /\w)(?<!/export)(?<!/var)(?<!-[IL])/\w+/$")
 _REALM = re.compile(
-    r"@(?!(?:latest|next|beta|alpha|canary|main|master|npm|workspace)\b|v\d)[\w-]{3,}+(?:(?:\.[\w-]+)*\.(?i:local)\b|(?!\.\w))"
+    r"@(?!(?:latest|next|beta|alpha|canary|main|master|npm|workspace)\b|v\d)[\w-]{2,}+(?:(?:\.[\w-]+)*\.(?i:local)\b|(?!\.\w))"
 )
 _TWO_WORDS = r"[A-Za-z][a-z-]+\.[A-Za-z][a-z-]+\d*"
 

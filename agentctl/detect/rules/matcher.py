@@ -61,8 +61,3 @@ def _cut(text: str, position: int) -> int:
         return line_end + 1
     gap = _CUT.search(text, position)
     return gap.end() if gap else len(text)
-
-
-def unescaped(text: str) -> str:
-    """For the decoder, until it drops this call: the text that it gets is already plain."""
-    return text

@@ -137,9 +137,7 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
             is_foreign or _ABOUT_A_PERSON.search(text, max(0, start - _NEAR), end + _NEAR)
         )
     if kind is Kind.PERSON:
-        if form in (Form.CELL, Form.QUOTED, Form.ELEMENT, Form.ENTRY) and " " not in value:
-            return _is_name(value) and len(value) > value.isascii() and not values.is_code_word(value)
-        return is_proper_name(value) and not (form is Form.BARE and values.is_code_word(value))
+        return _is_person(value, form)
     if kind in (Kind.ACCOUNT, Kind.LOGIN) and form is Form.BARE:
         return False
     if kind is Kind.ADDRESS and form is Form.BARE and value.islower():
@@ -151,6 +149,15 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
     )
 
 
+def _is_person(value: str, form: Form) -> bool:
+    if form in (Form.BARE, Form.BESIDE):
+        return is_proper_name(value) and not values.is_code_word(value)
+    if form is Form.CELL or " " not in value:
+        return _is_name(value) and len(value) > value.isascii() and not values.is_code_word(value)
+    in_lower_case = value.islower() and not any(map(values.is_code_word, value.split()))
+    return is_proper_name(value.title() if in_lower_case else value)
+
+
 def is_credential(value: str, name: str, kind: Kind, form: Form, before: str = "") -> bool:
     """`before` is the character before the value."""
     if kind is Kind.AUTHORIZATION:
@@ -160,7 +167,7 @@ def is_credential(value: str, name: str, kind: Kind, form: Form, before: str = "
     if form is Form.SETTING:
         is_word = re.fullmatch(r"[^_. \n]{6,}", value) and "=" in before
         return kind is not Kind.TOKEN or bool(is_word) or values.looks_generated(value.split()[0])
-    if form is Form.WORD and " " in value:
+    if form is Form.PHRASE:
         words = value.split()
         is_phrase = (
             len(words) >= 3 and value.islower() and ORDINARY.isdisjoint(words) and JARGON.isdisjoint(words)
@@ -181,6 +188,6 @@ def _is_password(value: str, name: str, before: str) -> bool:
     """Lists of names and sentences look like a name beside its value, so the value must look the part."""
     if len(value) < 6 or " " in value or is_sensitive(value) or values.is_expression(value):
         return False
-    # A setter's or a constant's quoted value, as in `define('DB_PASSWORD', '…')`, may be a plain word.
-    is_set = (name.isupper() or re.search(r"\bset_?[A-Z_a-z]", name)) and before in ("'", '"')
-    return not _IDENTIFIER.fullmatch(value) and (unlike_a_word(value) or bool(is_set))
+    # A constant's quoted value, as in `define('DB_PASSWORD', '…')`, may be a plain word.
+    is_constant = name.isupper() and before in ("'", '"')
+    return not _IDENTIFIER.fullmatch(value) and (unlike_a_word(value) or is_constant)

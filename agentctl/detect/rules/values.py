@@ -45,7 +45,7 @@ _VARIABLE = re.compile(
 )
 _CODE_WORD = re.compile(
     r"(?i:n?(?:var)?char|asc|desc|first|last|given|family|keyword|object|unknown|exact|i?contains|nullable)"
-    r"|[a-z]+[A-Z]\w*|\w*(?:Field|String|Type|Str)"
+    r"|(?!(?:de|di|da|van|von|mc|al|el|la|le)[A-Z])[a-z]+[A-Z]\w*|\w*(?:Field|String|Type|Str)"
 )
 _IDENTIFIER = re.compile(r"[^\W\d]+[12?]?")
 
