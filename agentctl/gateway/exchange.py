@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -12,6 +13,7 @@ from yarl import URL
 
 from agentctl.audit import events
 from agentctl.audit.names import plain_name
+from agentctl.gateway import threads
 from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.keepalive import keeping_alive
 from agentctl.gateway.meter import Meter
@@ -26,6 +28,7 @@ from agentctl.gateway.reply import (
     restore_whole,
 )
 from agentctl.gateway.request import Request
+from agentctl.gateway.restoring.context import schema_of, texts_of
 from agentctl.gateway.restoring.restorer import ReplyRestorer
 from agentctl.gateway.upstream import Route
 from agentctl.ledger.schema.fields import Tier
@@ -34,6 +37,8 @@ from agentctl.posture.claims import capability, exempt
 from agentctl.posture.tiers import Posture, meets
 from agentctl.redact.inbound import Restoration, RestoredCall
 from agentctl.redact.session import SHORTEST_KEY, Session
+from agentctl.redact.sessions import Sessions
+from agentctl.redact.shown import Shown
 
 
 @dataclass
@@ -42,6 +47,7 @@ class Exchange:
     route: Route
     query: Mapping[str, str]
     login: Mapping[str, str]
+    sessions: Sessions
     session: Session
     redactor: Redactor | None
     """None with the filter off."""
@@ -78,6 +84,9 @@ class Exchange:
         url, query = self.route.url(self.query)
         headers = upstream.headers(codec, self.client.headers, self.login)
         request = None if raw is None else Request.parse(codec, path, codec.opened(raw))
+        if request and self.redactor:
+            self.session = threads.session_for(request, self.sessions, self.session)
+            event.session = self.session.name
         event.model = plain_name(request.model, self.session.values_in) if request else ""
         self.meter.check()
         posture = await upstream.channel.posture(request.model if request else "")
@@ -114,16 +123,15 @@ class Exchange:
             )
         await self.hooks.admit(self.session, upstream.name, posture, request)
         self._note_filter(posture)  # a guard's question can turn it on
-        restorer = None
         filtered = self.hooks.filters(self.session) and not exempt(upstream.provider, posture)
-        # Stored tool results hold placeholders, even in a request that is not filtered.
-        if request.codec.converses and ((self.redactor and filtered) or self.session.map.stored):
-            restorer = self._restorer(request)
         if self.redactor and filtered:
             body = await self._redacted(self.redactor, request)
         else:
             body = request.with_messages(request.messages)
             self.session.note_unfiltered()
+        # Stored tool results hold placeholders, even in a request that is not filtered.
+        has_placeholders = (self.redactor and filtered) or self.session.map.stored
+        restorer = self._restorer(request, body) if request.codec.converses and has_placeholders else None
         upstream.channel.prepare(body)
         return msgspec.json.encode(request.codec.sealed(request.path, body)), restorer
 
@@ -135,12 +143,18 @@ class Exchange:
         event.message_withheld = counts.message_withheld
         return body
 
-    def _restorer(self, request: Request) -> ReplyRestorer:
-        return request.codec.restorer(
-            Restoration(self.session, len(request.messages)),
-            request.codec.wants_json(request.body),
-            self._check_call,
+    def _restorer(self, request: Request, sent: dict[str, Any]) -> ReplyRestorer:
+        codec = request.codec
+        restoration = Restoration(
+            self.session,
+            len(request.messages),
+            self.route.upstream.provider.base_url,
+            Shown(partial(texts_of, codec.grammar, sent.get(codec.messages))),
+            partial(schema_of, sent),
         )
+        restorer = codec.restorer(restoration, codec.wants_json(request.body), self._check_call)
+        restorer.on_id = threads.noting_replies(request, self.sessions, self.session)
+        return restorer
 
     async def _check_call(self, call: RestoredCall) -> str | None:
         if self.hooks.client_checks_calls(self.client.headers):

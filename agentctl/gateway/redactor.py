@@ -14,6 +14,7 @@ from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.prefix_cache import CachedMessage, PrefixCache
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request, parsing
+from agentctl.gateway.thinking import leave_out_stale
 from agentctl.gateway.walk import Attachment, Node, Walk
 from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.detector_calls import DetectorBatch
@@ -36,6 +37,8 @@ def _asks_for_summary(texts: Sequence[RequestText], last: int) -> bool:
 
 @dataclass
 class Redactor:
+    """Redacts requests, paying only for the messages that a conversation's last request did not have."""
+
     detector: Detector
     verdicts: SpanCache
     attachments: Attachments
@@ -44,14 +47,14 @@ class Redactor:
 
     async def redact(self, request: Request, session: Session, provider: str) -> Node:
         """The body to send. `request.body` is changed on the way."""
-        view = f"{self.detector.fingerprint} {provider}"
-        history = HistoryKeys(view)
+        history = HistoryKeys(provider)
         if request.codec.continues_thread(request.body):
             history.head = secrets.token_hex(16)
         # Delegated tasks share a session, and differ in their first message.
         conversation = (
             session,
             history.head,
+            self.detector.fingerprint,
             request.model,
             hash(bytes(request.messages[0])) if request.messages else 0,
         )
@@ -67,6 +70,7 @@ class Redactor:
         _log_files(session, files, request.counts)
 
         walk.write_back()
+        leave_out_stale(session, fresh, None if run.rewritten is None else run.rewritten - len(done))
         for received, message, head in zip(request.messages[len(done) :], fresh, heads, strict=True):
             sent = Raw(msgspec.json.encode(message))
             done.append(CachedMessage(received, None if sent == received else sent, head))
@@ -92,14 +96,15 @@ class Redactor:
     async def _pass(self, request: Request, walk: Walk, session: Session, provider: str) -> RequestRedaction:
         compaction = request.codec.compacts(request.path, request.body)
         compaction = compaction or _asks_for_summary(walk.texts, len(request.messages) - 1)
-        phase = DetectorBatch(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
+        batch = DetectorBatch(self.detector, self.verdicts, partial(self.hooks.progress, session, "start"))
         run = RequestRedaction(
             session,
-            phase,
+            batch,
             request.model,
             compaction,
             partial(self.hooks.review, session, provider),
             request.counts,
+            provider,
         )
         try:
             await run.run(walk.texts, walk.unread)
@@ -109,7 +114,7 @@ class Redactor:
             cause = f"the privacy filter could not check {what} ({failure})"
             raise Refusal(503, f"{cause}; nothing was sent", "unchecked") from None
         finally:
-            if phase.ms:
+            if batch.ms:
                 self.hooks.progress(session, "withheld" if run.withheld else "done")
         return run
 

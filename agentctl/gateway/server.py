@@ -202,7 +202,16 @@ class Gateway:
                 401, f"there is no key for {route.upstream.name}: set {route.upstream.provider.key_secret}"
             )
         exchange = Exchange(
-            request, route, url.query, login, session, self.redactor, self._hooks, self._meter, self._min_tier
+            request,
+            route,
+            url.query,
+            login,
+            self.sessions,
+            session,
+            self.redactor,
+            self._hooks,
+            self._meter,
+            self._min_tier,
         )
         return await exchange.run(await _read(request) if request.method == "POST" else None)
 

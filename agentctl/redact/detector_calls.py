@@ -1,4 +1,4 @@
-"""The detector phase of one request: each new text is checked once, a few at a time."""
+"""Has each new text of a request checked once, a few at a time."""
 
 import asyncio
 import logging
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from agentctl.detect.spans import Detector, Overloaded, Span, TooLarge, Unchecked
+from agentctl.redact.known import Allows
 from agentctl.redact.span_cache import SpanCache
 
 CALLS = 3
@@ -25,10 +26,14 @@ def shifted(spans: Iterable[Span], by: int) -> list[Span]:
 
 
 class DetectorBatch:
+    """One request's calls to the detector, behind the cache of verdicts."""
+
     def __init__(self, detector: Detector, verdicts: SpanCache, on_start: Callable[[], None]) -> None:
         """`on_start` is called when the first text that is not cached goes to the detector."""
         self._detector = detector
-        self._fingerprint = detector.fingerprint
+        self.fingerprint = detector.fingerprint
+        self.allows: Allows | None = getattr(detector, "allows", None)
+        """A bare model has no allowlist."""
         self._verdicts = verdicts
         self._on_start = on_start
         self._slots = asyncio.Semaphore(CALLS)
@@ -41,13 +46,13 @@ class DetectorBatch:
         return 0 if self._started is None else max(1, round((time.monotonic() - self._started) * 1000))
 
     def cached(self, text: str) -> list[Span] | None:
-        return self._verdicts.get(SpanCache.key(self._fingerprint, text))
+        return self._verdicts.get(SpanCache.key(self.fingerprint, text))
 
     async def check(self, text: str) -> list[Span]:
         if (spans := self.cached(text)) is None:
             async with self._slots:
                 spans = await self._ask(text)
-            self._verdicts.put(SpanCache.key(self._fingerprint, text), spans)
+            self._verdicts.put(SpanCache.key(self.fingerprint, text), spans)
         return spans
 
     async def check_sections(self, text: str) -> list[Span]:

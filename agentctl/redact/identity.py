@@ -1,23 +1,32 @@
 """One session's identity map: each exact spelling of a value has one token, for good."""
 
+import sys
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from agentctl.redact import tokens
 from agentctl.redact.journal import Record
+from agentctl.redact.restore import real_value
 
 LITERAL = "literal"
 """The label of text that looks like an issued token and so needs a token of its own."""
 SECRET = "secret"
+FLOOR = "floor"
+"""In a record of issued numbers: all kinds are numbered from above this."""
 
 
 class Identity(NamedTuple):
+    """A value and its token."""
+
     placeholder: str
     label: str
     real: str
 
 
 class IdentityMap:
+    """Issues a session's tokens, and knows what each stands for."""
+
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
         """The real value of each issued token."""
@@ -25,51 +34,117 @@ class IdentityMap:
         """Tokens that stood in incoming text before they were issued. They stand for themselves."""
         self.invented: set[str] = set()
         """Those of them that a model wrote first. They stand for nothing."""
+        self.lost: set[str] = set()
+        """Tokens that were issued, and whose record has been deleted or damaged."""
         self.stored: set[str] = set()
         """Issued tokens that were put into a tool's result. In any later text they stand for their value."""
         self.identities: dict[str, Identity] = {}
         """By real value."""
+        self.wholes: dict[str, tuple[str, ...]] = {}
+        """For the token of a piece of a name, the names that it was cut from."""
+        self.numbers: Counter[str] = Counter()
+        """By kind: every number up to this one is taken."""
         self.unsaved: list[Record] = []
-        self._counts: Counter[str] = Counter()
+        self._local: set[str] = set()
+        """Values that have a token, and are not sought in other text."""
+        self._unissued: set[str] = set()
+        """Values that are sought, and have no token of their own."""
+        self._highest: Counter[str] = Counter()
 
-    def load(self, record: Record) -> None:
-        if "real" in record:
-            self._add(Identity(record["placeholder"], record["label"], record["real"]))
+    def load(self, record: Record) -> bool:
+        """False for a record that is damaged, though it parses."""
+        try:
+            self._load(record)
+        except (KeyError, TypeError, ValueError):
+            return False
+        return True
+
+    def _load(self, record: Record) -> None:
+        if "pieces" in record:
+            for token in record["pieces"]:
+                self.wholes[token] = (*self.wholes.get(token, ()), record["real"])
+        elif record.keys() == {"label", "real"}:
+            self._unissued.add(record["real"])
+        elif "real" in record:
+            kind, number = tokens.split(record["placeholder"])
+            self._add(
+                Identity(record["placeholder"], sys.intern(record["label"]), record["real"]),
+                "local" in record,
+            )
+            self._highest[kind] = max(self._highest[kind], number)
         elif record.get("stored"):
             self.stored.add(record["placeholder"])
+        elif "label" in record:
+            raise KeyError("real")
         else:
             self.reserved.add(record["placeholder"])
             self.invented.update([record["placeholder"]] if record.get("invented") else ())
 
+    def account_for(self, issued: Mapping[str, int]) -> None:
+        """After loading: up to the highest in the map or in `issued`, a number with no record is lost."""
+        floor = self.numbers[FLOOR] = max(self.numbers[FLOOR], issued.get(FLOOR, 0))
+        for kind, highest in (self._highest | Counter(issued)).items():
+            numbers = range(max(self.numbers[kind], floor) + 1, highest + 1)
+            self.lost.update(token for n in numbers if not self._is_taken(token := tokens.token(kind, n)))
+            self.numbers[kind] = max(self.numbers[kind], highest)
+
+    def _note(self, record: Record) -> None:
+        self.unsaved.append(record)
+        self._load(record)
+
     def reserve(self, text: str, *, invented: bool = False) -> None:
         """Never issue a token that `text` already holds."""
         for match in tokens.spellings_in(text):
-            token = tokens.canonical(match[0])
-            if not self._is_taken(token):
-                self.unsaved.append({"placeholder": token, **({"invented": True} if invented else {})})
-                self.load(self.unsaved[-1])
+            if not self._is_taken(token := tokens.canonical(match[0])):
+                self._note({"placeholder": token, **({"invented": True} if invented else {})})
 
     def note_stored(self, token: str) -> None:
         if token not in self.stored:
-            self.unsaved.append({"placeholder": token, "stored": True})
-            self.stored.add(token)
+            self._note({"placeholder": token, "stored": True})
+
+    def note_sought(self, real: str, label: str) -> None:
+        """So that a later run seeks `real` too, though it was hidden in pieces or within a longer span."""
+        if (real not in self.identities or real in self._local) and real not in self._unissued:
+            self._note({"label": label, "real": real})
+
+    def note_pieces(self, whole: str, label: str, pieces: Iterable[str]) -> None:
+        if new := [token for token in pieces if whole not in self.wholes.get(token, ())]:
+            self._note({"label": label, "real": whole, "pieces": new, "local": True})
 
     def _is_taken(self, token: str) -> bool:
-        return token in self.values or token in self.reserved
+        return token in self.values or token in self.reserved or token in self.lost
 
-    def stands_for_something(self, token: str) -> bool:
-        return self._is_taken(token) and token not in self.invented
+    def is_local(self, real: str) -> bool:
+        return real in self._local
 
-    def identify(self, real: str, label: str) -> Identity:
-        """The identity of `real`, minted under `label` if it has none."""
-        if real not in self.identities:
+    def has_kind_in(self, name: str) -> bool:
+        return any(name.startswith(kind) for kind in self.numbers)
+
+    def value_of(self, spelling: str) -> str | None:
+        """What a model means by `spelling`, if that is a token that was issued or a part of one."""
+        return real_value(self.values, spelling, self.wholes)
+
+    def stands_for_something(self, spelling: str) -> bool:
+        """Whether it has a value, or stood in a file as it is."""
+        token = tokens.canonical(spelling)
+        is_literal = (token in self.reserved and token not in self.invented) or spelling in self.identities
+        return is_literal or self.value_of(spelling) is not None
+
+    def identify(self, real: str, label: str, *, local: bool = False) -> Identity:
+        """The identity of `real`, made under `label` if need be. A `local` one is not sought elsewhere."""
+        if (identity := self.identities.get(real)) is None:
             kind = tokens.kind_of(label)
-            while self._is_taken(token := tokens.token(kind, self._counts[kind] + 1)):
-                self._counts[kind] += 1
-            self._add(Identity(token, label, real))
-            self.unsaved.append(self.identities[real]._asdict())
-        return self.identities[real]
+            number = max(self.numbers[kind], self.numbers[FLOOR]) + 1
+            while self._is_taken(token := tokens.token(kind, number)):
+                number += 1
+            self.numbers[kind] = number
+            self._add(identity := Identity(token, label, real), local)
+            record: Record = {"placeholder": token, "label": label, "real": real}
+            self.unsaved.append(record | {"local": True} if local else record)
+        return identity
 
-    def _add(self, identity: Identity) -> None:
+    def _add(self, identity: Identity, local: bool) -> None:
         self.values[identity.placeholder] = identity.real
         self.identities.setdefault(identity.real, identity)
+        if local:
+            self._local.add(identity.real)

@@ -1,15 +1,20 @@
 """Restores one reply, and records what was filled in."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from agentctl.redact import tokens
-from agentctl.redact.restore import JsonRestorer, Restorer, real_value
+from agentctl.redact.calls import CallRestorer, Filling, filled
+from agentctl.redact.restore import JsonRestorer, Restorer
 from agentctl.redact.session import Session
+from agentctl.redact.shown import Shown
 from agentctl.redact.sidelog import ORPHAN
 from agentctl.redact.substitute import Swap
+
+_log = logging.getLogger(__name__)
 
 
 def _strings(node: Any) -> Iterator[str]:
@@ -30,67 +35,90 @@ class RestoredCall(NamedTuple):
     """Parsed JSON, or a string for a tool that takes free text and for JSON that was cut short."""
     fault: str | None = None
     """Why it cannot be restored exactly, in words for the model. Such a call must not run."""
+    id: str = ""
+    """The provider's, where its format has one."""
 
 
 class Restoration:
     """Restores the texts and calls of one reply."""
 
-    def __init__(self, session: Session, index: int = 0) -> None:
-        self._session = session
-        self._index = index
+    def __init__(
+        self,
+        session: Session,
+        index: int = 0,
+        provider: str = "",
+        shown: Shown | None = None,
+        schema_of: Callable[[str], Any] = lambda _: None,
+    ) -> None:
+        """`index` is the reply's place in the conversation, and `schema_of` gives a tool's parameters."""
+        self._session, self._index, self._provider = session, index, provider
+        self._shown, self._schema_of = shown or Shown(), schema_of
         self._recorded: set[str] = set()  # some streams repeat each text whole, more than once
 
     def restorer(self, *, json: bool = False) -> Restorer:
         """For a text that arrives in pieces. Hand the whole of it to `record` afterwards."""
-        return (JsonRestorer if json else Restorer)(self._session.map.values)
+        return (JsonRestorer if json else Restorer)(self._session.map.values, self._session.map.wholes)
 
     def whole(self, wire: str, *, json: bool = False, record: bool = True) -> str:
-        if not json and not tokens.may_hold_token(wire):
-            return wire
         if record:
             self.record(wire, json=json)
+        if not json and not tokens.may_hold_token(wire):
+            return wire
         restorer = self.restorer(json=json)
         return restorer.feed(wire) + restorer.close()
 
     def call(self, name: str, arguments: Any, *, encoded: bool = False) -> tuple[RestoredCall, Any]:
         """The call, and its restored arguments in the form that they came in."""
-        source = arguments if encoded else msgspec.json.encode(arguments).decode()
-        restored = self.whole(source, json=True)
-        try:
-            parsed = msgspec.json.decode(restored or "{}")
-        except msgspec.DecodeError:
-            parsed = restored
-        return RestoredCall(name, parsed), restored if encoded else parsed
+        restorer = CallRestorer(self._session.map, self._shown, name, self._schema_of(name))
+        restored = restorer.restore(restorer.parse(arguments) if encoded else arguments)
+        self._save(restorer.texts)
+        self._session.note_faults(restorer.faults, (text for _, own in restorer.texts for _, text in own))
+        call = RestoredCall(name, restored, " ".join(list(restorer.faults.values())[:3]) or None)
+        if not encoded:
+            return call, restored
+        is_changed = any(fillings for _, fillings in restorer.texts)
+        return call, msgspec.json.encode(restored).decode() if is_changed else arguments
 
     def record(self, wire: str, *, json: bool = False) -> None:
         """Log the text, and remember its spans, so that it goes back to the provider as it came."""
-        texts = [wire]
-        if json:
+        texts = [(wire, self._fillings(wire, json=json))]
+        if json:  # it may come back as it is, or parsed
             try:
-                texts = list(_strings(msgspec.json.decode(wire)))
+                parsed = list(_strings(msgspec.json.decode(wire)))
             except (msgspec.DecodeError, RecursionError):
-                texts = [wire]
-        for text in texts:
-            if tokens.may_hold_token(text) and text not in self._recorded:
-                self._recorded.add(text)
-                with self._session.editing():
-                    self._record(text)
+                parsed = []
+            self._save([(text, self._fillings(text)) for text in parsed], log=False)
+        self._save(texts)
 
-    def _record(self, wire: str) -> None:
-        identities = self._session.map
-        pieces: list[str] = []
-        swaps, done, length = [], 0, 0
-        for match in tokens.spellings_in(wire):
-            real = real_value(identities.values, match[0])
-            if real is not None:
-                pieces += wire[done : match.start()], real
-                length += match.start() - done
-                swaps.append(Swap(length, identities.identities[real].label, real, match[0]))
-                done, length = match.end(), length + len(real)
-        text = "".join([*pieces, wire[done:]])
-        if swaps:
-            self._session.note_restored(text, swaps)
-            self._session.log("assistant", self._index, text, swaps)
-        identities.reserve(wire, invented=True)
-        for orphan in dict.fromkeys(self._session.unresolved_in(wire)):
-            self._session.log(ORPHAN, self._index, orphan)
+    def _fillings(self, wire: str, *, json: bool = False) -> list[Filling]:
+        values = ((match, self._session.map.value_of(match[0])) for match in tokens.spellings_in(wire))
+        written = self.restorer(json=json).written
+        return [(match, written(value)) for match, value in values if value is not None]
+
+    def _save(self, texts: Sequence[tuple[str, list[Filling]]], *, log: bool = True) -> None:
+        if all(not wire.strip() or filled(wire, fillings) in self._recorded for wire, fillings in texts):
+            return
+        try:
+            with self._session.editing():
+                for wire, fillings in texts:
+                    self._note(wire, fillings, log)
+        except OSError as error:
+            # The request was sent, so its reply is delivered. The next request saves this or is refused.
+            _log.warning("a reply's records could not be saved yet: %s", error.strerror)
+
+    def _note(self, wire: str, fillings: list[Filling], log: bool) -> None:
+        session, text = self._session, filled(wire, fillings)
+        if text in self._recorded:
+            return
+        self._recorded.add(text)
+        swaps, shift = [], 0
+        for match, written in fillings:
+            label = session.map.identities[session.map.values[tokens.canonical(match[0])]].label
+            swaps.append(Swap(match.start() + shift, label, written, match[0]))
+            shift += len(written) - len(match[0])
+        session.note_reply(self._provider, text, swaps)
+        session.map.reserve(wire, invented=True)
+        if swaps and log:
+            session.log("assistant", self._index, text, swaps)
+        for orphan in dict.fromkeys(session.unresolved_in(wire)) if log else ():
+            session.log(ORPHAN, self._index, orphan)

@@ -3,24 +3,32 @@
 import asyncio
 import hashlib
 import logging
-import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from agentctl.detect.spans import Span, TooLarge, Unchecked
 from agentctl.redact.detector_calls import DetectorBatch, shifted
 from agentctl.redact.identity import LITERAL
+from agentctl.redact.known import LAYER
 from agentctl.redact.sentinels import SENTINELS, Reason
-from agentctl.redact.session import Session, digest
-from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text
+from agentctl.redact.session import Session, digest, short_digest
+from agentctl.redact.substitute import (
+    Extent,
+    Swap,
+    choose,
+    outside_tokens,
+    spreads,
+    swaps_for,
+    swaps_of,
+    wire_text,
+)
 
 INSTRUCTIONS = -1
 """The index of what is in no message: the system prompt, tool definitions and settings."""
-
-LAPSE_SECONDS = 600
-"""By then a prompt cache has lapsed, so a withheld text that no reply follows is checked again."""
 
 _log = logging.getLogger(__name__)
 
@@ -49,18 +57,20 @@ class HistoryKeys:
     later on are a fresh copy, and are checked against all that is known by then.
     """
 
-    def __init__(self, view: str) -> None:
-        """A new `view`, such as another provider or other rules, makes every copy a fresh one."""
-        self.head = self._view = hashlib.sha256(view.encode()).hexdigest()[:32]
+    def __init__(self, provider: str) -> None:
+        """For another provider every copy is a fresh one."""
+        self.head = self._root = hashlib.sha256(provider.encode()).hexdigest()[:32]
 
     def name(self, text: RequestText) -> None:
-        before = self._view if text.index == INSTRUCTIONS else self.head
+        before = self._root if text.index == INSTRUCTIONS else self.head
         text.copy = hashlib.sha256(f"{before}{text.role}:{text.value}".encode()).hexdigest()[:32]
         if text.index != INSTRUCTIONS:
             self.head = text.copy
 
 
 class FoundValue(NamedTuple):
+    """A detector's finding, with the text that it covers."""
+
     value: str
     span: Span
 
@@ -86,17 +96,23 @@ class Counts:
 
 @dataclass
 class RequestRedaction:
+    """Redacts the texts of one request."""
+
     session: Session
-    phase: DetectorBatch
+    batch: DetectorBatch
     model: str = ""
     compaction: bool = False
     """The texts are to be summarised, so none may be withheld."""
     review: Review | None = None
     counts: Counts = field(default_factory=Counts)
+    provider: str = ""
+    """What this provider wrote itself goes back to it unchecked."""
     withheld: bool = False
     """Whether this pass withheld something new."""
     provisional: int | None = None
-    """The first message that is withheld with no reply after it."""
+    """The first message that is to be checked again if it returns."""
+    rewritten: int | None = None
+    """The first message that was answered, and now goes out with other bytes than it did."""
     _answered: int = INSTRUCTIONS
     """The last message that the model wrote."""
 
@@ -106,36 +122,41 @@ class RequestRedaction:
         Raises `Unchecked`, with nothing recorded, if a text that cannot be withheld cannot be checked.
         """
         self._answered = max((text.index for text in texts if text.role == "assistant"), default=INSTRUCTIONS)
-        unanswered = [text for text in texts if text.index > self._answered]
-        self._forget_lapsed(unanswered)
         new = [text for text in texts if not self._settled(text)]
-        found = await self._check(new)
-        clear = await self._review(new, found)
+        found = await self._check([text for text in new if not self._is_providers(text)])
+        clear = await self._review([text for text in new if text.copy not in self.session.sent], found)
         with self.session.editing():
-            for value in [*unread, *(t.value for t in new if isinstance(found[t.context, t.value], list))]:
+            checked = (text.value for text in new if not isinstance(_result(found, text), Unchecked))
+            for value in chain(unread, checked):
                 self.session.map.reserve(value)
-            self._learn(new, found, clear)
-            ms = self.phase.ms
+            learnt = self._learn(new, found, clear)
+            ms = self.batch.ms
             for text in texts:
-                if is_new := not self._settled(text):
-                    self._settle(text, found[text.context, text.value], clear, ms)
-                text.wire = self._wire(text)
-                if text.copy not in self.session.sent and (is_new or text.index > self._answered):
-                    self._count_withheld(text)
-        self.provisional = next((t.index for t in unanswered if t.copy not in self.session.sent), None)
+                if self._settled(text):
+                    text.wire = self._wire(text)
+                elif isinstance(
+                    result := [] if self._is_providers(text) else _result(found, text), Unchecked
+                ):
+                    self._withhold(text, result, ms)
+                else:
+                    self._settle(text, [s for s in result if text.value[s.start : s.end] not in clear], ms)
+            for value, label in learnt.items():
+                self.session.map.note_sought(value, label)
+        self.provisional = next((max(t.index, 0) for t in new if not self._settled(t)), None)
         self.session.touch()
 
-    def _forget_lapsed(self, texts: list[RequestText]) -> None:
-        """Or one outage would withhold a script's fixed prompt for the life of its session."""
-        for key in ((text.copy, self.model) for text in texts):
-            if (
-                key in self.session.withheld
-                and self.session.withheld[key].get("ts", 0) < time.time() - LAPSE_SECONDS
-            ):
-                del self.session.withheld[key]
-
     def _settled(self, text: RequestText) -> bool:
-        return text.copy in self.session.sent or (text.copy, self.model) in self.session.withheld
+        """A withheld copy stays withheld only once a reply follows it."""
+        if sent := self.session.sent.get(text.copy):
+            return sent.rules == self._rules
+        return text.index <= self._answered and (text.copy, self.model) in self.session.withheld
+
+    @cached_property
+    def _rules(self) -> str:
+        return short_digest(self.batch.fingerprint)[:12]
+
+    def _is_providers(self, text: RequestText) -> bool:
+        return text.role == "assistant" and self.session.is_written_by(self.provider, digest(text.value))
 
     def _essential(self, text: RequestText) -> bool:
         return self.compaction or text.index == INSTRUCTIONS or text.role == "system"
@@ -149,51 +170,60 @@ class RequestRedaction:
             if essential and (failure := next((r for r in results if isinstance(r, Unchecked)), None)):
                 raise failure
             found.update(zip(keys, results, strict=True))
-        return {(text.context, text.value): [] for text in texts} | found
+        return found
 
     async def _spans(self, context: str, value: str, essential: bool) -> list[Span] | Unchecked:
         try:
-            spans = await (self.phase.check_sections if essential else self.phase.check)(context + value)
+            spans = await (self.batch.check_sections if essential else self.batch.check)(context + value)
         except Unchecked as failure:
             return failure
         return outside_tokens(value, shifted(spans, -len(context)), self.session.map.stored)
 
     async def _review(self, texts: list[RequestText], found: Found) -> Collection[str]:
-        findings = _findings(texts, found)
+        findings = [FoundValue(text[span.start : span.end], span) for text, span in _spans_in(texts, found)]
         return await self.review(findings) if self.review and findings else ()
 
-    def _learn(self, texts: list[RequestText], found: Found, clear: Collection[str]) -> None:
+    def _learn(self, texts: list[RequestText], found: Found, clear: Collection[str]) -> dict[str, str]:
         """Before any swap, so that a value found in one new text is hidden in all of them."""
-        for value, span in _findings(texts, found):
-            if value not in clear:
-                self.session.known.add(value, span.label)
+        learnt: dict[str, str] = {}
+        for text, span in _spans_in(texts, found):
+            if (value := text[span.start : span.end]) not in clear and spreads(text, span):
+                self.session.known.add(value, learnt.setdefault(value, span.label))
+        return learnt
 
-    def _settle(
-        self, text: RequestText, found: list[Span] | Unchecked, clear: Collection[str], ms: int
-    ) -> None:
-        if isinstance(found, Unchecked):
-            self._withhold(text, found, ms)
-            return
+    def _settle(self, text: RequestText, found: list[Span], ms: int) -> None:
         session, value, text_digest = self.session, text.value, digest(text.value)
-        restored = session.restored.get(text_digest, []) if text.role == "assistant" else []
-        # A summary's input quotes the model's own words and thinking, whose tokens are meant as tokens.
-        by_model = text.role == "assistant" or self.compaction
-        spans = [span for span in found if value[span.start : span.end] not in clear]
-        spans += session.known.find(value, by_model=by_model)
-        chosen = choose(value, spans, session.map, restored=restored, by_model=by_model)
-        swaps = swaps_for(value, (span[:3] for span in chosen), session.map)
-        session.note_sent(text.copy, swaps)
-        hid, released = len(swaps) > len(restored), text_digest in session.once_withheld
-        first = hid and session.first_mention(text_digest)
+        # What was hidden before stays hidden as it was, and so does what we filled into a reply.
+        fixed: Sequence[Extent] = session.restored.get(text_digest, ()) if text.role == "assistant" else ()
+        if earlier := session.sent.get(text.copy):
+            fixed = earlier.extents
+        added = [] if self._is_providers(text) else self._swaps(text, found, fixed)
+        swaps = sorted([*swaps_for(value, fixed, session.map), *added]) if fixed else added
+        released = text_digest in session.once_withheld and not earlier
+        if (earlier and added) or (released and any(copy == text.copy for copy, _ in session.withheld)):
+            self._note_rewritten(text.index)
+        elif not earlier and text.role == "user" and (session.is_upgraded or session.map.lost):
+            self._note_rewritten(INSTRUCTIONS if text.index < self._answered else text.index)
+        session.note_sent(text.copy, swaps, self._rules)
+        text.wire = wire_text(value, swaps)
+        first = bool(added) and session.first_mention(text_digest)
         # The log lists a text once. The cockpit also needs to know how each later message with it went out.
-        if first or released or (hid and text.index > self._answered):
-            filled_in = {span.start for span in restored}
-            self.counts.hidden.update(
-                s.label for s in swaps if s.label != LITERAL and s.start not in filled_in
-            )
-            named = [swap._replace(rule=s.rule or s.layer) for swap, s in zip(swaps, chosen, strict=True)]
+        if first or released or (added and (earlier or text.index > self._answered)):
+            self.counts.hidden.update(swap.label for swap in added if swap.label != LITERAL)
             marks = self._marks(text, repeat=not first, sha256=released and text_digest)
-            session.log(text.role, text.index, value if swaps else "", named, ms, **marks)
+            session.log(text.role, text.index, value if swaps else "", swaps, ms, **marks)
+
+    def _swaps(self, text: RequestText, found: list[Span], fixed: Sequence[Extent]) -> list[Swap]:
+        # A summary's input quotes the model's own words and thinking, whose tokens are meant as tokens.
+        by_model, identities = text.role == "assistant" or self.compaction, self.session.map
+        spans = [*found, *self.session.known.find(text.value, by_model=by_model, allows=self.batch.allows)]
+        hidden = [Span(*extent[:3], LAYER) for extent in fixed]
+        chosen = choose(text.value, spans, identities, restored=hidden, by_model=by_model)
+        return [swap for span in chosen for swap in swaps_of(text.value, span, identities)]
+
+    def _note_rewritten(self, index: int) -> None:
+        if index <= self._answered and (self.rewritten is None or index < self.rewritten):
+            self.rewritten = index
 
     def _marks(self, text: RequestText, **more: object) -> dict[str, object]:
         """What ties a side-log record to one message. `history` is a message that was answered before."""
@@ -201,28 +231,33 @@ class RequestRedaction:
         return {name: value for name, value in marks.items() if value}
 
     def _withhold(self, text: RequestText, failure: Unchecked, ms: int) -> None:
+        if (
+            text.copy in self.session.sent
+        ):  # other rules could not be applied, but the provider has these bytes
+            text.wire = self._wire(text)
+            return
         reason: Reason = "size" if isinstance(failure, TooLarge) else "overload"
         _log.warning("withheld a text of %d characters: %s", len(text.value), failure)
-        self.withheld = True
-        self.session.note_withheld(text.copy, self.model, text.value, SENTINELS[reason])
-        marks = self._marks(text, withheld=reason, sha256=digest(text.value))
-        self.session.log(text.role, text.index, SENTINELS[reason], (), ms, **marks)
-
-    def _count_withheld(self, text: RequestText) -> None:
-        reason = "size" if text.wire == SENTINELS["size"] else "overload"
+        self.withheld, text.wire = True, SENTINELS[reason]
         self.counts.withheld[reason] += 1
         if text.role == "user" and text.index > self._answered:
             self.counts.message_withheld = reason
+        if self.session.withheld.get((text.copy, self.model), {}).get("sentinel") != text.wire:
+            self.session.note_withheld(text.copy, self.model, text.value, text.wire)
+            marks = self._marks(text, withheld=reason, sha256=digest(text.value))
+            self.session.log(text.role, text.index, text.wire, (), ms, **marks)
 
     def _wire(self, text: RequestText) -> str:
-        extents = self.session.sent.get(text.copy)
-        if extents is None:
+        if (sent := self.session.sent.get(text.copy)) is None:
             return str(self.session.withheld[text.copy, self.model]["sentinel"])
-        return wire_text(text.value, swaps_for(text.value, extents, self.session.map))
+        return wire_text(text.value, swaps_for(text.value, sent.extents, self.session.map))
 
 
-def _findings(texts: list[RequestText], found: Found) -> list[FoundValue]:
-    checked = ((text.value, found[text.context, text.value]) for text in texts)
-    return [
-        FoundValue(v[s.start : s.end], s) for v, spans in checked if isinstance(spans, list) for s in spans
-    ]
+def _result(found: Found, text: RequestText) -> list[Span] | Unchecked:
+    return found.get((text.context, text.value), [])
+
+
+def _spans_in(texts: list[RequestText], found: Found) -> Iterator[tuple[str, Span]]:
+    for text in texts:
+        if isinstance(spans := _result(found, text), list):
+            yield from ((text.value, span) for span in spans)

@@ -1,19 +1,22 @@
 """What a provider would see of one text, as the first of a session that nothing records."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from agentctl.detect.scanner import Findings
 from agentctl.detect.spans import Span
 from agentctl.redact.identity import IdentityMap
 from agentctl.redact.known import KnownValues
-from agentctl.redact.substitute import choose, outside_tokens, swaps_for, wire_text
+from agentctl.redact.substitute import choose, outside_tokens, spreads, swaps_of, wire_text
 
 
 class Preview(NamedTuple):
+    """A text as it would be sent, and what was hidden in it."""
+
     redacted: str
     spans: list[Span]
     placeholders: list[str]
-    """One for each span."""
+    """What stands for each span: a token, or several with the span's commas and quotes between them."""
     allowed: list[Span]
 
 
@@ -22,9 +25,12 @@ def preview(text: str, findings: Findings) -> Preview:
     identities.reserve(text)
     found = outside_tokens(text, findings.spans, ())
     for span in found:
-        known.add(text[span.start : span.end], span.label)
-    extents = {span[:2] for span in found}
-    again = [span for span in known.find(text) if span[:2] not in extents]
-    spans = choose(text, found + again, identities, restored=(), by_model=False)
-    swaps = swaps_for(text, [span[:3] for span in spans], identities)
-    return Preview(wire_text(text, swaps), spans, [swap.placeholder for swap in swaps], findings.allowed)
+        if spreads(text, span):
+            known.add(text[span.start : span.end], span.label)
+    spans = choose(text, [*found, *known.find(text)], identities, restored=(), by_model=False)
+    swaps = [swaps_of(text, span, identities) for span in spans]
+    placeholders = [
+        wire_text(text[span.start : span.end], (swap._replace(start=swap.start - span.start) for swap in own))
+        for span, own in zip(spans, swaps, strict=True)
+    ]
+    return Preview(wire_text(text, chain.from_iterable(swaps)), spans, placeholders, findings.allowed)

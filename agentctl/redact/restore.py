@@ -2,9 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from agentctl.redact import tokens
+from agentctl.redact.parts import part_of
+
+Wholes = Mapping[str, Sequence[str]]
+_UNCUT: Wholes = MappingProxyType({})
 
 _ESCAPE = re.compile(
     r"\\\\|\\u00(?P<plain>5[bBdDfF]|3[0-9]|[46][1-9a-fA-F]|[57][0-9aA])|(?P<cut>\\(?:u\w{0,3})?\Z)"
@@ -12,12 +17,12 @@ _ESCAPE = re.compile(
 
 
 class Restorer:
-    """Whatever the cuts, the pieces that come out join to the same text."""
+    """Restores prose. Whatever the cuts, the pieces that come out join to the same text."""
 
     _pattern = tokens.IN_TEXT
 
-    def __init__(self, values: Mapping[str, str]) -> None:
-        self._values = values
+    def __init__(self, values: Mapping[str, str], wholes: Wholes = _UNCUT) -> None:
+        self._values, self._wholes = values, wholes
         self._held = ""
 
     def feed(self, text: str) -> str:
@@ -34,15 +39,15 @@ class Restorer:
         if match["unfinished"]:
             self._held = match[0]
             return ""
-        value = real_value(self._values, match[0])
-        return match[0] if value is None else self._written(value)
+        value = real_value(self._values, match[0], self._wholes)
+        return match[0] if value is None else self.written(value)
 
-    def _written(self, value: str) -> str:
+    def written(self, value: str) -> str:
         return value
 
 
 class JsonRestorer(Restorer):
-    """For JSON source, such as a tool call's arguments: values go in escaped."""
+    """Restores JSON source, such as a structured reply: values go in escaped."""
 
     _pattern = tokens.IN_JSON
     _cut_escape = ""
@@ -58,13 +63,17 @@ class JsonRestorer(Restorer):
             return ""
         return chr(int(match["plain"], 16)) if match["plain"] else match[0]
 
-    def _written(self, value: str) -> str:
+    def written(self, value: str) -> str:
         return json.dumps(value, ensure_ascii=False)[1:-1]
 
 
-def real_value(values: Mapping[str, str], spelling: str) -> str | None:
-    """None for a token that was never issued."""
-    return values.get(tokens.canonical(spelling))
+def real_value(values: Mapping[str, str], spelling: str, wholes: Wholes = _UNCUT) -> str | None:
+    """None for a token that was never issued, and for a part that its value does not have."""
+    if (value := values.get(spelling)) is not None:
+        return value
+    if (value := values.get(token := tokens.canonical(spelling))) is None:
+        return None
+    return part_of(token, value, wholes.get(token, ()), tokens.parts_asked(spelling))
 
 
 def restore(values: Mapping[str, str], text: str) -> str:

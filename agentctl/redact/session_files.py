@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from agentctl.base.errors import UsageError
+from agentctl.redact.identity import IdentityMap
+from agentctl.redact.journal import Journal
 
 Kind = Literal["map", "sent", "withheld", "log", "guard"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LOGS: tuple[Kind, ...] = ("log", "guard")
 KEEP_SECONDS = 30 * 24 * 3600
+KEEP_NUMBERS_SECONDS = 400 * 24 * 3600
+"""For what outlasts a map, and holds no value: its highest numbers, and which threads used them."""
 
 _SESSION = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,126}[A-Za-z0-9])?")
 _FILE = re.compile(rf"pii-(?:{'|'.join(KINDS)})-(.+)\.jsonl")
@@ -38,6 +42,10 @@ def session_file(folder: Path, kind: Kind, session: str) -> Path:
     return folder / f"pii-{kind}-{checked_session(session)}.jsonl"
 
 
+def numbers_file(folder: Path, session: str) -> Path:
+    return folder / f"issued-{checked_session(session)}.jsonl"
+
+
 def last_used(folder: Path) -> dict[str, float]:
     """When each session that has files was last in use."""
     times: dict[str, float] = defaultdict(float)
@@ -47,8 +55,19 @@ def last_used(folder: Path) -> dict[str, float]:
     return times
 
 
+def _keep_numbers(folder: Path, session: str) -> None:
+    identities = IdentityMap()
+    for record in Journal(session_file(folder, "map", session)).unread():
+        identities.load(record)
+    identities.account_for({})
+    if numbers := +identities.numbers:
+        Journal(numbers_file(folder, session)).append([dict(numbers)])
+
+
 def forget(folder: Path, session: str, kinds: Iterable[Kind] = KINDS) -> None:
     for kind in kinds:
+        if kind == "map":
+            _keep_numbers(folder, session)
         session_file(folder, kind, session).unlink(missing_ok=True)
 
 
@@ -57,4 +76,7 @@ def expire(folder: Path) -> list[str]:
     idle = [session for session, used in last_used(folder).items() if used < time.time() - KEEP_SECONDS]
     for session in idle:
         forget(folder, session)
+    for path in folder.glob("issued-*.jsonl"):
+        if path.lstat().st_mtime < time.time() - KEEP_NUMBERS_SECONDS:
+            path.unlink()
     return idle

@@ -1,12 +1,22 @@
 """Which parts of one text become tokens, and the text with them swapped in."""
 
-from collections.abc import Container, Iterable, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agentctl.detect.merge import merge, outside, overlapping
 from agentctl.detect.spans import Span
 from agentctl.redact import tokens
 from agentctl.redact.identity import LITERAL, SECRET, IdentityMap
+from agentctl.redact.known import LAYER
+from agentctl.redact.spellings.variants import is_person
+
+Extent = tuple[int, int, str] | tuple[int, int, str, str]
+"""The start, end and label of a span that was swapped. Then the model's spelling, if it is not the token."""
+
+_STRUCTURE = re.compile(r"""[ ]*+(?:(?:\\*+['"`]|\\++[nrt]|[,;|\t\r\n])[ ]*+)+""")
+"""Quotes, line ends and cell separators, escaped or not."""
+_INDENTED_LINE = re.compile(r"\r?\n[ \t]+")
 
 
 class Swap(NamedTuple):
@@ -42,40 +52,106 @@ def outside_tokens(text: str, spans: Iterable[Span], stored: Container[str]) -> 
 def lookalikes(text: str, identities: IdentityMap) -> list[Span]:
     """A file can hold the text of an issued token. Sent as it is, it would come back as a name."""
     issued = (m for m in tokens.spellings_in(text) if tokens.canonical(m[0]) in identities.values)
-    return [Span(*match.span(), LITERAL, "known") for match in issued]
+    return [Span(*match.span(), LITERAL, LAYER) for match in issued]
+
+
+def spreads(text: str, span: Span) -> bool:
+    """Whether a finding is hidden elsewhere too. A password that is also the user's name is not."""
+    if span.label == SECRET and (word := text[span.start : span.end]).isalpha():
+        near = text[max(span.start - 200, 0) : span.start]
+        return not re.search(rf"(?i://|user(?:name)?\W{{1,4}}){word}\b", near)
+    return not span.is_doubtful
 
 
 def choose(
     text: str, found: Iterable[Span], identities: IdentityMap, *, restored: Sequence[Span], by_model: bool
 ) -> list[Span]:
-    """The spans to swap. `restored` are those that we filled in, if a provider wrote this very text."""
-    spans = [s for s in outside_tokens(text, found, identities.stored) if not any(overlapping(s, restored))]
+    """The spans to swap, besides `restored`: those that we filled in, if a provider wrote this very text."""
+    spans = outside_tokens(text, found, identities.stored)
     if not by_model:
         spans += [s for s in lookalikes(text, identities) if text[s.start : s.end] not in identities.stored]
+    if restored:
+        spans = [piece for span in spans for piece in outside(text, span, restored)]
     secrets = merge(text, [span for span in spans if span.label == SECRET])
-    merged = merge(text, [*spans, *restored])
+    # A known value that a detector found as well is that detector's finding.
+    detected = merge(text, [span for span in spans if span.layer != LAYER])
+    again = [span for span in spans if span.layer == LAYER and not _is_within(span, detected)]
+    merged = merge(text, [*detected, *again]) if again else detected
+    if not secrets:
+        return merged
     return [span._replace(label=SECRET) if any(overlapping(span, secrets)) else span for span in merged]
 
 
-def swaps_for(text: str, spans: Iterable[tuple[int, int, str]], identities: IdentityMap) -> list[Swap]:
-    swaps = []
-    for start, end, label in spans:
-        identity = identities.identify(text[start:end], label)
-        # What was once taken for a credential stays masked in the side-log, and so does the reverse.
-        swaps.append(
-            Swap(start, SECRET if label == SECRET else identity.label, identity.real, identity.placeholder)
-        )
+def _is_within(span: Span, ordered: Sequence[Span]) -> bool:
+    other = next(overlapping(span, ordered), None)
+    return other is not None and other.start <= span.start and span.end <= other.end
+
+
+def _pieces(value: str, span: Span) -> Iterator[tuple[int, str]]:
+    """What gives a text its structure stays outside the tokens, so that the model escapes it by itself.
+
+    A credential's punctuation is part of the secret, and an entity keeps the extent that it was given.
+    """
+    is_whole = span.label in (SECRET, LITERAL) or span.layer == "entity"
+    done = 0
+    for cut in (_INDENTED_LINE if is_whole else _STRUCTURE).finditer(value):
+        if cut.start() > done:
+            yield done, value[done : cut.start()]
+        done = cut.end()
+    if done < len(value):
+        yield done, value[done:]
+
+
+def swaps_of(text: str, span: Span, identities: IdentityMap) -> list[Swap]:
+    """Issues the tokens for one chosen span."""
+    value, rule = text[span.start : span.end], span.rule or span.layer
+    pieces = [(0, value)] if value in identities.identities else list(_pieces(value, span)) or [(0, value)]
+    local = pieces[0][1] != value or span.layer == LAYER or not spreads(text, span)
+    swaps = [_swap(span.start + at, piece, span.label, identities, local, rule) for at, piece in pieces]
+    if len(swaps) > 1 and is_person(span.label):
+        identities.note_pieces(value, span.label, (swap.placeholder for swap in swaps))
     return swaps
+
+
+def _swap(start: int, real: str, label: str, identities: IdentityMap, local: bool, rule: str = "") -> Swap:
+    identity = identities.identify(real, label, local=local)
+    # What was once taken for a credential stays masked in the side-log, and so does the reverse.
+    return Swap(
+        start, SECRET if label == SECRET else identity.label, identity.real, identity.placeholder, rule
+    )
+
+
+def swaps_for(text: str, extents: Iterable[Extent], identities: IdentityMap) -> list[Swap]:
+    """One swap for each extent."""
+    return [
+        Swap(start, label, text[start:end], spelling[0])
+        if spelling
+        else _swap(start, text[start:end], label, identities, local=False)
+        for start, end, label, *spelling in extents
+    ]
+
+
+def extents_of(swaps: Iterable[Swap], identities: IdentityMap) -> list[Extent]:
+    return [
+        (start, start + len(real), label)
+        if identities.values.get(placeholder) == real
+        else (start, start + len(real), label, placeholder)
+        for start, label, real, placeholder, _ in swaps
+    ]
 
 
 def swaps_to_store(text: str, spans: Iterable[Span], identities: IdentityMap) -> list[Swap]:
     """The swaps for a tool's result, which the client stores with its tokens and sends back that way."""
     identities.reserve(text)
     chosen = merge(text, [*spans, *lookalikes(text, identities)])
-    swaps = swaps_for(text, (span[:3] for span in chosen), identities)
+    swaps = []
+    for span in chosen:
+        swaps += swaps_of(text, span, identities)
+        if span.label != LITERAL and span.layer != LAYER and spreads(text, span):
+            identities.note_sought(text[span.start : span.end], span.label)
     for swap in swaps:
         identities.note_stored(swap.placeholder)
-    return [swap._replace(rule=span.rule) for swap, span in zip(swaps, chosen, strict=True)]
+    return swaps
 
 
 def wire_text(text: str, swaps: Iterable[Swap]) -> str:

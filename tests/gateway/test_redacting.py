@@ -130,12 +130,12 @@ async def test_a_withheld_copy_stays_withheld_and_a_fresh_one_is_checked(
     detector.faults[MIRA] = fault
     turns = ["read it", Result("call", MIRA)]
     async with start() as run:
-        await SDKS[api](run.url, run.token, stream).ask(*turns)
+        answer = await SDKS[api](run.url, run.token, stream).ask(*turns)
     sentinel = provider.seen[0].last_text
     assert sentinel.startswith(WITHHELD) and word in sentinel and b"read it" in provider.seen[0].raw
     detector.faults.clear()
     async with start() as run:
-        await SDKS[api](run.url, run.token, stream).ask(*turns, Result("call", MIRA))
+        await SDKS[api](run.url, run.token, stream).ask(*turns, answer, Result("call", MIRA))
     assert provider.seen[1].raw.startswith(provider.seen[0].raw.removesuffix(b"]}"))
     assert provider.seen[1].last_text == P1 and MIRA not in caplog.text
 
@@ -146,9 +146,10 @@ async def test_a_switch_of_model_starts_the_withheld_records_clean(post, provide
     messages = [{"role": "user", "content": MIRA}, {"role": "user", "content": OREN}]
     await post({"model": "a", "messages": messages})
     detector.faults.clear()
+    messages += [{"role": "assistant", "content": "Sorry?"}, {"role": "user", "content": "Never mind."}]
     await post({"model": "a", "messages": messages})
     await post({"model": "b", "messages": messages})
-    assert [seen.last_text[:29] for seen in provider.seen] == [WITHHELD, WITHHELD, P2]
+    assert [seen.messages[2]["content"][:29] for seen in provider.seen] == [WITHHELD, WITHHELD, P2]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +213,7 @@ async def test_unknown_fields_keys_and_numbers_are_scanned(post, provider, detec
 async def test_a_field_name_is_context_for_its_value(sdk, provider, detector):
     detector.patterns = {r"(?<=password: )\S+": "secret"}
     provider.script = [Reply(calls=[Call("run", {"password": "plum-Otter-71"})])]
-    await sdk.ask("go", await sdk.ask("go"), Result("call", "done"))
+    await sdk.ask("go", await sdk.ask("go", session="another"), Result("call", "done"))
     assert b"Otter" not in provider.seen[1].raw and S1.encode() in provider.seen[1].raw
 
 

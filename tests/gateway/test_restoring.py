@@ -195,8 +195,8 @@ async def test_a_redirect_is_not_handed_to_the_client(post, provider, api):
     ],
 )
 async def test_a_reply_that_was_asked_for_as_json_stays_json(post, provider, detector, api, setting):
-    detector.patterns = {'Al "Ace" Roy': "private_person"}
-    provider.script = [Reply(json.dumps({"name": P1}))]
+    detector.patterns = {'Al "Ace" Roy': "secret"}
+    provider.script = [Reply(json.dumps({"name": S1}))]
     key = {"openai-responses": "input", "google-generative-ai": "contents"}.get(api, "messages")
     _, reply = await post({key: [SDKS[api]("", "", False).message('Al "Ace" Roy')], **setting})
     assert json.dumps(json.dumps({"name": 'Al "Ace" Roy'})) in json.dumps(reply)

@@ -11,12 +11,13 @@ from agentctl.detect.spans import Span
 from agentctl.redact.identity import IdentityMap
 from agentctl.redact.restore import JsonRestorer, Restorer, restore
 from agentctl.redact.session import logged_spans
-from agentctl.redact.substitute import choose, swaps_for, wire_text
+from agentctl.redact.substitute import choose, swaps_of, wire_text
 
 P1 = "[PII_PRIVATE_PERSON_1]"
 FRAGMENTS = [
     *(P1, P1[1:-1], P1.lower(), "[PII_SECRET_1]", "[PII_LITERAL_1]", "PII_", "PRIVATE_PERSON_", "SECRET"),
     *("[", "]", "\\", "_", "%5B", "%5D", "1", "2", "P", '"', "\n", " ", "Mira", "🦊", "é"),
+    *(":first", "_FIRST", "'", ",", "[PII_PRIVATE_PERSON_1:upper]"),
 ]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.characters(codec="utf-8"), min_size=1, max_size=14).map(
     "".join
@@ -40,7 +41,7 @@ def marked(draw):
 def redact(text, spans, identities):
     identities.reserve(text)
     chosen = choose(text, spans, identities, restored=[], by_model=False)
-    return swaps_for(text, [span[:3] for span in chosen], identities)
+    return [swap for span in chosen for swap in swaps_of(text, span, identities)]
 
 
 def in_pieces(restorer, text, cuts):

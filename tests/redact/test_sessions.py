@@ -9,15 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentctl.base.errors import UsageError
+from agentctl.detect.merge import merge
 from agentctl.detect.spans import Overloaded
-from agentctl.redact import outbound, sidelog
+from agentctl.redact import sidelog
 from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.known import KnownValues
 from agentctl.redact.outbound import INSTRUCTIONS, HistoryKeys, RequestRedaction, RequestText
 from agentctl.redact.session_files import KEEP_SECONDS
 from agentctl.redact.sessions import Sessions
-from agentctl.redact.word_index import WordIndex
+from agentctl.redact.spellings.word_index import WordIndex
 from tests.support.gateways import MIRA, OREN, P1, P2, Listed
 
 
@@ -34,7 +35,7 @@ async def sent(sessions, *values, name="s", detector=None, index=0, role="user")
 async def test_each_spelling_has_its_own_token(tmp_path):
     detector = Listed()
     detector.patterns = {r"(?i)mira\s+tolland": "private_person"}
-    wires = await sent(Sessions(tmp_path), MIRA, "Mira\nTolland", MIRA.lower(), f"{MIRA}!", detector=detector)
+    wires = await sent(Sessions(tmp_path), MIRA, "Mira  Tolland", MIRA.lower(), f"{MIRA}!", detector=detector)
     assert wires == [P1, P2, "[PII_PRIVATE_PERSON_3]", f"{P1}!"]
 
 
@@ -44,7 +45,7 @@ async def test_a_torn_last_line_loses_nothing_else(tmp_path):
     first = await sent(Sessions(tmp_path), MIRA, "lost", detector=detector)
     for path in tmp_path.glob("pii-*"):
         path.write_bytes(path.read_bytes() + b'{"placeholder":"[PII_PRIVATE_PERSON_2]","real":"Zo\xc3')
-    assert await sent(Sessions(tmp_path), MIRA, "lost", OREN) == [*first, P2]
+    assert await sent(Sessions(tmp_path), MIRA, "lost", OREN, detector=detector) == [*first, P2]
     assert Sessions(tmp_path).get("s").map.values == {P1: MIRA, P2: OREN}
     assert [record["redacted"] for record in sidelog.read(tmp_path)] == [*first, P2]
 
@@ -130,7 +131,7 @@ def test_a_session_name_cannot_leave_the_folder(tmp_path, name):
 @pytest.mark.parametrize(
     ("value", "text", "found"),
     [
-        ("Mark", "Markdown, remark, Mark's getMark\\nMark_2 Markさん", ["Mark"] * 4),
+        ("Mira", "Miracle, admiral, Mira's getMira\\nMira_2 Miraさん", ["Mira"] * 4),
         ("4821", "48210 pin4821", ["4821"]),
         ("12", "line 12", []),
         ("plum-Otter-71", "xplum-Otter-71x", ["plum-Otter-71"]),
@@ -140,7 +141,7 @@ def test_a_session_name_cannot_leave_the_folder(tmp_path, name):
 def test_where_a_known_value_is_found(value, text, found):
     known = KnownValues()
     known.add(value, "private_person")
-    assert [text[span.start : span.end] for span in known.find(text)] == found
+    assert [text[span.start : span.end] for span in merge(text, known.find(text))] == found
 
 
 async def test_a_session_goes_on_when_its_folder_is_cleared(tmp_path):
@@ -168,14 +169,10 @@ async def test_an_invented_token_stays_unresolved_and_one_from_a_file_does_not(t
     assert Sessions(tmp_path).get("s").unresolved_in(f"{P1} {P2}") == [P2]
 
 
-async def test_a_withheld_prompt_with_no_reply_is_checked_again_once_the_cache_has_lapsed(
-    tmp_path, monkeypatch
-):
+async def test_a_withheld_prompt_with_no_reply_is_checked_again_at_once(tmp_path):
     detector, sessions = Listed(), Sessions(tmp_path)
     detector.faults[MIRA] = Overloaded()
-    withheld = await sent(sessions, MIRA, detector=detector)
-    assert await sent(sessions, MIRA) == withheld != [P1]
-    monkeypatch.setattr(outbound, "LAPSE_SECONDS", -1)
+    assert await sent(sessions, MIRA, detector=detector) != [P1]
     assert await sent(sessions, MIRA) == [P1]
 
 
@@ -188,10 +185,10 @@ def test_the_word_index_finds_what_a_plain_search_does(rounds):
     index, words = WordIndex(), set()
     for new, text in rounds:
         for word in new:
-            index.add(word)
+            index[word] = None
         words.update(new)
         text += "".join(new[:3])
-        assert set(index.find(text)) == {
+        assert {found[:2] for found in index.find(text)} == {
             (at, w) for w in words for at in range(len(text)) if text.startswith(w, at)
         }
 
@@ -199,4 +196,4 @@ def test_the_word_index_finds_what_a_plain_search_does(rounds):
 def test_a_huge_value_that_repeats_itself_is_found():
     known = KnownValues()
     known.add("A" * 500_000, "secret")
-    assert [span[:2] for span in known.find("x" + "A" * 500_000)] == [(1, 500_001)]
+    assert [span[:2] for span in merge("", known.find("x" + "A" * 500_000))] == [(1, 500_001)]

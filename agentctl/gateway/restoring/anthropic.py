@@ -36,6 +36,7 @@ class AnthropicRestorer(ReplyRestorer):
         return super().holding or bool(self._calls)
 
     async def whole(self, reply: Node) -> Node:
+        self._announce(reply)
         blocks = [await self._block(block) for block in objects(reply.get("content"))]
         restored: Node = self._restored(reply | {"content": []} if blocks else reply)
         return self._with_stop_reason(restored | {"content": blocks} if blocks else restored)
@@ -43,7 +44,7 @@ class AnthropicRestorer(ReplyRestorer):
     async def _block(self, block: Node) -> Any:
         if block.get("type") != "tool_use":
             return self._restored(block)
-        arguments = await self._call(block.get("name"), block.get("input"))
+        arguments = await self._call(block.get("id"), block.get("name"), block.get("input"))
         if isinstance(arguments, Refused):
             return {"type": "text", "text": arguments.text}
         return block | {"input": arguments}
@@ -107,7 +108,7 @@ class AnthropicRestorer(ReplyRestorer):
     async def _release(self, index: Any) -> list[Node]:
         block, pieces = self._calls.pop(index)
         source = "".join(pieces) or msgspec.json.encode(block.get("input") or {}).decode()
-        arguments = await self._call(block.get("name"), source, encoded=True)
+        arguments = await self._call(block.get("id"), block.get("name"), source, encoded=True)
         if isinstance(arguments, Refused):
             block, delta = {"type": "text", "text": ""}, _delta(index, "text_delta", arguments.text)
         else:

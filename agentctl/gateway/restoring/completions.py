@@ -104,7 +104,7 @@ class CompletionsRestorer(ReplyRestorer):
             kind = "custom" if call.get("custom") else "function"
             arguments = dig(call, kind, _ARGUMENTS[kind])
             encoded = kind == "function" and isinstance(arguments, str)
-            arguments = await self._call(dig(call, kind, "name"), arguments, encoded=encoded)
+            arguments = await self._call(call.get("id"), dig(call, kind, "name"), arguments, encoded=encoded)
             if isinstance(arguments, Refused):
                 fields["content"] = fields.get("content", "") + arguments.text
                 continue

@@ -35,7 +35,7 @@ class GoogleRestorer(ReplyRestorer):
         call = part.get("functionCall")
         if not isinstance(call, dict):
             return self._restored(part)
-        arguments = await self._call(call.get("name"), call.get("args") or {})
+        arguments = await self._call(call.get("id"), call.get("name"), call.get("args") or {})
         if isinstance(arguments, Refused):
             self._signature = part.get(_SIGNATURE) or self._signature
             return {"text": arguments.text}

@@ -82,6 +82,7 @@ class ResponsesRestorer(ReplyRestorer):
 
     async def whole(self, reply: Node) -> Node:
         """All but `output` repeats the request, and is no news to the side-log."""
+        self._announce(reply)
         restored = {
             key: value if key in ("error", "output") else self._restored(value, record=False)
             for key, value in reply.items()
@@ -97,6 +98,7 @@ class ResponsesRestorer(ReplyRestorer):
         if name is None or name not in self._outcomes:
             field = "actions" if item.get("actions") else _CALLS[kind]
             arguments = await self._call(
+                name,
                 item.get("name") or kind.removesuffix("_call"),
                 item.get(field),
                 encoded=kind == "function_call" and isinstance(item.get(field), str),

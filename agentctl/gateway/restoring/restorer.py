@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agentctl.gateway.walk import Node
+from agentctl.redact import tokens
 from agentctl.redact.inbound import Restoration, RestoredCall
 from agentctl.redact.restore import Restorer
 
@@ -15,6 +16,7 @@ Carrier = Callable[[str], Node]
 CallCheck = Callable[[RestoredCall], Awaitable[str | None]]
 """Returns why a call is refused, or None to release it."""
 
+_PROSE = frozenset({"text", "content", "refusal", "reasoning", "reasoning_content", "transcript"})
 _TOOL_DATA = frozenset({"input", "args"})
 """Keys over a tool's own arguments, in which `type` or `arguments` mean nothing to the wire format."""
 
@@ -47,6 +49,8 @@ class ReplyRestorer(ABC):
         self._streams: dict[Key, _TextStream] = {}
         self._released = self._refused = 0
         self._checking = False
+        self.on_id: Callable[[str], None] | None = None
+        """Told the reply's id, before the client can learn it."""
 
     @abstractmethod
     async def whole(self, reply: Node) -> Node:
@@ -78,11 +82,16 @@ class ReplyRestorer(ABC):
     def _all_refused(self) -> bool:
         return self._refused > 0 and self._released == 0
 
-    async def _call(self, name: Any, arguments: Any, *, encoded: bool = False) -> Any:
+    def _announce(self, reply: Node) -> None:
+        if self.on_id and isinstance(reply.get("id"), str):
+            announce, self.on_id = self.on_id, None
+            announce(reply["id"])
+
+    async def _call(self, call_id: Any, name: Any, arguments: Any, *, encoded: bool = False) -> Any:
         """A call's restored arguments, or `Refused`. `encoded` arguments are JSON in a string."""
         call, restored = self._restoration.call(str(name or ""), arguments, encoded=encoded)
         self._checking = True
-        reason = await self._check(call)
+        reason = await self._check(call._replace(id=str(call_id or "")))
         self._checking = False
         if reason is None:
             self._released += 1
@@ -113,7 +122,8 @@ class ReplyRestorer(ABC):
         def restored(node: Any, key: str = "", data: bool = False) -> Any:
             if isinstance(node, str):
                 is_json = key == "arguments" or (self._json_reply and key in ("text", "content"))
-                return self._restoration.whole(node, json=is_json and not data, record=record)
+                is_news = record and (key in _PROSE or tokens.may_hold_token(node))
+                return self._restoration.whole(node, json=is_json and not data, record=is_news)
             if isinstance(node, list):
                 return [restored(item, data=data) for item in node]
             if not isinstance(node, dict) or (not data and self._is_signed(node)):

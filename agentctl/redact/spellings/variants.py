@@ -1,0 +1,148 @@
+"""What to look for, given a value: its folded forms, and whether a match is really the value."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from agentctl.redact.parts import name_words
+from agentctl.redact.spellings.everyday import is_everyday
+from agentctl.redact.spellings.folding import fold
+
+DISTINCTIVE = 8
+"""From this length a value is matched inside longer words too, if it is spelt the same."""
+_UNMISTAKABLE = 16
+"""From this length it is matched however it is spaced."""
+_LONG_NUMBER = 9
+
+_GAP = re.compile(r"((?:[^\w\u0300-\u036f]|_)+)")
+_WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_EDGES = re.compile(r"([\W_]*+)(.*[^\W_])(.*)", re.DOTALL)
+_ACCENTS = re.compile(r"[\u0300-\u036f]*")
+_ADDRESS_OR_DECIMAL = re.compile(r"\d+(?:\.\d+){3}(?:\W\d+)?|\d+[.,]\d+")
+_NUMBER_GAP = re.compile(r"[ .()/\u00a0-]{1,3}")
+_DIALLING_CODE = re.compile(r"(?:\+\d{0,3}|\b0\d{0,4}|\b1)?[ .-]?\(?\d{0,3}\)?[ .-]?\Z")
+_UMLAUTS = str.maketrans(dict(zip("äöüÄÖÜøØåÅ", "ae oe ue Ae Oe Ue oe Oe aa Aa".split(), strict=True)))  # noqa: SIM905
+
+
+class Variant(NamedTuple):
+    """One spelling under which `value` is sought."""
+
+    spelling: str
+    value: str
+    label: str
+    kind: Literal["whole", "word", "phone"] = "whole"
+    """`word` is one word of a name. `phone` is the last digits of a number, whatever is dialled first."""
+
+
+def is_person(label: str) -> bool:
+    return "person" in label.lower() or label.lower().endswith("name")
+
+
+def has_variants(value: str, label: str) -> bool:
+    """False for a value that is only sought as it is: a short one, or a password of everyday words."""
+    key = fold(value)
+    if label == "secret" and (len(key) < 6 or all(map(is_everyday, _GAP.split(value)[::2]))):
+        return False
+    return len(key) >= (7 if key.isdigit() else 4)
+
+
+def variants(text: str, value: str, label: str) -> Iterator[Variant]:
+    """`text` is `value`, or what it decodes to."""
+    if "phone" in label.lower() and len(digits := re.sub(r"\D", "", text)) >= _LONG_NUMBER:
+        yield Variant(digits[-_LONG_NUMBER:], value, label, "phone")
+    if "address" in label.lower() and len(lines := re.split(r"\s*[,\n]\s*", text)) > 1:
+        numbered = (line for line in lines if re.search(r"\d", line) and re.search(r"[^\W\d]{4}", line))
+        yield from (Variant(form, value, label) for line in numbered for form in _transliterations(line))
+    if not is_person(label):
+        yield from (Variant(spelling, value, label) for spelling in _transliterations(text))
+        return
+    for spelling in _transliterations(text, shorten=True):
+        yield Variant(spelling, value, label)
+        if len(words := name_words(spelling)) > 1:
+            turned = " ".join(words if "," in text else (words[-1], words[0]))
+            # Where each word is sought alone, only the spelling with no gap is left to find.
+            yield Variant(turned if any(map(is_everyday, words)) else fold(turned), value, label)
+            if len(words[-1]) > 4 and not is_everyday(words[-1]):
+                yield Variant(f"{words[0][0]} {words[-1]}", value, label)
+        lone = _LETTERS.findall(" ".join(words))
+        for word in lone if len(lone) > 1 else ():
+            if len(word) > 2 and not is_everyday(word):
+                yield Variant(word, value, label, "word")
+
+
+def _transliterations(text: str, *, shorten: bool = False) -> set[str]:
+    """Folding makes `ü` a `u`. This adds `ue`, and with `shorten` takes `Mueller` to be `Müller` too."""
+    if not text.isascii():
+        return {text, text.translate(_UMLAUTS)}
+    return {text, re.sub(r"(?<=[^aeiouq][aou])e(?=[a-z]{2})", "", text)} if shorten else {text}
+
+
+def _same_word(before: str, after: str) -> bool:
+    """`Mira` is not in `Miracle`, but it is in `getMira`, `mira_2` and `Miraさん`."""
+    if before.isdigit() and after.isdigit():
+        return True
+    return (before.isupper() and after.isupper()) or (
+        (before.islower() or before.isupper()) and after.islower()
+    )
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    before = "" if text[max(start - 2, 0) : start] in ("\\n", "\\t") else text[max(start - 1, 0) : start]
+    return not _same_word(text[end - 1], text[end : end + 1]) and not _same_word(before, text[start])
+
+
+def extent_of(variant: Variant, text: str, start: int, end: int) -> tuple[int, int] | None:
+    """Where the variant stands, given that `text[start:end]` folds as it does. None if that is chance."""
+    spelling, written = variant.spelling, text[start:end]
+    if variant.kind == "phone":
+        if text[end : end + 1].isdigit() or not _fits(spelling, written):
+            return None
+        code = _DIALLING_CODE.search(text, max(start - 12, 0), start)
+        lead = code[0].lstrip(" .-") if code else ""
+        return None if text[: start - len(lead)][-1:].isdigit() else (start - len(lead), end)
+    if not text.isascii():
+        end = next(_ACCENTS.finditer(text, end)).end()
+    if variant.kind == "word":
+        is_word = (written == spelling or not _GAP.search(written)) and stands_alone(text, start, end)
+        return (start, end) if is_word and (len(written) > 3 or written.istitle()) else None
+    if written == spelling:
+        return (start, end) if len(written) >= DISTINCTIVE or stands_alone(text, start, end) else None
+    lead, core, trail = next(_EDGES.finditer(spelling)).groups()
+    if len(written) < (DISTINCTIVE if written == core else _UNMISTAKABLE) and not stands_alone(
+        text, start, end
+    ):
+        return None
+    if written != core and not _fits(core, written):
+        return None
+    return start - _shared(lead[::-1], text[max(start - 2 * len(lead), 0) : start][::-1]), end + _shared(
+        trail, text[end : end + 2 * len(trail)]
+    )
+
+
+def _shared(punctuation: str, text: str) -> int:
+    """How much of `text` repeats a value's own outer punctuation, escaped or not."""
+    done = 0
+    for mark in punctuation:
+        escaped = text.startswith(f"\\{mark}", done) and mark != "\\"
+        if not escaped and not text.startswith(mark, done):
+            break
+        done += 1 + escaped
+    return done
+
+
+def _fits(spelling: str, written: str) -> bool:
+    """Whether the gaps in `written` are short, and lie where the value's words part."""
+    parts, key = _GAP.split(written), fold(spelling)
+    gaps = [re.sub(r"\s+", " ", gap) for gap in parts[1::2]]
+    cuts = set(accumulate(len(fold(part)) for part in parts[::2]))
+    if _ADDRESS_OR_DECIMAL.fullmatch(spelling):
+        return cuts == set(accumulate(map(len, _WORD.findall(spelling)))) and all(g in ".-_," for g in gaps)
+    if key.isdigit() and len(key) >= _LONG_NUMBER:
+        return all(map(_NUMBER_GAP.fullmatch, parts[1::2]))
+    # A shell writes `'` as five characters, and a list of strings puts four between two words.
+    longest = 5 + 2 * max(map(len, _GAP.findall(spelling)), default=0)
+    if any(len(gap) > longest for gap in gaps):
+        return False
+    return len(key) >= _UNMISTAKABLE or cuts <= set(accumulate(len(fold(w)) for w in _WORD.findall(spelling)))

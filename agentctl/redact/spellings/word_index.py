@@ -1,0 +1,71 @@
+"""Finds any of a growing set of strings in a text, at a cost that follows the text and not the set."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+import ahocorasick
+
+_PREFIX = 8
+"""Only this much of a word goes into an automaton, which takes some 40 bytes for each character."""
+_LONG = 256
+_SMALL = 64
+
+_T = TypeVar("_T")
+
+
+@lru_cache(4096)
+def _with(lengths: tuple[int, ...], length: int) -> tuple[int, ...]:
+    """Cached, so that prefixes share their tuples."""
+    return lengths if length in lengths else (*lengths, length)
+
+
+class WordIndex(Generic[_T]):
+    """A mapping whose keys can be sought in a text."""
+
+    def __init__(self) -> None:
+        self._words: dict[str, _T] = {}
+        self._lengths: dict[str, tuple[int, ...]] = {}
+        """Of the words that have each prefix."""
+        self._new: list[str] = []
+        self._automata: list[Any] = []
+        """An automaton cannot grow, so there are several, each at least twice the size of the next."""
+
+    def __bool__(self) -> bool:
+        return bool(self._words)
+
+    def get(self, word: str) -> _T | None:
+        return self._words.get(word)
+
+    def __setitem__(self, word: str, value: _T) -> None:
+        self._words[word] = value
+        lengths = self._lengths.get(prefix := word[:_PREFIX], ())
+        if not lengths:
+            self._new.append(prefix)
+        self._lengths[prefix] = _with(lengths, len(word))
+
+    def find(self, text: str) -> Iterator[tuple[int, str, _T]]:
+        """The start of each occurrence, its word and the word's value, in no order."""
+        if self._new:
+            self._index_new()
+        for automaton in self._automata:
+            passed: dict[int, int] = {}
+            for last, prefix in automaton.iter(text):
+                start = last + 1 - len(prefix)
+                for length in self._lengths[prefix]:
+                    # A long word that repeats itself would otherwise be confirmed at each of its characters.
+                    if length > _LONG and (start < passed.get(length, 0) or start + length > len(text)):
+                        continue
+                    if (word := text[start : start + length]) in self._words and len(word) == length:
+                        passed[length] = start + length - _PREFIX
+                        yield start, word, self._words[word]
+
+    def _index_new(self) -> None:
+        prefixes, self._new = self._new, []
+        while self._automata and len(self._automata[-1]) < max(2 * len(prefixes), _SMALL):
+            prefixes += self._automata.pop().values()
+        automaton = ahocorasick.Automaton()
+        for prefix in prefixes:
+            automaton.add_word(prefix, prefix)
+        automaton.make_automaton()
+        self._automata.append(automaton)

@@ -1,0 +1,123 @@
+"""Files of data and settings: YAML, CSV, XML, env files, and those of an unknown kind."""
+
+import json
+import re
+from functools import partial
+
+from agentctl.redact.syntax.places import (
+    ONE_LINE,
+    SLOT,
+    USE_DOUBLE_QUOTES,
+    Place,
+    Unwritable,
+    each,
+    forbidding,
+    lines_with_slots,
+    read_matches,
+    replacing,
+)
+from agentctl.redact.syntax.source import json_string
+
+QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<![^\W_])'(?:''|[^'\n])*'""")
+"""A string on one line. An apostrophe inside a word opens none."""
+
+_YAML_LINE = re.compile(r"""(\s*(?:- +)*)((?:"[^"]*"|'[^']*'|[^\s"'#\[{](?:(?!: | #).)*?):(?: +|$))?(.*)""")
+_YAML_BLOCK = re.compile(r"[|>][+\d-]*\s*(?:#.*)?")
+_YAML_FLOW = re.compile(rf"{QUOTED.pattern}|[^\s,:\[\]{{}}\"](?:(?!: )[^,\[\]{{}}])*")
+_YAML_INSIDE = r":\s|\s#|[\r\n\t]"
+_YAML_START = r"""|^[\s!&*{}\[\]#|>@`"'%,]|^[?:-](?:\s|$)"""
+_YAML_END = r"|[:\s]$"
+
+_TEXT_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_XML = re.compile(r"<!\[CDATA\[(?:(?!\]\]>).)*|<[A-Za-z?][^<>]*+", re.DOTALL)
+
+
+def _quoted_if(special: str, value: str) -> str:
+    return json.dumps(value, ensure_ascii=False) if re.search(special, value) else value
+
+
+def _yaml_scalar(text: str, also: str = "") -> list[Place]:
+    text = text.strip()
+    if text.startswith('"'):
+        return each(text, json_string)
+    if text.startswith("'"):
+        return each(text, ONE_LINE, replacing({"'": "''"}))
+    scalar, _, comment = f" {text}".partition(" #")
+    scalar = scalar.strip()
+    special = _YAML_INSIDE + also + _YAML_START * scalar.startswith(SLOT) + _YAML_END * scalar.endswith(SLOT)
+    escape = partial(_quoted_if, special) if scalar == SLOT else forbidding(special, USE_DOUBLE_QUOTES)
+    return each(scalar, escape) + each(comment, ONE_LINE)
+
+
+def yaml(text: str) -> list[Place]:
+    places: list[Place] = []
+    block_parent: int | None = None
+    for line in text.split("\n"):
+        indent = len(line) - len(line.lstrip())
+        if block_parent is not None and (indent > block_parent or not line.strip()):
+            places += each(line, replacing({"\n": "\n" + line[:indent]})) if SLOT in line else []
+            continue
+        lead, key, value = next(_YAML_LINE.finditer(line)).groups("")
+        block_parent = (len(lead) if key else indent) if _YAML_BLOCK.fullmatch(value) else None
+        if SLOT not in line:
+            continue
+        places += _yaml_scalar(key.rstrip().removesuffix(":"))
+        if value.startswith(("[", "{")):
+            places += read_matches(value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], r"|[,\[\]{}]"), each)
+        else:
+            places += _yaml_scalar(value)
+    return places
+
+
+def table(text: str, delimiters: str = ",;") -> list[Place]:
+    """CSV. The delimiter is the one of `delimiters` that the text has most of."""
+    delimiter = max(delimiters, key=text.count)
+    special, doubled = re.compile(f'[{delimiter}"\r\n]'), replacing({'"': '""'})
+    in_part = forbidding(special.pattern, "Put the whole cell in double quotes.")
+
+    def whole_cell(value: str) -> str:
+        return f'"{doubled(value)}"' if special.search(value) else value
+
+    def cell(match: re.Match[str]) -> list[Place]:
+        return each(match[0], doubled if match[0][0] == '"' else whole_cell if match[0] == SLOT else in_part)
+
+    return read_matches(text, re.compile(f'"(?:[^"]|"")*"?|[^{delimiter}\r\n]+'), cell, each)
+
+
+def xml(text: str) -> list[Place]:
+    attribute = replacing(_TEXT_ENTITIES | {'"': "&quot;", "'": "&#39;"})
+
+    def markup(match: re.Match[str]) -> list[Place]:
+        is_data = match[0].startswith("<!")
+        return each(match[0], forbidding(r"\]\]>", "Put it outside CDATA.") if is_data else attribute)
+
+    return read_matches(text, _XML, markup, lambda prose: each(prose, replacing(_TEXT_ENTITIES)))
+
+
+def env(text: str) -> list[Place]:
+    """Readers of env files agree on little, so a value is changed only where it would end its quotes."""
+
+    def double_quoted(value: str) -> str:
+        return json_string(value) if re.search(r'["\\\r\n]', value) else value
+
+    def quoted(match: re.Match[str]) -> list[Place]:
+        return each(match[0], double_quoted if match[0][0] == '"' else forbidding("'", USE_DOUBLE_QUOTES))
+
+    return read_matches(text, QUOTED, quoted, lambda bare: each(bare, ONE_LINE))
+
+
+def unknown(text: str) -> list[Place]:
+    """In a syntax that is not known, a value that could end its quotes is not written."""
+
+    def check(quote: str, value: str) -> str:
+        if re.search(rf"[{quote}\\\r\n]", value):
+            raise Unwritable(
+                "The syntax around it is not known. Use the other kind of quotes, or pass it in a variable "
+                "or an argument to a script that writes it."
+            )
+        return value
+
+    def quoted(match: re.Match[str]) -> list[Place]:
+        return each(match[0], partial(check, match[0][0]))
+
+    return [place for line in lines_with_slots(text) for place in read_matches(line, QUOTED, quoted, each)]

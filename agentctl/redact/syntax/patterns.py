@@ -1,0 +1,50 @@
+"""Regular expressions and sed scripts."""
+
+import re
+from collections.abc import Callable
+
+from agentctl.redact.syntax.places import (
+    Escape,
+    Place,
+    each,
+    forbidding,
+    read_matches,
+    replacing,
+    within,
+)
+
+_PART = r"(?:\\.|(?!(?P=delimiter))[^\\])*"
+_SED = re.compile(
+    rf"s(?P<delimiter>[^\\\w\s])(?P<pattern>{_PART})(?P=delimiter)(?P<replacement>{_PART})(?P=delimiter)\w*"
+    r"|/(?P<address>(?:\\.|[^\\/])*)/"
+    r"|[aic](?:\\\n?|[ \t])(?P<lines>(?:\\.|[^\\\n])*)",
+    re.DOTALL,
+)
+_ONE_LINE = forbidding(r"[\r\n]", "It has several lines, so match it in a script.")
+_PLAIN = forbidding(r"[^\w @-]", "Use an `s` command, or the tool that edits files.")
+
+
+def literally(delimiter: str = "", also: str = "") -> Escape:
+    """Matches the value in every dialect. Brackets serve where grep and PCRE read `\\+` differently."""
+    table = {c: f"\\{c}" for c in ".*$"} | {c: f"[{c}]" for c in f"+?(){{}}|{delimiter}"}
+    escape = replacing(table | {c: f"\\{c}" for c in f"\\^[{also}"})
+    return lambda value: re.sub("^-", "[-]", escape(_ONE_LINE(value)))
+
+
+def regex(text: str) -> list[Place]:
+    return each(text, literally(), sought=True)
+
+
+def sed(script: str, edit: Callable[[str, str], list[Place]], also: str = "") -> list[Place]:
+    """`edit` reads a text that takes the place of another in the file. `also` is what Perl would expand."""
+
+    def command(match: re.Match[str]) -> list[Place]:
+        if match["address"]:
+            return each(match["address"], literally("/"), sought=True)
+        if match["lines"]:
+            return within(edit("^", match["lines"]), replacing({"\\": "\\\\", "\n": "\\\n"}))
+        table = {c: f"\\{c}" for c in f"\\&\n{match['delimiter']}{also}"}
+        written = within(edit(match["pattern"], match["replacement"]), replacing(table))
+        return each(match["pattern"], literally(match["delimiter"], also), sought=True) + written
+
+    return read_matches(script, _SED, command, lambda rest: each(rest, _PLAIN))

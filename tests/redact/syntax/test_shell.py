@@ -1,0 +1,147 @@
+"""A real shell, and the real programs behind it, get exactly the value."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from agentctl.redact.syntax.nesting import Nesting
+from agentctl.redact.syntax.places import SLOT
+from tests.support.calls import Stopped, restored
+
+PUNCTUATION = " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+ONE_LINE = st.text(PUNCTUATION + "an1é", min_size=1, max_size=12).map("k{}".format)
+VALUES = st.text(PUNCTUATION + "an1é\n\t", min_size=1, max_size=12).map("k{}z".format)
+EVERYTHING = f"k{PUNCTUATION}\\n$HOME$(id)z"
+PYTHON = f"{sys.executable} -IS"
+in_a_folder = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=12, deadline=None
+)
+
+
+def output(command, value, folder):
+    line = restored("bash", {"command": command}, value)["command"]
+    done = subprocess.run(["bash", "-c", line], capture_output=True, cwd=folder, check=False)
+    assert (done.returncode, done.stderr) == (0, b""), line
+    return done.stdout.decode()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo §",
+        "echo '§'",
+        'echo "§"',
+        "echo $'§'",
+        'v=§; echo "$v"',
+        'echo "$unset§"',
+        "echo $unset§ # it's",
+        "echo -e '§'",
+        "printf '§\\n'",
+        "printf '%s\\n' \"§\"",
+        "cat <<E\n§\nE",
+        "cat <<'E' && true\n§\nE\n",
+        "cat <<E\n$(echo '§')\nE",
+        "cat <<< '§'",
+        'echo "$(echo "§")"',
+        "echo \"`echo '§'`\"",
+        "cat <(echo '§')",
+        "(( 1 << 2 )); echo '§'",
+        "bash -c 'echo \"§\"'",
+        "env A=1 bash -c \"bash -c 'echo §'\"",
+        "eval \"echo '§'\"",
+        "bash <<'E'\necho \"§\"\nE",
+        "echo \"echo '§'\" |\n bash",
+        "cat > a.sh <<E\necho '§'\nE\nbash a.sh",
+        f"{PYTHON} -c \"print('§')\"",
+        f'{PYTHON} - <<E\nprint(f"§")\nE',
+        "echo old | sed 's/old/§/'",
+        'echo old | sed -E "s|old|§|"',
+        "perl -e 'print \"§\\n\"'",
+        "echo old | perl -pe 's/old/§/'",
+        "awk 'BEGIN { print \"§\" }'",
+    ],
+)
+@in_a_folder
+@given(value=VALUES)
+@example(value=EVERYTHING)
+def test_the_value_is_printed(command, value, tmp_path):
+    assert output(command, value, tmp_path) == f"{value}\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep '§' f",
+        'grep -E "^§$" f',
+        "grep -m 1 -P § f",
+        "grep -F -e '§' f",
+        "sed -n '/§/p' f",
+        "sed -nE 's|§|&|p' f",
+    ],
+)
+@in_a_folder
+@given(value=ONE_LINE)
+@example(value=EVERYTHING)
+def test_a_pattern_matches_the_value_alone(command, value, tmp_path):
+    (tmp_path / "f").write_text(f"k\n{value}\nk{'x' * len(value)}\n")
+    assert output(command, value, tmp_path) == f"{value}\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'echo \'{"a": "§"}\'',
+        'echo "{\\"a\\": \\"§\\"}" | tee a.json',
+        'cat > a.json <<E\n{"a": "§"}\nE\ncat a.json',
+        "printf '{\"a\": \"%s\"}' '§' > a.json; cat a.json",
+        f'{PYTHON} -c \'print("{{\\"a\\": \\"§\\"}}")\'',
+    ],
+)
+@in_a_folder
+@given(value=VALUES)
+@example(value=EVERYTHING)
+def test_json_inside_a_shell_line(command, value, tmp_path):
+    assert json.loads(output(command, value, tmp_path)) == {"a": value}
+
+
+@pytest.mark.parametrize("command", ['echo "${a:-§}"', "echo old | sed 'y/a/§/'", 'echo "\\§"', "echo $§"])
+def test_a_place_with_no_exact_form_stops_the_call_without_showing_the_value(command):
+    with pytest.raises(Stopped, match=r"PII_SECRET_1.*did not run") as stop:
+        restored("bash", {"command": command}, "$Zq8'}/Lk9")
+    assert "Zq8" not in str(stop.value)
+
+
+def test_a_command_given_as_a_list():
+    call = restored("shell", {"command": ["bash", "-lc", "echo '§'", "§"]}, "a'b")
+    assert call == {"command": ["bash", "-lc", "echo 'a'\\''b'", "a'b"]}
+
+
+SYNTAX = st.sampled_from(
+    [
+        SLOT,
+        *"\"'`\\$(){}<>|&;#\n ,:/",
+        "<<E",
+        "\nE\n",
+        "$(",
+        "echo ",
+        "printf ",
+        "%s",
+        "sed ",
+        "s/",
+        "-c ",
+        "bash ",
+        *("> a.yml", "> a.py", "grep ", "'''", "*** Add File: a.csv\n", "\n+", "//", "/*", "- ", "[", "-e "),
+    ]
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(SYNTAX, max_size=25).map("".join))
+def test_every_reader_finds_a_place_for_each_slot_of_any_text(text):
+    kinds = "sh py js go rb toml sql ps1 yml csv html env conf"
+    places = [Nesting().patch(text), *(Nesting().code(kind, text) for kind in kinds.split())]
+    assert {len(found) for found in places} == {text.count(SLOT)}

@@ -1,0 +1,248 @@
+"""A value lands in a file, an edit, a patch or an argument as the model meant it."""
+
+import ast
+import csv
+import io
+import json
+import sqlite3
+import tomllib
+from urllib.parse import parse_qs, unquote, urlsplit
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from agentctl.detect.spans import Span
+from agentctl.redact.calls import CallRestorer
+from agentctl.redact.identity import IdentityMap
+from agentctl.redact.restore import restore
+from agentctl.redact.shown import Shown
+from agentctl.redact.substitute import swaps_of, wire_text
+from tests.redact.syntax.test_shell import EVERYTHING, PUNCTUATION
+from tests.support.calls import Stopped, restored
+from tests.support.gateways import P1, P2, S1
+
+AWKWARD = "Zq8$'\"\\Lk9&"
+
+
+def written(path, content, value, **options):
+    return restored("Write", {"file_path": path, "content": content}, value, **options)["content"]
+
+
+def query(text):
+    with sqlite3.connect(":memory:") as database:
+        found = database.execute(text).fetchone()[0]
+    database.close()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "read"),
+    [
+        ("a.json", '{"it\'s": ["§"]}', lambda text: json.loads(text)["it's"][0]),
+        ("a.py", "# it's\n'§'", ast.literal_eval),
+        ("a.py", '"""§"""', ast.literal_eval),
+        ("a.py", "f'§'", eval),
+        ("a.py", '\'{"a": "§"}\'', lambda text: json.loads(ast.literal_eval(text))["a"]),
+        ("a.py", "\"select '§' from (select 1)\"", lambda text: query(ast.literal_eval(text))),
+        ("a.sql", "-- it's\nselect '§'", query),
+        ("a.toml", 'a = "§"', lambda text: tomllib.loads(text)["a"]),
+        ("a.yml", "a:\n  - b: § # c", lambda text: yaml.load(text, yaml.BaseLoader)["a"][0]["b"]),
+        ("a.yml", 'a: {b: [x, §], c: "§"}', lambda text: yaml.load(text, yaml.BaseLoader)["a"]["b"][1]),
+        ("a.yml", "a: |\n  x§x\nb: 1", lambda text: yaml.safe_load(text)["a"][1:-2]),
+        ("a.csv", "1,§,x\n", lambda text: next(csv.reader(io.StringIO(text)))[1]),
+        ("a.csv", '1,"§",x\n', lambda text: next(csv.reader(io.StringIO(text)))[1]),
+        ("a.xml", "<a>§</a>", lambda text: ElementTree.fromstring(text).text),
+        ("a.txt", "'§'", lambda text: text[1:-1]),
+        ("a.json", '"pg://u:§@h/db"', lambda text: unquote(urlsplit(json.loads(text)).password)),
+        ("a.txt", "https://h/p?q=§&r=1", lambda text: parse_qs(urlsplit(text).query)["q"][0]),
+    ],
+)
+@settings(max_examples=40)
+@given(value=st.text(PUNCTUATION + "an1é\n\t", min_size=1, max_size=12))
+@example(value=EVERYTHING)
+def test_a_files_own_parser_reads_the_value(path, content, read, value):
+    assert read(written(path, content, value)) == value
+
+
+@given(
+    st.recursive(st.just("<§>"), lambda n: st.lists(n) | st.dictionaries(st.text("ab"), n)),
+    st.text(min_size=1),
+)
+def test_any_json_argument_holds_the_value_as_it_is(tree, value):
+    expected = json.loads(json.dumps(tree).replace("\\u00a7", json.dumps(value)[1:-1]))
+    assert restored("mcp__crm__find", {"x": tree}, value) == {"x": expected}
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("a.toml", "a = '§'"),
+        ("a.py", "a = r'§'"),
+        ("a.py", "x = §"),
+        ("a.conf", "pw '§';"),
+        ("a.csv", "1,a §"),
+    ],
+)
+def test_a_place_that_cannot_hold_the_value_stops_the_call(path, content):
+    with pytest.raises(Stopped, match=r"PII_SECRET_1:verbatim"):
+        written(path, content, AWKWARD)
+    verbatim = content.replace("§", "[PII_SECRET_1:verbatim]")
+    assert written(path, verbatim, AWKWARD) == content.replace("§", AWKWARD)
+
+
+def read_of(path, text):
+    return [("assistant", path), ("toolResult", text)]
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "value"),
+    [
+        ("run.sh", 'PW="§"', "Zq8$Lk9"),
+        ("run.sh", "echo Dear §", "Mira Tolland"),
+        ("a.py", "PW = '§'", "a\\\\b"),
+        ("a.json", '{"name": "§"}', "J\\u00fcrgen"),
+        ("a.sql", "values ('§')", "it''s"),
+        ("a.html", "<p>§</p>", "Smith & Co"),
+        (".env", "URL=pg://u:§@h/db", "p@ss"),
+    ],
+)
+def test_a_line_that_was_read_is_written_back_byte_for_byte(path, line, value):
+    shown, real = read_of(path, f"     1\t{line}\n"), line.replace("§", value)
+    assert written(path, f"{line}\n", value, shown=shown) == f"{real}\n"
+    edit = restored(
+        "Edit", {"file_path": path, "old_string": line, "new_string": f"{line}\n\n"}, value, shown=shown
+    )
+    assert (edit["old_string"], edit["new_string"]) == (real, f"{real}\n\n")
+    command = restored("bash", {"command": f"cat > {path} <<'E'\n{line}\nE"}, value, shown=shown)["command"]
+    assert command.split("\n")[1] == real
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "value", "meant"),
+    [
+        ("a.json", '{"pw": "§"}', 'a\\"b\\u00fc\\n', 'a"bü\n'),
+        ("a.py", "pw = '§'", "a\\'b", "a'b"),
+        ("a.sql", "values ('§')", "it''s", "it's"),
+        ("a.sh", "pw='§'", "it'\\''s", "it's"),
+        ("a.xml", "<pw>§</pw>", "a&amp;b", "a&b"),
+        (".env", "URL=pg://u:§@h/db", "p%40ss", "p@ss"),
+        (".env", "PW=§", "a\\nb%40", "a\\nb%40"),
+    ],
+)
+def test_a_value_that_moves_sheds_the_escapes_of_the_place_where_it_was_read(path, line, value, meant):
+    assert ast.literal_eval(written("b.rb", '"§"', value, shown=read_of(path, line))) == meant
+
+
+def test_a_line_from_another_kind_of_file_is_escaped():
+    assert written("run.sh", "PW=§\n", "a$b", shown=read_of(".env", "PW=§")) == "PW='a$b'\n"
+
+
+def test_an_edit_that_begins_inside_a_string_is_escaped_for_it():
+    shown, edit = read_of("a.py", "x = 1\npw = 'TODO'\n"), {"oldText": "TODO", "newText": "§"}
+    assert (
+        restored("edit", {"path": "a.py", "edits": [edit]}, "it's", shown=shown)["edits"][0]["newText"]
+        == "it\\'s"
+    )
+    command = restored("bash", {"command": 'sed -i "s/TODO/§/" a.py'}, "it's", shown=shown)["command"]
+    assert command == r"""sed -i "s/TODO/it\\\\'s/" a.py"""
+    with pytest.raises(Stopped, match="string literal"):
+        restored("bash", {"command": "sed -i 's/TODO/§/' a.py"}, "it's")
+
+
+def test_a_patch_is_read_file_by_file():
+    patch = (
+        "*** Begin Patch\n*** Add File: a.py\n+x = '§'\n*** Update File: b.txt\n@@\n-old\n+§\n*** End Patch"
+    )
+    expected = patch.replace("'§'", r"'a\'\nb'").replace("§", "a'\n+b")
+    assert restored("apply_patch", patch, "a'\nb") == expected
+    script = restored("exec", f"await tools.apply_patch({json.dumps(patch, ensure_ascii=False)})", "a'\nb")
+    assert json.loads(script.removeprefix("await tools.apply_patch(")[:-1]) == expected
+
+
+def test_a_command_inside_a_script_is_escaped_twice():
+    script = restored("exec", "await tools.exec_command({cmd: \"echo '§'\"})", "it's")
+    assert script == r"""await tools.exec_command({cmd: "echo 'it'\\''s'"})"""
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "expected"),
+    [
+        ({"type": "integer"}, "48291736", 48291736),
+        ({"anyOf": [{"$ref": "#/$defs/n"}, {"type": "null"}]}, "120.50", 120.5),
+        ({"type": ["string", "integer"]}, "48291736", "48291736"),
+        ({"type": "integer"}, "007", "007"),
+    ],
+)
+def test_a_numeric_argument_is_a_number(schema, value, expected):
+    tool = {"properties": {"ids": {"items": schema}}, "$defs": {"n": {"type": "NUMBER"}}}
+    assert restored("pay", {"ids": ["§"]}, value, schema=tool) == {"ids": [expected]}
+
+
+def test_a_placeholder_written_as_a_bare_number_is_one_and_broken_json_is_stopped():
+    identities = IdentityMap()
+    identities.identify("4821", "secret")
+    restorer = CallRestorer(identities, Shown(), "pay")
+    assert restorer.restore(restorer.parse(f'{{"pin": {S1}}}')) == {"pin": 4821}
+    assert restorer.restore(restorer.parse(cut := f'{{"pin": "{S1}')) == cut and S1 in restorer.faults
+
+
+@pytest.mark.parametrize(
+    ("value", "label", "wire"),
+    [
+        ("Siobhan O'Brien", "private_person", f"{P1}'{P2}"),
+        ("Siobhan O\\'Brien", "private_person", f"{P1}\\'{P2}"),
+        ("Seeweg 4,\r\n 8001 Zug", "x", "[PII_X_1],\r\n [PII_X_2]"),
+        ("Seeweg 4\\n8001 Zug", "x", "[PII_X_1]\\n[PII_X_2]"),
+        ("a'b,c\nd", "secret", S1),
+    ],
+)
+def test_the_punctuation_of_a_name_or_address_stays_outside_its_placeholders(value, label, wire):
+    assert wire_text(value, swaps_of(value, Span(0, len(value), label), IdentityMap())) == wire
+
+
+@pytest.mark.parametrize(
+    ("value", "suffix", "part"),
+    [
+        ("Dr. Jürgen van der Berg", "first", "Jürgen"),
+        ("Dr. Jürgen van der Berg", "last", "van der Berg"),
+        ("Jürgen Groß", "slug", "jurgen-gross"),
+        ("Mira Tolland", "last:UPPER", "TOLLAND"),
+        ("Siobhan O'Brien", "last:lower", "o'brien"),
+        ("Tolland, Mira", "first", "Mira"),
+        ("mira@tolland-post.ch", "domain", "tolland-post.ch"),
+        ("mira@tolland-post.ch", "user", "mira"),
+    ],
+)
+def test_a_part_of_a_value(value, suffix, part):
+    identities = IdentityMap()
+    swaps_of(value, Span(0, len(value), "private_person"), identities)
+    assert (
+        identities.value_of(f"{P1[:-1]}:{suffix}]")
+        == identities.value_of(f"{P1[1:-1]}:{suffix.lower()}")
+        == part
+    )
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        "[PII_PRIVATE_PERSON_1_FIRST_NAME]",
+        "PII_PRIVATE_PERSON_1_FIRST_NAME",
+        "[PII_PRIVATE_PERSON_1.first]",
+        "[PII_PRIVATE_PERSON_1 initials]",
+        "[PII_PRIVATE_PERSON_1:domain]",
+        "[PII_PRIVATE_PERSON]",
+    ],
+)
+def test_an_invented_variant_never_reaches_a_file(variant):
+    assert restore({P1: "Mira Tolland"}, variant) == variant
+    with pytest.raises(Stopped, match=r"no such placeholder.*:first"):
+        written("a.txt", f"Dear {variant},", "Mira Tolland", label="private_person")
+
+
+def test_a_credential_has_no_parts():
+    with pytest.raises(Stopped):
+        written("a.txt", "[PII_SECRET_1:upper]", "plum-Otter-71")
