@@ -123,6 +123,7 @@ async def open_session(name: str | None = None, *, hooks: Hooks | None = None) -
     model = await own_model(preferences.policy.pii_filter, paths, os.environ)
     async with aclosing(open_pipeline(preferences.policy, paths, os.environ, model=model)) as detector:
         with records_lock.share(paths.user_records), closing(Sessions(paths.user_records)) as sessions:
+            sessions.get(name)  # which marks it as in use, before the idle ones go
             sessions.expire()
             yield Session(
                 GuardSession(GuardContext(preferences, hooks, paths.user_records), sessions.get(name)),

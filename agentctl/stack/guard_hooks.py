@@ -18,6 +18,8 @@ from agentctl.redact.session import Session
 
 _KEPT = 256
 """Past this many sessions the longest idle one is forgotten, and its questions are asked again."""
+_KEPT_REQUEST_BYTES = 16 * 1024 * 1024
+"""Only a session in mid-turn needs its last request, to describe a tool or show a finding in context."""
 
 
 class GuardHooks(GatewayHooks):
@@ -44,6 +46,7 @@ class GuardHooks(GatewayHooks):
     async def admit(self, session: Session, provider: str, posture: Posture, request: Request) -> None:
         guards, self.has_sent = self.of(session), True
         guards.request = request.raw
+        self._drop_old_requests()
         model = f"{provider}/{request.model}"
         verdict = await switches.decide(guards, posture.tier, model, request.raw, redacted=guards.masking)
         if verdict.verdict == "block":
@@ -53,6 +56,13 @@ class GuardHooks(GatewayHooks):
             )
         guards.on_posture(posture)
         await self._others.admit(session, provider, posture, request)
+
+    def _drop_old_requests(self) -> None:
+        size = 0
+        for guards in reversed(self._sessions.values()):
+            if size > _KEPT_REQUEST_BYTES:
+                guards.request = b""
+            size += len(guards.request)
 
     def filters(self, session: Session) -> bool:
         return self.of(session).masking

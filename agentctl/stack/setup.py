@@ -32,6 +32,7 @@ from agentctl.stack.guard_hooks import GuardHooks
 from agentctl.stack.scanner import own_model
 from agentctl.stack.settings_files import SettingsFiles
 
+_FIRST_SWEEP_SECONDS = 15 * 60
 _SWEEP_SECONDS = 6 * 3600
 _log = logging.getLogger(__name__)
 
@@ -66,12 +67,18 @@ class GatewayStack(NamedTuple):
     guards: GuardHooks | None
 
 
+def _expire(sessions: Sessions) -> None:
+    try:
+        sessions.expire()
+    except OSError as error:
+        _log.warning("old records could not be deleted: %s", error)
+
+
 async def _sweep(sessions: Sessions) -> None:
+    """Not at the start: only its first request tells which session a client resumes."""
+    await asyncio.sleep(_FIRST_SWEEP_SECONDS)
     while True:
-        try:
-            sessions.expire()
-        except OSError as error:
-            _log.warning("old records could not be deleted: %s", error)
+        _expire(sessions)
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
@@ -139,6 +146,7 @@ async def open_stack(
         exits.callback(sessions.close)
         exits.enter_context(await asyncio.to_thread(records_lock.share, context.records))
         exits.callback(audit.close)
+        exits.callback(_expire, sessions)
         exits.callback(asyncio.create_task(_sweep(sessions)).cancel)
         redactor = None
         if detector := _detector(context, context.policy, model):
