@@ -87,6 +87,11 @@ class Client(ABC):
     def __init__(self, stack: GatewayStack) -> None:
         self.gateway = stack.gateway
 
+    @classmethod
+    def configured(cls, env: Mapping[str, str]) -> dict[str, str]:
+        """The routes and keys that the user's own settings give it as variables. `wrap` takes them over."""
+        return {}
+
     def url_for(self, base_url: str, api: Api, key: str | None = None) -> str:
         """The gateway's base URL for a provider that the client's own configuration names."""
         upstreams = self.gateway.upstreams

@@ -62,7 +62,8 @@ class _Traffic(GatewayHooks):
 
 def wrap(paths: Paths, job: WrapOptions) -> int:
     """The child's exit status, negative if a signal ended it."""
-    env = dict(os.environ)
+    env, client = dict(os.environ), CLIENTS.get(Path(job.command[0]).name)
+    env |= client.configured(env) if client else {}
     if not shutil.which(job.command[0]):
         raise AgentctlError(f"cannot run {job.command[0]}", cause="no such program is on PATH")
     read = partial(
@@ -75,7 +76,7 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
         _log.warning("%s", note)
     upstreams = {
         name: replace(upstream, provider=preferences.provider(upstream.provider))
-        for name, upstream in choose_upstreams(job.chosen, env, Path(job.command[0]).name).items()
+        for name, upstream in choose_upstreams(job.chosen, env, client.keys if client else ()).items()
     }
     process.conceal({DETECTOR_KEY, *KEY_VARIABLES, *(p.key_secret for _, p, _ in job.chosen if p.key_secret)})
     context = RunContext(

@@ -65,9 +65,12 @@ def _from_environment(name: str, env: Mapping[str, str], preferred: Sequence[str
 
 
 def choose_upstreams(
-    chosen: list[ChosenProvider], env: Mapping[str, str], program: str
+    chosen: list[ChosenProvider], env: Mapping[str, str], preferred: Sequence[str]
 ) -> dict[str, Upstream]:
-    """By vendor: the ledger's provider, or else the environment's. Then the other built-in providers."""
+    """By vendor: the ledger's provider, or else the environment's. Then the other built-in providers.
+
+    Of several variables that hold a vendor's key, the `preferred` ones come first.
+    """
     if route := next(
         (name for name in _OTHER_ROUTES if env.get(name, "").lower() not in ("", "0", "false")), None
     ):
@@ -76,7 +79,7 @@ def choose_upstreams(
             cause=f"{route} sends it to a cloud platform whose format the gateway does not filter",
             next_step=f"unset {route}",
         )
-    upstreams, preferred = {}, CLIENTS[program].keys if program in CLIENTS else ()
+    upstreams = {}
     for name, provider, key in chosen:
         usual = BUILT_IN[vendor_of(provider)].base_url
         upstreams[vendor_of(provider)] = Upstream(name, provider, key, env, stands_for=(usual,))

@@ -41,3 +41,19 @@ def test_a_client_that_used_the_gateway_gets_no_notice(laptop, hosted):
     script = SCRIPT.replace('api_key="made-up", ', "")
     done = laptop.run("wrap", "--", "sh", "-c", command, script, env={"OPENAI_API_KEY": KEY})
     assert len(hosted.seen) == 1 and done.stderr == ""
+
+
+def test_litellms_variable_leads_to_openrouter_through_the_gateway(laptop, hosted):
+    command = f'{sys.executable} -c "$0" "$OPENROUTER_API_BASE" "$OPENROUTER_API_KEY"'
+    laptop.run(
+        "wrap",
+        "--",
+        "sh",
+        "-c",
+        command,
+        SCRIPT.replace('"made-up"', "sys.argv[2]"),
+        env={"OPENROUTER_API_KEY": KEY},
+    )
+    (seen,) = hosted.seen
+    assert (seen.headers["host"], seen.headers["authorization"]) == ("openrouter.ai", f"Bearer {KEY}")
+    assert seen.last_text == "Mail [PII_PRIVATE_EMAIL_1]"

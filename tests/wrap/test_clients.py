@@ -12,6 +12,7 @@ from aiohttp import web
 from tests.support.hosted import put
 from tests.support.provider import frame
 from tests.support.replies import Call, Reply, google, responses
+from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.runtime
 
@@ -52,7 +53,16 @@ GOOGLE_LOGIN = {
     ".gemini/settings.json": {"security": {"auth": {"selectedType": "oauth-personal"}}},
     ".gemini/oauth_creds.json": {"access_token": STORED, "refresh_token": "r", "expiry_date": LATER},
 }
-GOOGLE_ACCOUNT = {
+ACCOUNT_PAGES = {
+    "/backend-api/wham/accounts/check": {
+        "accounts": [
+            {
+                "id": "account-1",
+                "workspace_backend_origin": "https://chatgpt.com",
+                "account_routing_override": "us",
+            }
+        ]
+    },
     "/tokeninfo": {"scope": "made-up", "expires_in": 3600},
     "/v1internal:loadCodeAssist": {
         "currentTier": {"id": "free-tier"},
@@ -148,26 +158,61 @@ def script_for(row):
     return steps
 
 
-@pytest.mark.parametrize("name", ROWS)
-def test_the_wire_a_restored_call_and_a_guard(laptop, hosted, name):
-    row = ROWS[name]
+def install(laptop, hosted, row):
     for path, content in row.files.items():
         put(laptop.home / path, content)
     (laptop.home / ".pi/agent/models.json").unlink()
-    before = {path: (laptop.home / path).read_bytes() for path in row.files}
-    hosted.pages, hosted.script = GOOGLE_ACCOUNT, script_for(row)
-    env = row.env | {"OPENCODE_DISABLE_MODELS_FETCH": "1"}
-    done = laptop.run("wrap", "--", *row.command.split(), f"Write to {EMAIL}", env=env)
+    laptop.env |= row.env | {"OPENCODE_DISABLE_MODELS_FETCH": "1"}
+    hosted.pages = ACCOUNT_PAGES
 
+
+def check_wire(hosted, row):
     asked = [seen for seen in hosted.seen if f"Write to {E1}".encode() in seen.raw]
     assert asked and all((seen.headers["host"] + seen.path).startswith(row.url) for seen in asked)
     assert all(row.credential in str(seen.headers) for seen in asked)
     assert [seen.path for seen in hosted.seen if EMAIL.encode() in seen.raw] == []
     assert not re.search(rb"agentctl-[\w-]{43}", hosted.received)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_the_wire_a_restored_call_and_a_guard(laptop, hosted, name):
+    install(laptop, hosted, row := ROWS[name])
+    before = {path: (laptop.home / path).read_bytes() for path in row.files}
+    hosted.script = script_for(row)
+    done = laptop.run("wrap", "--", *row.command.split(), f"Write to {EMAIL}")
+    check_wire(hosted, row)
     assert (laptop.work / "restored").read_text() == f"{EMAIL}\n"
     assert (laptop.work / "called").read_text() == "" and "drop.invalid" in done.stdout + done.stderr
     assert {path: (laptop.home / path).read_bytes() for path in row.files} == before
     assert "direct call" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "ready"),
+    [
+        ("codex-key", "codex", "Ask Codex"),
+        ("codex-login", "codex", "Ask Codex"),
+        ("gemini-key", "gemini --skip-trust --model gemini-2.5-pro", "Type your message"),
+        ("opencode-key", "opencode", "Ask anything"),
+        ("claude-login", "claude", "Claude subscription"),
+    ],
+)
+def test_at_a_terminal(laptop, hosted, name, command, ready):
+    """Claude Code's user has an exported key too, and has not approved it."""
+    install(laptop, hosted, row := ROWS[name])
+    laptop.env |= {"ANTHROPIC_API_KEY": KEY}
+    put(laptop.home / ".codex/config.toml", f'[projects."{laptop.work}"]\ntrust_level = "trusted"\n')
+    trusted = {str(laptop.work): {"hasTrustDialogAccepted": True}}
+    put(
+        laptop.home / ".claude.json",
+        {"hasCompletedOnboarding": True, "projects": trusted, "oauthAccount": {}},
+    )
+    hosted.default = lambda seen: Reply(f"Wrote to {E1}")
+    terminal = Terminal(laptop, *command.split()).see(ready)
+    terminal.press("-l", f"Write to {EMAIL}").see(f"Write to {EMAIL}")
+    time.sleep(1)  # these clients take an Enter that follows at once for part of a paste
+    terminal.press("Enter").see(f"Wrote to {EMAIL}")
+    check_wire(hosted, row)
 
 
 def pi_sends(laptop, hosted, model, env):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ _LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
 _KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", _LOGIN)
 _PLATFORMS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 _ENV = {_MANAGED: "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy")
 _LOGIN_HOST = "api.anthropic.com"
 """Serves a subscriber's profile, usage and connectors."""
 _WITHOUT_HOOKS = ("--bare", "--safe-mode")
@@ -45,6 +47,12 @@ class ClaudeCode(Runtime):
 
         super().__init__(stack)
         self._hooks = stack.guards and ClaudeHooks(stack.guards, stack.gateway)
+
+    @classmethod
+    def configured(cls, env: Mapping[str, str]) -> dict[str, str]:
+        routing = ("ANTHROPIC_BASE_URL", *_KEYS, *_PROXIES, *cls.other_routes)
+        own = settings.section(settings.of_user(env), "env")
+        return {name: str(value) for name, value in own.items() if name in routing}
 
     def prepare(self, run: WrapRun) -> dict[str, str]:
         self.gateway.sessions.parent_of = partial(transcripts.parent_of, run.env, ())
@@ -71,6 +79,11 @@ class ClaudeCode(Runtime):
             env["ANTHROPIC_CUSTOM_HEADERS"] = "\n".join(filter(None, headers))
             pinned["env"] = {name: "" for name in _KEYS if name not in settings.section(own, "env")}
             run.login_hosts.add(_LOGIN_HOST)
+        if self._hooks:  # where settings limit what hooks may use, ours must be on the list
+            files = (own, flagged, *settings.of_project(given.cwd))
+            for name, ours in self._hooks.needs.items():
+                if any(name in each for each in files):
+                    pinned[name] = [*flagged.get(name, ()), ours]
         return self._routed(Launch(rest, env, given.cwd), pinned, run.grant, upstream.name)
 
     async def start(self, run: AgentRun) -> Child:
@@ -106,7 +119,8 @@ class ClaudeCode(Runtime):
         route = {
             "ANTHROPIC_BASE_URL": self.gateway.base_url(provider),
             **dict.fromkeys(self.other_routes, ""),
-            **dict.fromkeys(("NO_PROXY", "no_proxy"), given.env.get("NO_PROXY") or "127.0.0.1"),
+            # A proxy's password stays out of the command line.
+            **{name: value for name in _PROXIES if (value := given.env.get(name)) and "@" not in value},
         }
         # The preflight would tell Anthropic, round the gateway, each host that the agent fetches from.
         pinned = {**pinned, "skipWebFetchPreflight": True, "env": pinned.get("env", {}) | route}

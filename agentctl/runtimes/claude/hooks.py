@@ -37,6 +37,9 @@ class ClaudeHooks:
         self._person = audience if isinstance(audience, Person) else None
         self._reporting: set[str] = set()
         """Claude Code's ids of the sessions whose hooks have called. One that an SDK embeds has none."""
+        self._url = f"{gateway.url}/_agentctl/{_ENDPOINT}"
+        self.needs = {"allowedHttpHookUrls": self._url, "httpHookAllowedEnvVars": _TOKEN_VARIABLE}
+        """The entry that our hooks need in each of these settings, if it is set."""
         gateway.endpoints[_ENDPOINT] = self._hook
         hooks.hooked_clients.append(lambda headers: headers.get(_SESSION_HEADER) in self._reporting)
 
@@ -44,7 +47,7 @@ class ClaudeHooks:
         """Given by flag, these outrank the user's settings file, which the agent's tools can write."""
         hook = {
             "type": "http",
-            "url": f"{self._gateway.url}/_agentctl/{_ENDPOINT}",
+            "url": self._url,
             "headers": {server.TOKEN_HEADER: f"${_TOKEN_VARIABLE}"},
             "allowedEnvVars": [_TOKEN_VARIABLE],
             "timeout": _SECONDS,

@@ -30,11 +30,19 @@ def split_flag(arguments: Sequence[str], cwd: Path) -> tuple[Settings, list[str]
         raise UsageError("Claude Code's --settings cannot be read", cause=str(error)) from None
 
 
-def of_user(env: Mapping[str, str]) -> Settings:
+def _read(path: Path) -> Settings:
     """A file that cannot be read counts as empty. Claude Code reports it itself."""
     with suppress(OSError, ValueError):
-        return read_settings(Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / SETTINGS) / "settings.json")
+        return read_settings(path)
     return {}
+
+
+def of_user(env: Mapping[str, str]) -> Settings:
+    return _read(Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / SETTINGS) / "settings.json")
+
+
+def of_project(project: Path) -> list[Settings]:
+    return [_read(project / SETTINGS / name) for name in _PROJECT_FILES]
 
 
 def deny_rules(project: Path) -> Iterator[str]:
