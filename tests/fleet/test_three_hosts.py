@@ -11,6 +11,7 @@ from agentctl.detect.weights import RAMPART
 from tests.support.hosts import booted, ssh_config
 from tests.support.ledgers import Desk
 from tests.support.places import AGENTCTL, CACHE
+from tests.support.scratch import wait_until
 from tests.support.weights import compiled
 
 pytestmark = [pytest.mark.systemd, pytest.mark.runtime]
@@ -89,10 +90,55 @@ def first_apply(fleet):
     fleet.assert_answering(ada="one", bob="two", cy="three")
 
 
+def ask_every_host(fleet):
+    log = json.loads(fleet.run("pii-filter", "log", "--all-hosts", "--json"))
+    assert {(r["host"], r["agent"]) for r in log} == {("one", "ada"), ("two", "bob"), ("three", "cy")}
+    assert "of 1 session" in fleet.run("pii-filter", "forget", "--agent", "cy", "--all-hosts")
+    assert json.loads(fleet.run("pii-filter", "stats", "--all-hosts", "--json"))["by_agent"].keys() == {
+        "ada",
+        "bob",
+    }
+    assert "two: agent: bob answers" in fleet.run("doctor", "--all")
+    fleet.hosts["two"].run("agentctl", "secret", "set", "SPARE", stdin="made-up-spare")
+    assert "SPARE is unset on two." in fleet.run("secret", "unset", "SPARE", "--all")
+
+
+def run_a_schedule_and_stop_its_agent(fleet):
+    def last_run():
+        return json.loads(one.run("agentctl", "status", "--json").stdout)["schedules"][0]
+
+    one, plain = fleet.hosts["one"], fleet.desk.text
+    schedule = f"schedules: {{tick: {{when: '*:*:0/5', session: ticks, prompt: Tick for {ADDRESS}}}}}"
+    fleet.desk.commit(plain.replace("{host: one}", f"{{host: one, {schedule}}}"))
+    fleet.run("apply", "--limit", "one")
+    assert wait_until(lambda: last_run()["result"], 120) == "ok", one.sh("journalctl -n 40")
+    assert b"Tick for [PII_" in fleet.providers["one"].received
+    assert ADDRESS not in one.sh("journalctl")
+
+    fleet.run("agent", "stop", "ada")
+    assert "was stopped by hand" in fleet.run("plan", "--limit", "one", "--check")
+    one.reboot()
+    assert (fleet.pid("one", "ada"), one.show("agentctl-schedule-ada.tick.timer", "ActiveState")) == (
+        "0",
+        "active",
+    )
+    fleet.desk.commit(plain)
+    fleet.run("apply", "--limit", "one")
+    assert (fleet.pid("one", "ada"), one.sh("systemctl list-timers --all --no-legend 'agentctl*'")) == (
+        "0",
+        "",
+    )
+    fleet.run("agent", "start", "ada")
+    fleet.assert_answering(ada="one")
+
+
 def move_an_agent(fleet):
     fleet.run("agent", "move", "ada", "two")
-    said = fleet.run("apply", "--all", P_KEY="made-up-p1", Q_KEY="made-up-stale")
+    said = fleet.run("apply", "--limit", "one")
     assert "its home is kept at /var/lib/agentctl/homes/ada" in said
+    assert fleet.hosts["one"].sh("ls -A /etc/agentctl/secrets/shared") == ""
+    assert "not applied on two" in fleet.run("agent", "send", "ada", "hi", code=1)
+    fleet.run("apply", "--all", P_KEY="made-up-p1", Q_KEY="made-up-stale")
     assert fleet.pid("one", "ada") == "0"
     fleet.assert_answering(ada="two", cy="three")
     fleet.assert_answering(bob="two")
@@ -101,6 +147,7 @@ def move_an_agent(fleet):
 
 def rotate_a_secret(fleet):
     others = fleet.pid("two", "ada"), fleet.pid("three", "cy")
+    assert "secret Q_KEY" in fleet.run("plan", "--limit", "two", "--check", code=3, Q_KEY="made-up-q2")
     fleet.run("apply", "--all", "--rotate", "Q_KEY", Q_KEY="made-up-q2")
     assert (fleet.pid("two", "ada"), fleet.pid("three", "cy")) == others
     fleet.assert_answering(bob="two")
@@ -147,6 +194,8 @@ def test_a_fleet_is_applied_changed_and_rolled_back(tmp_path):
     with ExitStack() as stack:
         fleet = Fleet(stack, tmp_path)
         first_apply(fleet)
+        ask_every_host(fleet)
+        run_a_schedule_and_stop_its_agent(fleet)
         move_an_agent(fleet)
         rotate_a_secret(fleet)
         edit_a_unit_by_hand(fleet)

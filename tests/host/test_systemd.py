@@ -21,7 +21,7 @@ ODD_VALUE = "5%h \"x\" $y \\z `w` 'v'\n# two\r\n\tlines\\\n \x1b é\\"
 KILL_BEFORE_STEP = """
 import itertools, os, sys
 from agentctl.cli.main import main
-from agentctl.host.execute import Executor
+from agentctl.host.applying.execute import Executor
 
 left = itertools.count(int(sys.argv.pop()), -1)
 def counted(method):
