@@ -1,4 +1,4 @@
-"""`apply` and `status` on ten throw-away hosts beside one. It needs root; all share the same cores."""
+"""Commands on ten throw-away hosts beside one. It needs root; all share the same cores."""
 
 import os
 import subprocess
@@ -15,7 +15,12 @@ from tests.support.ledgers import Desk
 from tests.support.places import CACHE
 
 HOSTS = 10
-CASES = (("apply", "the first time", 1), ("apply", "nothing to change", 5), ("status", "all well", 5))
+CASES = (
+    ("apply", "the first time", 1),
+    ("apply", "nothing to change", 5),
+    ("status", "all well", 5),
+    ("pii-filter stats", "empty logs", 5),
+)
 
 
 def ledger_text(hosts: list[str]) -> str:
@@ -38,7 +43,9 @@ def run() -> Iterable[Row]:
             assert done.returncode == 0, done.stderr
 
         for command, what, repeats in CASES:
-            one, ten = (median_ms(partial(agentctl, command, "--limit", some), repeats) for some in groups)
+            one, ten = (
+                median_ms(partial(agentctl, *command.split(), "--hosts", some), repeats) for some in groups
+            )
             yield Row(f"`{command}` on ten hosts, {what}", ten, "ms", one, "on one host")
 
 

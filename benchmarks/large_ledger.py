@@ -61,6 +61,16 @@ def run() -> Iterable[Row]:
         round_trip = median_ms(lambda: subprocess.run(peer, check=True), 1)
         yield Row(f"`agent move`, {size}", edit, "ms", round_trip, "ruamel.yaml, load and dump alone")
 
+        for count in (20, 200):
+            schedules = "".join(f"      job{n}: {{when: daily, prompt: Sum up}}\n" for n in range(count))
+            agent = "  ada:\n    runtime: pi\n    provider: ollama\n    model: m\n    schedules:\n"
+            file.write_text(f"version: 1\nhosts: {{web7: }}\nagents:\n{agent}{schedules}")
+            agentctl("apply")
+            for command in ("plan", "status"):
+                yield Row(
+                    f"`{command}`, {count} schedules", median_ms(lambda c=command: agentctl(c), 5), "ms"
+                )
+
 
 if __name__ == "__main__":
     show(run())
