@@ -93,7 +93,7 @@ class HostMetrics:
         yield CounterMetricFamily(
             "agentctl_weakening_applies", "Applies that weakened privacy.", applies[True]
         )
-        is_on = load_policy(self._paths).pii_filter.mode != "off"
+        is_on = load_policy(self._paths).pii_filter.enabled
         yield GaugeMetricFamily("agentctl_filter_on", "1 unless the applied filter is off.", is_on)
 
     def _today(self) -> list[Summary]:

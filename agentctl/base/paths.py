@@ -9,6 +9,8 @@ RECORDS = ".cache/agentctl"
 
 @dataclass(frozen=True)
 class Paths:
+    """The paths of one machine: its real ones, or those below a `--root`."""
+
     root: Path = Path("/")
     ledger_override: Path | None = None
     cache: Path | None = None

@@ -8,6 +8,8 @@ from typer.core import TyperGroup
 
 
 class Group(NamedTuple):
+    """A command that has subcommands."""
+
     help: str
     commands: "dict[str, str | Group]"
     """Each command's name, and its function in this package as `module.function`."""
@@ -113,6 +115,8 @@ COMMANDS: dict[str, str | Group] = {
 
 
 class LazyGroup(TyperGroup):
+    """A Typer group that builds a command only when it is asked for."""
+
     table = COMMANDS
 
     def list_commands(self, ctx: Any) -> list[str]:

@@ -9,6 +9,8 @@ from agentctl.base.paths import Paths
 
 @dataclass(frozen=True)
 class Options:
+    """The global options."""
+
     paths: Paths
     host: str
     """Which ledger host this machine is."""

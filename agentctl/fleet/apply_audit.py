@@ -44,7 +44,7 @@ def _applied(paths: Paths, new: Ledger) -> Ledger:
 def _weakenings(old: Ledger, new: Ledger) -> list[str]:
     """An entry of the allowlist can be personal data, so new ones are only counted."""
     allow = new.pii_filter.allow
-    gained = len(set(allow) - set(old.pii_filter.allow)) if old.pii_filter.mode != "off" else 0
+    gained = len(set(allow) - set(old.pii_filter.allow)) if old.pii_filter.enabled else 0
     old = _changed(old, pii_filter=old.pii_filter.model_copy(update={"allow": allow}))
     counted = f"the allowlist gains {gained} {'entry' if gained == 1 else 'entries'}"
     return [*weakenings(old, new), *([counted] if gained else [])]

@@ -15,6 +15,8 @@ from agentctl.ledger.schema.ledger import Ledger
 
 @dataclass
 class Bundles:
+    """Makes the bundles of one rollout, and shares them among its hosts."""
+
     paths: Paths
     ledger: Ledger
     scratch: Path

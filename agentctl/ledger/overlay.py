@@ -15,6 +15,8 @@ MOST_BYTES = 32 * 2**20
 
 
 class OverlayFile(NamedTuple):
+    """One file of an agent's ledger folder."""
+
     data: bytes
     executable: bool = False
 

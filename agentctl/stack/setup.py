@@ -151,7 +151,7 @@ async def open_stack(
         redactor = None
         if detector := _detector(context, context.policy, model):
             exits.push_async_callback(detector.aclose)
-            attachments = "pass" if rules.mode == "off" else rules.attachments
+            attachments = rules.attachments if rules.enabled else "pass"
             redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
         meter = Meter(audit, context.limits)
         meter.filter = lambda: _filter_name(guards.setup.preferences.policy if guards else context.policy)

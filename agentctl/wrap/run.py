@@ -22,7 +22,7 @@ from agentctl.gateway.request import Request
 from agentctl.gateway.upstream import Upstream
 from agentctl.guards.pi_settings.preferences import own_preferences
 from agentctl.images.extra import require_reader
-from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments
+from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, Attachments, Mode
 from agentctl.posture.tiers import Posture
 from agentctl.redact.session import Session
 from agentctl.runtimes.interface import WrapRun
@@ -87,7 +87,7 @@ def wrap(paths: Paths, job: WrapOptions) -> int:
 
 async def _run(context: RunContext, upstreams: dict[str, Upstream], job: WrapOptions) -> int:
     served = open_upstreams(upstreams, context.env)
-    if context.policy.pii_filter.mode != "local":
+    if context.policy.pii_filter.mode is not Mode.LOCAL:
         await warn_if_unreachable(context)
     model = await own_model(context.policy.pii_filter, context.paths, context.env)
     person, traffic = Person(_draws_on_terminal(job.command)), _Traffic()

@@ -15,6 +15,8 @@ Lookup = Callable[[str, str | None], str | None]
 
 @dataclass(frozen=True)
 class Variables:
+    """The variables of one env file: those that a plan may show, and the secret ones."""
+
     plain: dict[str, str]
     secret: dict[str, str]
     for_tools: tuple[str, ...] = ()

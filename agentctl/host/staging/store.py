@@ -27,7 +27,7 @@ class Artifact:
     """Makes the given folder."""
 
 
-def _as_roots(member: tarfile.TarInfo) -> tarfile.TarInfo:
+def _owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid = member.gid = 0
     member.uname = member.gname = ""
     member.mode = 0o755 if member.mode & 0o100 else 0o644
@@ -39,7 +39,7 @@ def pack(folder: Path, archive: Path, *, follow_links: bool = False) -> None:
     scratch = scratch_name(archive)
     try:
         with tarfile.open(scratch, "w", dereference=follow_links) as tar:
-            tar.add(folder, ".", filter=_as_roots)
+            tar.add(folder, ".", filter=_owned_by_root)
         scratch.replace(archive)
     finally:
         scratch.unlink(missing_ok=True)
@@ -68,14 +68,14 @@ class ArtifactStore:
         return archive
 
     def _build(self, part: Artifact, archive: Path) -> None:
-        workshop = archive.with_name(f".{part.name}.build")
-        shutil.rmtree(workshop, ignore_errors=True)
-        workshop.mkdir()
+        build_folder = archive.with_name(f".{part.name}.build")
+        shutil.rmtree(build_folder, ignore_errors=True)
+        build_folder.mkdir()
         try:
-            part.build(workshop / "part", self)
-            pack(workshop / "part", archive)
+            part.build(build_folder / "part", self)
+            pack(build_folder / "part", archive)
         finally:
-            shutil.rmtree(workshop)
+            shutil.rmtree(build_folder)
 
     def download_wheels(self, requirements: list[str], target: Target, folder: Path, what: str) -> None:
         """Exactly these, and only wheels, so that nothing is compiled and no `setup.py` runs as root."""

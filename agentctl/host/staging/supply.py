@@ -47,6 +47,8 @@ def download_environment(proxy: Mapping[str, str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class ArtifactSource:
+    """Fetches and installs the programs and weights that one host lacks."""
+
     paths: Paths
     runtimes: list[Artifact]
     model: weights.Model | None

@@ -14,6 +14,8 @@ MOST_CHOICES = 200
 
 
 class Fault(NamedTuple):
+    """One thing that is wrong in a ledger."""
+
     key: Key
     cause: str
     fix: str
@@ -26,6 +28,8 @@ class Fault(NamedTuple):
 
 
 class LedgerError(AgentctlError):
+    """All the faults of a ledger, in the order of their lines."""
+
     def __init__(self, faults: Iterable[Fault], heading: str = "", file: str = "agents.yaml") -> None:
         self.faults = sorted(dict.fromkeys(faults), key=lambda fault: fault.line)
         count = f"{len(self.faults)} fault{'s' * (len(self.faults) > 1)}"

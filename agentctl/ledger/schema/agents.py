@@ -51,6 +51,8 @@ class GitIdentity(Section):
 
 
 class Limits(Section):
+    """What an agent may use and spend."""
+
     cpu: Quota | None = None
     """systemd's `CPUQuota`: 200% is two cores."""
     memory: Size | None = None

@@ -6,11 +6,15 @@ from agentctl.ledger.schema.fields import AgentName, Name, Section
 
 
 class Operator(Section):
+    """A person whom the cockpit limits to some agents."""
+
     agents: tuple[AgentName, ...]
     """The only agents that this operator can see and talk to."""
 
 
 class Cockpit(Section):
+    """Where the web page runs, and who may see what."""
+
     hosts: tuple[Name, ...] = ()
     """The hosts on which `apply` installs the cockpit as a unit."""
     port: int = Field(default=8738, ge=1, le=65535)

@@ -15,7 +15,9 @@ Tier = Literal["tee-verified", "local", "zdr-enforced", "tee-unverified", "zdr-p
 
 
 class Section(BaseModel):
-    # The docstring under each key describes it to editors; see `editors.py`.
+    """A part of the ledger: it cannot change, and has no unknown key."""
+
+    # The docstring under each key describes it to editors; see `json_schema.py`.
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 

@@ -27,6 +27,8 @@ _OR_FALSE = BeforeValidator(lambda value: "off" if value is False else value)
 
 
 class Guards(Section):
+    """What each guard does when it finds something."""
+
     enabled: bool | None = None
     """Unset, guards are on exactly when a filter mode is set."""
     personal_data: Annotated[Literal["redact", "warn", "off"], _OR_FALSE] = "redact"

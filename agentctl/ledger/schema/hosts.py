@@ -50,6 +50,8 @@ def _check_destination(destination: str) -> str:
 
 
 class Proxy(Section):
+    """The proxy through which a host reaches out."""
+
     url: ProxyUrl | None = None
     """An HTTP or SOCKS5 proxy. It can name a user, but no password."""
     password_secret: SecretName | None = None
@@ -77,6 +79,8 @@ class Proxy(Section):
 
 
 class Host(Section):
+    """One machine of the fleet."""
+
     ssh: Annotated[str, AfterValidator(_check_destination)] | None = None
     """Where `--all` reaches the host, as [USER@]HOST[:PORT]. By default, its name."""
     host_proxy: Proxy = Proxy()

@@ -15,6 +15,8 @@ def _check_no_login(url: str) -> str:
 
 
 class Provider(Section):
+    """One model provider's endpoint."""
+
     base_url: Annotated[Url, AfterValidator(_check_no_login)]
     """The URL that the vendor's SDK takes."""
     api: Api
