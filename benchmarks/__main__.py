@@ -12,6 +12,7 @@ SUBJECTS = (
     "false_alarms",
     "detection",
     "gateway",
+    "round_trip",
     "screenshots",
     "guards",
     "commands",

@@ -184,14 +184,17 @@ class CallRestorer:
         return any(self._shown.has_line(match[0], line, path) for line in lines)
 
     def _fault(self, spelling: str, remedy: str) -> None:
-        self.faults[spelling] = f"{spelling} cannot be restored exactly, so the call did not run. {remedy}"
+        # Named in full, it would come back in the tool's result and be taken for a file's literal text.
+        name = re.sub(r"(?i)^.*?PII_|\]$", "", spelling.replace("\\", ""))
+        self.faults[spelling] = (
+            f"The placeholder {name} cannot be restored exactly, so the call did not run. {remedy}"
+        )
 
     def _unwritable(self, spelling: str, remedy: str) -> None:
-        unescaped = f"{tokens.canonical(spelling)[:-1]}:{VERBATIM}]"
         self._fault(
             spelling,
             f"Its value holds characters that are special in this place. {remedy} "
-            f"If this place is plain text, write {unescaped}.",
+            f"If this place is plain text, add :{VERBATIM} before the placeholder's closing bracket.",
         )
 
     def _invented(self, spelling: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from anyascii import anyascii
 
+from agentctl.detect.plaintext.decode import decode
 from agentctl.detect.vocabulary import PARTICLES
 
 VERBATIM = "verbatim"
@@ -47,6 +48,12 @@ _OF_ANY: dict[str, Callable[[str], str | None]] = {
 NAMES = (*_OF_NAMES, *_OF_ANY, VERBATIM)
 
 
+def _unescaped(value: str) -> str:
+    """`O''Brien` in SQL and `J\\u00fcrgen` in JSON have the parts of the names that they spell."""
+    value = re.sub(r"""'\\''|'"'"'|''|\\+'""", "'", value)
+    return decode(value).text if re.search(r"[\\%&\x1b]", value) else value
+
+
 def part_of(token: str, value: str, wholes: Sequence[str], asked: Sequence[str]) -> str | None:
     """None where the value has no such part. A credential has none.
 
@@ -55,12 +62,12 @@ def part_of(token: str, value: str, wholes: Sequence[str], asked: Sequence[str])
     is_name = "PERSON" in token or "NAME" in token
     for name in (name for name in asked if name != VERBATIM):
         if name in _OF_NAMES and is_name:
-            found = {_OF_NAMES[name](whole) for whole in wholes or [value]}
+            found = [_OF_NAMES[name](_unescaped(whole)) for whole in wholes or [value]]
         elif name in _OF_ANY and not token.startswith(("[PII_SECRET_", "[PII_LITERAL_")):
-            found = {_OF_ANY[name](value)}
+            found = [_OF_ANY[name](_unescaped(value))]
         else:
             return None
-        if len(found) > 1 or (part := found.pop()) is None:
+        if None in found or len({str(part).lower() for part in found}) > 1:
             return None
-        value, wholes = part, ()
+        value, wholes = str(found[0]), ()
     return value

@@ -87,7 +87,7 @@ def test_any_json_argument_holds_the_value_as_it_is(tree, value):
     ],
 )
 def test_a_place_that_cannot_hold_the_value_stops_the_call(path, content):
-    with pytest.raises(Stopped, match=r"PII_SECRET_1:verbatim"):
+    with pytest.raises(Stopped, match=r"SECRET_1.*:verbatim"):
         written(path, content, AWKWARD)
     verbatim = content.replace("§", "[PII_SECRET_1:verbatim]")
     assert written(path, verbatim, AWKWARD) == content.replace("§", AWKWARD)
@@ -211,6 +211,8 @@ def test_the_punctuation_of_a_name_or_address_stays_outside_its_placeholders(val
         ("Jürgen Groß", "slug", "jurgen-gross"),
         ("Mira Tolland", "last:UPPER", "TOLLAND"),
         ("Siobhan O'Brien", "last:lower", "o'brien"),
+        ("Siobhan O''Brien", "last", "O'Brien"),
+        ("J\\u00fcrgen Gross", "first:upper", "JÜRGEN"),
         ("Tolland, Mira", "first", "Mira"),
         ("mira@tolland-post.ch", "domain", "tolland-post.ch"),
         ("mira@tolland-post.ch", "user", "mira"),

@@ -110,7 +110,7 @@ def test_json_inside_a_shell_line(command, value, tmp_path):
 
 @pytest.mark.parametrize("command", ['echo "${a:-§}"', "echo old | sed 'y/a/§/'", 'echo "\\§"', "echo $§"])
 def test_a_place_with_no_exact_form_stops_the_call_without_showing_the_value(command):
-    with pytest.raises(Stopped, match=r"PII_SECRET_1.*did not run") as stop:
+    with pytest.raises(Stopped, match=r"SECRET_1.*did not run") as stop:
         restored("bash", {"command": command}, "$Zq8'}/Lk9")
     assert "Zq8" not in str(stop.value)
 
