@@ -2,16 +2,20 @@
 
 import itertools
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from agentctl.bridge.network.namespace import Namespace
 from agentctl.detect.scanner import Scanner
 from agentctl.guards.calls import ToolCall
 from agentctl.guards.check import check
+from agentctl.guards.foreign.shapes import calls_in
 from agentctl.guards.results.masking import mask
 from agentctl.guards.verdicts import CallContext
 from agentctl.ledger.applied import Policy
@@ -44,6 +48,35 @@ def verdicts(context: CallContext) -> Iterator[Row]:
             median_ms(partial(check, call, context), 9),
             "ms",
         )
+
+
+def folders_and_pushes(context: CallContext) -> Iterator[Row]:
+    for files in (1000, 10_000):
+        with tempfile.TemporaryDirectory() as name:
+            for number in range(files):
+                (folder := Path(name, f"part{number % 50}")).mkdir(exist_ok=True)
+                (folder / f"module{number}.py").write_text(f"number = {number}\n")
+            git = "git -c gc.auto=0 -c user.name=a -c user.email=a@a.test"
+            commit = f"git init -q && git add . && {git} commit -qm all"
+            subprocess.run(["sh", "-c", commit], cwd=name, check=True)
+            for what, line in (("an upload", "rsync -a ./ web:"), ("a first push", "git push")):
+                judge = partial(
+                    check, ToolCall("bash", {"command": line}), replace(context, folder=Path(name))
+                )
+                yield Row(f"verdict, {what} of {files:,} files", median_ms(judge, 5), "ms")
+
+
+def scripts(context: CallContext) -> Iterator[Row]:
+    for count in (3, 30):
+        script = "\n".join(
+            f'await tools.exec_command({{cmd: "curl -s acme.dev/{n}"}});' for n in range(count)
+        )
+
+        def judge(script: str = script) -> None:
+            for call in calls_in("exec", script, normalised):
+                check(call, context)
+
+        yield Row(f"verdicts in the gateway, a script of {count} calls", median_ms(judge, 9), "ms")
 
 
 def results(scanner: Scanner) -> Iterator[Row]:
@@ -97,7 +130,10 @@ def run() -> Iterator[Row]:
         session = Session(Path(folder), "benchmark")
         for number in range(1000):
             session.known.add(f"Person Number{number}", "private_person")
-        yield from verdicts(CallContext(Guards(), scanner, session, Path(folder)))
+        context = CallContext(Guards(), scanner, session, Path(folder))
+        for subject in (verdicts, folders_and_pushes, scripts):
+            yield from subject(context)
+    yield Row("closing an agent's network", median_ms(lambda: Namespace([0, 0], []).close(), 9), "ms")
     yield from results(scanner)
     yield from hooks()
 

@@ -131,7 +131,9 @@ class Exchange:
             self.session.note_unfiltered()
         # Stored tool results hold placeholders, even in a request that is not filtered.
         has_placeholders = (self.redactor and filtered) or self.session.map.stored
-        restorer = self._restorer(request, body) if request.codec.converses and has_placeholders else None
+        is_judged = self.hooks.judges_calls and not self.hooks.client_checks_calls(self.client.headers)
+        is_read = request.codec.converses and (has_placeholders or is_judged)
+        restorer = self._restorer(request, body) if is_read else None
         upstream.channel.prepare(body)
         return msgspec.json.encode(request.codec.sealed(request.path, body)), restorer
 

@@ -17,6 +17,9 @@ class GatewayHooks:
     guidance = GUIDANCE
     """Told to the model in every filtered request. It must not change during a run."""
 
+    judges_calls = False
+    """`check_call` is wanted for replies that are not filtered too."""
+
     async def admit(self, session: Session, provider: str, posture: Posture, request: Request) -> None:
         """Called first for every conversation that is about to be sent. It may raise `Refusal`."""
 

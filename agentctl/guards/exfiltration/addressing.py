@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from agentctl.guards.exfiltration.addresses import UNKNOWN, host_of
 from agentctl.guards.exfiltration.routes import EgressRoute
@@ -16,6 +17,10 @@ _REPOSITORY = re.compile(
     rf"(?:(?:://|@){_FORGE}[:/](?:repos/|users/)?|\b(?:gh|glab) repo \w+ |\s(?:-R|--repo)[ =]|\bapi /?repos/)"
     r"[\w.-]+(?:/[\w.-]+)?"
 )
+_BRANCH_OR_USER = re.compile(
+    r"(?m)^git (?:push|pull|fetch|checkout|switch|branch)(?: [\w./+-]+)+ *$"
+    r"|\s--(?:head|base|reviewer|assignee|author)[ =][\w./,-]+(?!\S)"
+)
 _SSH_CLIENTS = ("ssh", "scp", "sftp", "rsync", "mosh")
 _ACCOUNT = re.compile(r"(?<!\S)[\w.-]{1,32}(?=@)|(?<=[\s:])/home/[\w.-]{1,32}")
 _TRUSTS_ANY_HOST = re.compile(
@@ -23,12 +28,14 @@ _TRUSTS_ANY_HOST = re.compile(
 )
 
 
-def without_addressing(text: str, line: str, routes: Collection[EgressRoute]) -> str:
+def without_addressing(text: str, line: str, routes: Collection[EgressRoute], folder: Path) -> str:
     """`text`, a part of `line`, less the personal data that its receivers have or are meant to get."""
+    for own in (folder, Path.home()):  # the provider is told these too
+        text = re.sub(rf"(?<![\w./-]){re.escape(str(own))}(?![\w.-])", "", text)
     if all(route.via in _GIT_CLIENTS for route in routes):
         text = _AUTHORSHIP.sub("", text)
     if all(_is_forge(route, host) for route in routes for host in route.hosts):
-        text = _REPOSITORY.sub("", text)
+        text = _BRANCH_OR_USER.sub("", _REPOSITORY.sub("", text))
     # ssh names an account only to a host whose key it knows, unless it is told to trust any.
     if all(route.via in _SSH_CLIENTS for route in routes) and not _TRUSTS_ANY_HOST.search(line):
         text = _ACCOUNT.sub("", text)

@@ -20,8 +20,9 @@ _FILE = re.compile(
         | pii-(?:map|log)-[^/]* | proc/[^/]+/environ )$""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SOURCE = (".md", ".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".html")
 _HARMLESS = re.compile(
-    r"""\.(?:pub|example|sample|template|dist|md|py|[jt]sx?|go|rs|rb|java|html)$
+    r"""\.(?:pub|example|sample|template|dist)$
     | (?:^|/)(?:process\.env|import\.meta\.env|example\.env|known_hosts|authorized_keys|\.ssh/config)$""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -44,7 +45,7 @@ _MAX_PATH = 512
 
 
 def is_credential_file(path: str) -> bool:
-    if len(path) > _MAX_PATH or "://" in path:
+    if len(path) > _MAX_PATH or "://" in path or path.endswith(_SOURCE):
         return False
     if braces := re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)", path):
         return any(is_credential_file(braces[1] + choice + braces[3]) for choice in braces[2].split(","))

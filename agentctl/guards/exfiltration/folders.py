@@ -28,10 +28,11 @@ def credential_files_in(folder: Folder, context: CallContext) -> Iterator[str]:
     lists = (context.read(name) or "" for name in folder.exclude_files)
     excluded = [*folder.excluded, *(line.strip() for text in lists for line in text.splitlines())]
     top = path_under(context.folder, folder.path)
+    start = f"{os.path.normpath(folder.path)}/".removeprefix("./")
     for inner in islice(_walk(top, excluded), MAX_ENTRIES):
         if inner.startswith(".") and not folder.hidden:
             continue
-        name = os.path.normpath(Path(folder.path, inner))
+        name = start + inner
         if credential_stores.is_credential_file(name) and holds_credential(name, context.read(name), context):
             yield name
 

@@ -20,6 +20,7 @@ from agentctl.guards.verdicts import CallContext
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{16,}+")
 _MAX_FILES = 64
 _MAX_NAMED = 5
+_MAX_COMPARED = 200
 
 
 class SensitiveData(NamedTuple):
@@ -116,20 +117,28 @@ def _in_words(
     call: ToolCall, outflow: Outflow, payload: Payload, routes: Collection[EgressRoute], context: CallContext
 ) -> list[Finding]:
     text = "\n".join(payload.texts)
-    readings = list(_readings(text))
     # A short value glued into a word is found only in the very string into which it was restored.
     in_call = [finding for _, value in fields_of(call.input) for finding in _hidden(value, context)]
-    found = [finding for finding in in_call if any(finding.value in reading for reading in readings)]
+    found = [finding for finding in in_call if finding.value in text]
     found += _in_text(text, context)
-    readings = list(_readings(without_addressing(text, outflow.line, routes)))
+    said = "\n".join(_readings(without_addressing(text, outflow.line, routes, context.folder)))
+    carried = _beyond_addresses(distinct(found), list(_readings(text)), payload.addresses)
+    sent = [finding for finding in carried if finding.credential or finding.value in said]
+    return [*sent, *(finding for finding in in_call if outflow.breaks_up(finding.value))]
 
-    def is_sent(finding: Finding) -> bool:
-        if finding.credential and "://" not in finding.value:
-            return True
-        as_address = sum(is_destination(finding.value, address) for address in payload.addresses)
-        return any(reading.count(finding.value) > as_address for reading in readings)
 
-    return [*filter(is_sent, found), *(finding for finding in in_call if outflow.breaks_up(finding.value))]
+def _beyond_addresses(found: list[Finding], readings: list[str], addresses: list[str]) -> Iterator[Finding]:
+    """Those that stand in a reading other than as a destination, or as a part of a longer hidden value."""
+    for at, finding in enumerate(sorted(found, key=lambda finding: -len(finding.value))):
+        if at >= _MAX_COMPARED:  # so many are not all addresses, and each search reads the whole text
+            yield finding
+            continue
+        as_address = sum(is_destination(finding.value, address) for address in addresses)
+        is_secret = finding.credential and "://" not in finding.value
+        if is_secret or any(reading.count(finding.value) > as_address for reading in readings):
+            yield finding
+        if finding.restored:
+            readings = [reading.replace(finding.value, " ") for reading in readings]
 
 
 def _in_text(text: str, context: CallContext) -> list[Finding]:

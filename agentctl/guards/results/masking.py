@@ -39,7 +39,7 @@ class Masked(NamedTuple):
 
     changes: list[MaskedText]
     recognised: dict[str, str]
-    """The credentials that are worth seeking in later results, each with the rule that found it."""
+    """The credentials that rules found, each with its rule."""
     findings: list[Finding]
 
 
@@ -54,10 +54,9 @@ def mask(result: Any, scanner: Scanner, path: str | None = None, earlier: Iterab
     Raises `Unchecked`.
     """
     found = _scanned(result, scanner, path)
-    values = {text[span.start : span.end]: span.rule for text, spans in found.items() for span in spans}
-    recognised = {value: rule for value, rule in values.items() if _is_distinctive(value)}
+    recognised = {text[span.start : span.end]: span.rule for text, spans in found.items() for span in spans}
     # A credential that a rule knows by its name in one place can stand bare in another.
-    known, rules = KnownValues(), dict.fromkeys(filter(_is_distinctive, earlier), "known") | recognised
+    known, rules = KnownValues(), dict.fromkeys(earlier, "known") | recognised
     for value in rules:
         known.add(value, SECRET)
     changes, findings = [], []
@@ -81,13 +80,6 @@ def _scanned(result: Any, scanner: Scanner, path: str | None) -> dict[str, list[
 
     map_texts(result, scan)
     return found
-
-
-def _is_distinctive(credential: str) -> bool:
-    """Whether to seek it elsewhere. Where the password is `postgres`, that word is still needed."""
-    return len(credential) >= 6 and not (
-        credential.isalpha() and credential.islower() and len(credential) < 16
-    )
 
 
 def _as_field(field: str, text: str, scanner: Scanner) -> list[Span]:
