@@ -9,6 +9,7 @@ settings.load_profile("seeded")
 pytest_plugins = [
     "tests.support.netns",
     "tests.support.laptop",
+    "tests.support.pictures",
     "tests.support.hosted",
 ]
 

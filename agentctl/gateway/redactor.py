@@ -9,17 +9,18 @@ import msgspec
 from msgspec import Raw
 
 from agentctl.detect.spans import Detector, Unchecked
-from agentctl.gateway.attachments import StandIn, stand_in
+from agentctl.gateway.attachments.batch import AttachmentBatch
 from agentctl.gateway.hooks import GatewayHooks
 from agentctl.gateway.prefix_cache import CachedMessage, PrefixCache
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.request import Request, parsing
 from agentctl.gateway.thinking import leave_out_stale
-from agentctl.gateway.walk import Attachment, Node, Walk
+from agentctl.gateway.walk import Node, Walk
+from agentctl.images.client import ImageService
 from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.detector_calls import DetectorBatch
-from agentctl.redact.outbound import Counts, HistoryKeys, RequestRedaction, RequestText
-from agentctl.redact.session import Session, digest
+from agentctl.redact.outbound import HistoryKeys, RequestRedaction, RequestText
+from agentctl.redact.session import Session
 from agentctl.redact.span_cache import SpanCache
 
 _SUMMARY_REQUESTS = (
@@ -43,6 +44,8 @@ class Redactor:
     verdicts: SpanCache
     attachments: Attachments
     hooks: GatewayHooks
+    images: ImageService | None = None
+    """Needed where `attachments` is `redact`."""
     _recent: PrefixCache = field(default_factory=PrefixCache)
 
     async def redact(self, request: Request, session: Session, provider: str) -> Node:
@@ -55,6 +58,7 @@ class Redactor:
             session,
             history.head,
             self.detector.fingerprint,
+            self.attachments,
             request.model,
             hash(bytes(request.messages[0])) if request.messages else 0,
         )
@@ -62,12 +66,14 @@ class Redactor:
         history.head = done[-1].head if done else history.head
 
         walk, fresh, starts = self._walk(request, len(done))
-        files = [(attachment, await stand_in(attachment)) for attachment in walk.attachments]
-        for attachment, file in files:
-            attachment.text.value, attachment.text.detect = file.text, not file.withheld
+        files = AttachmentBatch(
+            session, self.detector.fingerprint, self.images if walk.paints_pictures else None
+        )
+        await files.extract(walk.attachments)
         heads = _name_copies(history, walk.texts, starts)
+        walk.texts += await files.read(walk.texts)
         run = await self._pass(request, walk, session, provider)
-        _log_files(session, files, request.counts)
+        await files.finish(run)
 
         walk.write_back()
         leave_out_stale(session, fresh, None if run.rewritten is None else run.rewritten - len(done))
@@ -127,18 +133,3 @@ def _name_copies(history: HistoryKeys, texts: list[RequestText], starts: list[in
             history.name(text)
         heads.append(history.head)
     return heads[1:]
-
-
-def _log_files(session: Session, files: list[tuple[Attachment, StandIn]], counts: Counts) -> None:
-    if not files:
-        return
-    with session.editing():
-        for attachment, file in files:
-            text = attachment.text
-            if session.first_mention(digest(f"file {text.copy}")):
-                note = (
-                    file.text if file.withheld else f"[pii-filter: a {file.kind} file went as redacted text]"
-                )
-                counts.withheld.update([file.kind] if file.withheld else [])
-                withheld = "attachment" if file.withheld else None
-                session.log(text.role, text.index, note, attachment=file.kind, withheld=withheld)

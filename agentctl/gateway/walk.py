@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from agentctl.gateway.attachments.attachment import Attachment, Picture, Piece, Slot, is_text_file
 from agentctl.gateway.refusal import MAX_DEPTH, MAX_TEXTS, not_understood, too_deep, too_large
 from agentctl.ledger.schema.pii_filter import Attachments
 from agentctl.redact.outbound import INSTRUCTIONS, RequestText
@@ -42,6 +43,8 @@ class Grammar:
 
     visit: Callable[[Node, "Walk"], Collection[str]]
     """Deals with an object's special cases, and returns the keys that need no more."""
+    picture: Callable[[Picture, Node], Node]
+    """The part that shows a picture, with the settings of the part that it replaces."""
     nested: frozenset[str]
     """Keys that hold prose, or more of the format's own objects."""
     names: frozenset[str]
@@ -64,17 +67,6 @@ class Excerpt(NamedTuple):
     """Makes its redacted form fit the code's syntax."""
 
 
-@dataclass
-class Attachment:
-    """A file that cannot go as it is. `text`, set later, stands in its place."""
-
-    media_type: str
-    data: str | None
-    """Base64; None where the request only refers to the file."""
-    name: str
-    text: RequestText
-
-
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -91,13 +83,6 @@ def _is_numeric(value: Any) -> bool:
     )
 
 
-def is_text_file(media_type: str) -> bool:
-    return (
-        re.match(r"text/|application/(.*\+)?(json|xml|(x-)?yaml|javascript|x-sh|sql|toml)\b", media_type)
-        is not None
-    )
-
-
 class Walk:
     """Collects the texts and files of one request, and later puts their redacted forms in place."""
 
@@ -109,7 +94,10 @@ class Walk:
         """Prose that a signature keeps us from changing."""
         self.attachments: list[Attachment] = []
         self.passes_attachments = attachments == "pass"
+        self.paints_pictures = attachments == "redact"
         self._grammar = grammar
+        self._siblings: list[Any] | None = None
+        """The list of parts that holds the object being visited."""
         self._depth = 0
         self._writes: list[tuple[RequestText, Callable[[str], None], bool]] = []
         self._closing: list[Callable[[], None]] = []
@@ -119,6 +107,9 @@ class Walk:
         for text, write, always in self._writes:
             if always or text.wire != text.value:
                 write(text.wire)
+        for attachment in self.attachments:
+            if attachment.pieces:
+                attachment.put(attachment.pieces)
         for close in self._closing:
             close()
 
@@ -130,7 +121,7 @@ class Walk:
         elif isinstance(node, list):
             self._each(node, lambda _, at: self.protocol(node, at, under))
         elif isinstance(node, dict):
-            role = self.role
+            role, self._siblings = self.role, holder if under and isinstance(holder, list) else None
             done = self._grammar.visit(node, self)
             self._each(node, lambda _, at: None if at in done else self._field(node, at, under))
             self.role = role
@@ -167,7 +158,7 @@ class Walk:
             self._each(node, self._key)
             self._each(node, self.data)
         elif isinstance(node, str) and _INLINE_FILE.match(node):
-            self._inline_file(holder, key)
+            self.inline_file(holder, key)
         elif isinstance(node, str):
             self._value(holder, key, field)
         # A number that the model wrote may be a restored value, however short.
@@ -204,10 +195,15 @@ class Walk:
 
         self._add(RequestText(message["name"], self.role, self.index, "name: "), write)
 
-    def _inline_file(self, holder: Any, key: Any) -> None:
-        media_type, data = split_data_url(holder[key])
+    def inline_file(self, holder: Any, key: Any, slot: Slot = Slot.ONE) -> None:
+        """`holder[key]` is a URL, and stays a string."""
+        media_type, data = split_data_url(holder[key], "image")
+
+        def put(pieces: list[Piece]) -> None:
+            holder[key] = pieces[0] if isinstance(pieces[0], str) else pieces[0].url
+
         if self._must_replace(media_type):
-            self._replace(partial(holder.__setitem__, key), media_type, data, "")
+            self._replace(media_type, data, "", slot, partial(holder.__setitem__, key), put)
 
     def schema(self, holder: Any, key: Any) -> None:
         """Walk `holder[key]` as a JSON schema."""
@@ -250,24 +246,54 @@ class Walk:
         name: Any = "",
         becomes: Node,
         key: str = "text",
+        put: Callable[[list[Piece]], None] | None = None,
     ) -> bool:
-        """Turn `part` into `becomes`, with a text at `key`. False if the file may go as it is."""
+        """Turn `part` into `becomes`, with a text at `key`. False if the file may go as it is.
+
+        Pictures become parts of their own where `part` stood, unless `put` places them.
+        """
         if not self._must_replace(media_type if data is not None else ""):
             return False
+        original, siblings = dict(part), self._siblings
         markers = {mark: part[mark] for mark in ("cache_control", "prompt_cache_breakpoint") if mark in part}
         part.clear()
         part.update(becomes | {key: ""} | markers)
-        self._replace(partial(part.__setitem__, key), media_type, data, str(name or ""))
+
+        def splice(pieces: list[Piece]) -> None:
+            parts = [
+                becomes | {key: piece} if isinstance(piece, str) else self._grammar.picture(piece, original)
+                for piece in (pieces if siblings else pieces[:1])
+            ]
+            part.clear()
+            part.update(parts.pop() | markers)
+            if siblings:
+                at = next(at for at, sibling in enumerate(siblings) if sibling is part)
+                siblings[at:at] = parts
+
+        slot = Slot.PARTS if siblings or put else Slot.ONE
+        self._replace(media_type, data, str(name or ""), slot, partial(part.__setitem__, key), put or splice)
         return True
+
+    def at_the_end(self, step: Callable[[], None]) -> None:
+        """Run `step` once all that was walked so far has been written back."""
+        self._closing.append(step)
 
     def _must_replace(self, media_type: str) -> bool:
         return not self.passes_attachments or is_text_file(media_type.lower())
 
-    def _replace(self, write: Callable[[str], None], media_type: str, data: str | None, name: str) -> None:
+    def _replace(
+        self,
+        media_type: str,
+        data: str | None,
+        name: str,
+        slot: Slot,
+        write: Callable[[str], None],
+        put: Callable[[list[Piece]], None],
+    ) -> None:
         if not self._grammar.takes_notes:
             raise not_understood("a file cannot be checked here; `--attachments pass` would let it through")
         text = self._add(RequestText("", self.role, self.index), write, always=True)
-        self.attachments.append(Attachment(media_type.lower(), data, name, text))
+        self.attachments.append(Attachment(media_type.lower(), data, name, text, slot, put))
 
     def _each(self, node: Node | list[Any], step: Callable[[Any, Any], None]) -> None:
         self._depth += 1

@@ -15,6 +15,9 @@ _LETTERS_FOR_EACH_ERROR = 10
 _GRAM = 4
 _LONGEST = 400
 _LONG_WORD = re.compile(r"[A-Za-z0-9+_-]{20,}=*")
+_SYLLABLES = re.compile(
+    r"[A-Z]?(?:[b-df-hj-np-tv-z]{1,3}[aeiouy]{1,2})+[b-df-hj-np-tv-z]{0,3}|[AEIOU][a-z]{3,}"
+)
 _HEX = re.compile(r"(?i)[0-9a-fol-]+")
 _ZERO_IN_WORD = re.compile(r"(?<![^\W_])(?=[A-Z0]{4})(?:[A-Z]+0[A-Z]+)(?![^\W_])")
 _LETTER_IN_NUMBER = re.compile(r"(?<![^\W_])(?=[\dOIl]{4})(?:\d*[OIl]\d+)(?![^\W_])")
@@ -81,5 +84,6 @@ def random_words(text: str) -> Iterator[tuple[int, int]]:
         kinds = ["d" if c.isdigit() else "u" if c.isupper() else "l" for c in body]
         changes = sum(1 for _ in groupby(kinds)) - 1
         usual = 0.42 if {"u", "l"} <= set(kinds) else 0.1 if body.isupper() else 1
-        if len(body) >= 16 and "d" in kinds and changes >= usual * len(body) and not _HEX.fullmatch(body):
+        is_name = _HEX.fullmatch(body) or sum(map(len, _SYLLABLES.findall(body))) > 0.55 * len(body)
+        if len(body) >= 16 and "d" in kinds and changes >= usual * len(body) and not is_name:
             yield match.span()

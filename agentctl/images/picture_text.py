@@ -28,7 +28,7 @@ class PictureText:
 
     def __init__(self, reading: Reading, known: Mapping[str, str]) -> None:
         """`known` gives the label of each value that the session has hidden."""
-        self._reading = reading
+        self._reading, self.turns = reading, reading.turns
         self.text = ""
         self._glyphs: list[Sequence[_Glyph]] = []
         """For each character of `text`, those of the picture that it stands for."""

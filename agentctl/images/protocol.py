@@ -66,6 +66,8 @@ class Reading(Struct):
     """QR codes and barcodes."""
     slope: float = 0
     """Of its lines, as in a crooked scan."""
+    turns: int = 0
+    """Quarter turns to the left that make the picture upright. All boxes are those of the upright one."""
 
 
 class Cover(NamedTuple):
@@ -87,6 +89,8 @@ class Painting(Struct):
 
     source: Source
     covers: list[Cover]
+    turns: int = 0
+    """That of the reading from which the covers come."""
     note: str = ""
     """If set, the result shows only these words, at the source's size where that is known."""
 

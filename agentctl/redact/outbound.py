@@ -48,6 +48,12 @@ class RequestText:
     copy: str = ""
     wire: str = ""
     """What is sent in its place, once the pass is over."""
+    swaps: Sequence[Swap] = ()
+    """Those that make `wire`."""
+    suspects: Sequence[Span] = ()
+    """Hidden along with what the detector finds."""
+    logged: bool = True
+    """False where the caller writes the side-log's record, as for a picture's text."""
 
 
 class HistoryKeys:
@@ -201,27 +207,30 @@ class RequestRedaction:
         swaps = sorted([*swaps_for(value, fixed, session.map), *added]) if fixed else added
         released = text_digest in session.once_withheld and not earlier
         if (earlier and added) or (released and any(copy == text.copy for copy, _ in session.withheld)):
-            self._note_rewritten(text.index)
+            self.note_rewritten(text.index)
         elif not earlier and text.role == "user" and (session.is_upgraded or session.map.lost):
-            self._note_rewritten(INSTRUCTIONS if text.index < self._answered else text.index)
+            self.note_rewritten(INSTRUCTIONS if text.index < self._answered else text.index)
         session.note_sent(text.copy, swaps, self._rules)
-        text.wire = wire_text(value, swaps)
+        text.wire, text.swaps = wire_text(value, swaps), swaps
         first = bool(added) and session.first_mention(text_digest)
         # The log lists a text once. The cockpit also needs to know how each later message with it went out.
         if first or released or (added and (earlier or text.index > self._answered)):
             self.counts.hidden.update(swap.label for swap in added if swap.label != LITERAL)
             marks = self._marks(text, repeat=not first, sha256=released and text_digest)
-            session.log(text.role, text.index, value if swaps else "", swaps, ms, **marks)
+            if text.logged:
+                session.log(text.role, text.index, value if swaps else "", swaps, ms, **marks)
 
     def _swaps(self, text: RequestText, found: list[Span], fixed: Sequence[Extent]) -> list[Swap]:
         # A summary's input quotes the model's own words and thinking, whose tokens are meant as tokens.
         by_model, identities = text.role == "assistant" or self.compaction, self.session.map
         spans = [*found, *self.session.known.find(text.value, by_model=by_model, allows=self.batch.allows)]
         hidden = [Span(*extent[:3], LAYER) for extent in fixed]
+        spans += text.suspects
         chosen = choose(text.value, spans, identities, restored=hidden, by_model=by_model)
         return [swap for span in chosen for swap in swaps_of(text.value, span, identities)]
 
-    def _note_rewritten(self, index: int) -> None:
+    def note_rewritten(self, index: int) -> None:
+        """Message `index` goes out with other bytes than it did."""
         if index <= self._answered and (self.rewritten is None or index < self.rewritten):
             self.rewritten = index
 
@@ -250,7 +259,8 @@ class RequestRedaction:
     def _wire(self, text: RequestText) -> str:
         if (sent := self.session.sent.get(text.copy)) is None:
             return str(self.session.withheld[text.copy, self.model]["sentinel"])
-        return wire_text(text.value, swaps_for(text.value, sent.extents, self.session.map))
+        text.swaps = swaps_for(text.value, sent.extents, self.session.map)
+        return wire_text(text.value, text.swaps)
 
 
 def _result(found: Found, text: RequestText) -> list[Span] | Unchecked:

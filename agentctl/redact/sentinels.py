@@ -18,8 +18,11 @@ SENTINELS: dict[Reason, str] = {
 }
 
 
-def attachment_note(kind: str, why: str = "cannot be checked for personal data") -> str:
+def attachment_note(
+    kind: str, why: str = "cannot be checked for personal data", *, paintable: bool = False
+) -> str:
+    painting = "have its personal data painted out with `--attachments redact`, or " if paintable else ""
     return (
         f"[pii-filter: attachment withheld. This {kind} {why}, so it was not sent. "
-        "The operator can let such files through with `--attachments pass`.]"
+        f"The operator can {painting}let such files through with `--attachments pass`.]"
     )

@@ -76,7 +76,7 @@ class Session:
     """
 
     def __init__(self, folder: Path, name: str, secrets: Iterable[str] = ()) -> None:
-        self.name = name
+        self.folder, self.name = folder, name
         self.map = IdentityMap()
         self.known = KnownValues()
         self.sent: dict[str, Sent] = {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -46,6 +47,11 @@ def numbers_file(folder: Path, session: str) -> Path:
     return folder / f"issued-{checked_session(session)}.jsonl"
 
 
+def picture_folder(folder: Path, session: str) -> Path:
+    """The painted pictures that the session's side-log names."""
+    return folder / f"pii-pictures-{checked_session(session)}"
+
+
 def last_used(folder: Path) -> dict[str, float]:
     """When each session that has files was last in use."""
     times: dict[str, float] = defaultdict(float)
@@ -68,6 +74,8 @@ def forget(folder: Path, session: str, kinds: Iterable[Kind] = KINDS) -> None:
     for kind in kinds:
         if kind == "map":
             _keep_numbers(folder, session)
+        if kind == "log" and picture_folder(folder, session).exists():
+            shutil.rmtree(picture_folder(folder, session))
         session_file(folder, kind, session).unlink(missing_ok=True)
 
 

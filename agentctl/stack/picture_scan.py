@@ -29,4 +29,4 @@ async def scan_picture(data: bytes, scan: Scan, service: ImageService) -> Pictur
         Finding(s.start, s.end, token) for s, token in zip(found.spans, found.placeholders, strict=True)
     ]
     covers = picture.covers(findings, {text[span.start : span.end] for span in found.spans})
-    return PicturePreview(text, found, covers, await service.paint(Painting(source, covers)))
+    return PicturePreview(text, found, covers, await service.paint(Painting(source, covers, picture.turns)))

@@ -20,6 +20,7 @@ from agentctl.gateway.upstream import Upstreams
 from agentctl.guards.credential_detector import CredentialDetector
 from agentctl.guards.live.session import Audience, GuardContext
 from agentctl.guards.pi_settings.preferences import Preferences
+from agentctl.images.client import ImageService
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.agents import Limits
 from agentctl.ledger.schema.fields import Tier
@@ -152,7 +153,9 @@ async def open_stack(
         if detector := _detector(context, context.policy, model):
             exits.push_async_callback(detector.aclose)
             attachments = rules.attachments if rules.enabled else "pass"
-            redactor = Redactor(detector, sessions.verdicts, attachments, hooks)
+            images = ImageService(context.paths.images_socket, context.records)
+            exits.callback(images.close)
+            redactor = Redactor(detector, sessions.verdicts, attachments, hooks, images)
         meter = Meter(audit, context.limits)
         meter.filter = lambda: _filter_name(guards.setup.preferences.policy if guards else context.policy)
         gateway = Gateway(upstreams, sessions, redactor, hooks, meter, context.min_tier)

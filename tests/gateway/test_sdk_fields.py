@@ -33,7 +33,7 @@ VERTEX_ONLY = words(
 PAYLOADS = words(
     "source image_url input_audio file_data file_url audio_url inline_data result input_image_mask"
 )
-"""Files, which `test_attachments.py` covers."""
+"""Files, which `attachments/` covers."""
 
 
 class GoogleRequest(TypedDict):

@@ -71,11 +71,12 @@ async def running(
     hooks=None,
     min_tier=None,
     limits=None,
+    images=None,
     **settings,
 ):
     sessions, hooks = Sessions(folder, [KEY]), hooks or GatewayHooks()
     upstream = Upstream("p", Provider(base_url=base_url, api=api, **settings), KEY, {})
-    redactor = detector and Redactor(detector, sessions.verdicts, attachments, hooks)
+    redactor = detector and Redactor(detector, sessions.verdicts, attachments, hooks, images)
     meter = Meter(FolderRecorder(folder / "audit", "ada"), limits)
     gateway = Gateway(Upstreams([upstream]), sessions, redactor, hooks, meter, min_tier)
     await gateway.start()

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.detect.spans import Span
-from agentctl.images.protocol import media_type_of
+from agentctl.gateway.attachments.texts import contents_of, kind_of
 from agentctl.ledger.user_config import is_laptop
 from agentctl.posture import coverage
 from agentctl.redact.preview import Preview
@@ -37,7 +37,7 @@ async def run(
     """With no `show`, the source holds JSON lines."""
     settings = ScanSettings.drafted(paths) if draft else ScanSettings.of_user(paths)
     data = _read(source) if show else b""
-    if show and (output or media_type_of(data)):
+    if show and (output or kind_of("", data) == "image"):
         from agentctl.cli.pii_filter import scan_picture
 
         await scan_picture.run(paths, settings, data, show, output=output, use_model=use_model)
@@ -64,6 +64,10 @@ def _read(source: BinaryIO) -> bytes:
 
 
 async def _text_of(data: bytes) -> str:
+    if (kind := kind_of("", data)) in ("pdf", "office"):
+        if not (text := (await contents_of(data, kind, paints=False)).text):
+            raise AgentctlError(f"this {kind} file has no text that can be read")
+        return text
     try:
         return data.decode()
     except UnicodeDecodeError as error:

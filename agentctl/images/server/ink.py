@@ -51,8 +51,8 @@ def overlooked(edges: Pixels, letter: float, found: list[Box]) -> list[Box]:
     for left, top, right, bottom in found:
         marks[max(top - 2, 0) : bottom + 3, max(left - 2, 0) : right + 3] = 0
         under[max(bottom, 0) : 2 * bottom - top, max(left - 3, 0) : left + bottom - top] = True
-    marks = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((1, round(letter) | 1), np.uint8))
-    stats = cv2.connectedComponentsWithStats(marks)[2][1:]
+    words = cv2.morphologyEx(marks, cv2.MORPH_CLOSE, np.ones((1, round(letter) | 1), np.uint8))
+    stats = cv2.connectedComponentsWithStats(words)[2][1:]
     stats = stats[(stats[:, 3] >= 0.8 * letter) & (stats[:, 3] <= 4 * letter) & (stats[:, 2] >= 0.4 * letter)]
     return [
         Box(left, top - 1, left + across, top + down + 1)

@@ -2,9 +2,11 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -45,7 +47,7 @@ _LETTER_WIDTH = 16.5
 """Lines are read squeezed to about this many pixels a letter. The time is in proportion to it."""
 _LONGEST_LINE = 8000
 _SECOND_LOOKS = 200
-_SURE, _LEGIBLE = 0.9, 0.75
+_SURE, _LEGIBLE, _LEGIBLE_LETTER = 0.93, 0.87, 0.8
 
 
 @dataclass
@@ -72,6 +74,11 @@ class _Line:
         xs, ys = (self.to_picture @ corners).round().astype(int).tolist()
         return Box(min(xs), min(ys), max(xs), max(ys))
 
+    @property
+    def turns(self) -> int:
+        """The quarter turns to the left that would make it level."""
+        return round(math.atan2(self.to_picture[1, 0], self.to_picture[0, 0]) / (math.pi / 2)) % 4
+
     def upside_down(self) -> "_Line":
         height, width = self.pixels.shape[:2]
         turned = self.to_picture @ [[-1, 0, width], [0, -1, height], [0, 0, 1]]
@@ -83,6 +90,7 @@ class _Letter(NamedTuple):
     text: str
     centre: float
     after_space: bool
+    score: float
 
 
 class _Attempt(NamedTuple):
@@ -100,6 +108,16 @@ class Reader:
         self._pool = ThreadPoolExecutor(THREADS)
 
     def read(self, pixels: Pixels) -> Reading:
+        """A picture whose text runs sideways or upside down is turned, and read again."""
+        reading, turns = self._read(pixels), 0
+        if reading.turns:
+            turns = reading.turns
+            reading = self._read(np.ascontiguousarray(np.rot90(pixels, turns)))
+        reading.turns = turns
+        return reading
+
+    def _read(self, pixels: Pixels) -> Reading:
+        """As it stands, with the `turns` that would make most of its text level."""
         codes = self._pool.submit(_codes, pixels)
         edges = ink.contrast(pixels)
         letter = ink.letter_height(edges) or _LETTER_PIXELS
@@ -107,18 +125,22 @@ class Reader:
         lines = [line for quad in _joined(quads[:MAX_LINES]) for line in _lines_in(pixels, quad)]
         if max(len(quads), len(lines)) > MAX_LINES:
             raise Unreadable(f"has more than {MAX_LINES:,} pieces of text")
-        slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, c, _ in quads if b[0] - a[0] > 4 * (c[1] - b[1])]
-        reading = Reading([], [], codes.result(), float(np.median(slopes)) if slopes else 0)
-        for attempt in self._pool.map(self._best_attempt, _distinct(lines)):
-            reading.illegible += _illegible(attempt)
-            if attempt.score >= _LEGIBLE:
-                reading.phrases.append(_phrase(attempt, pixels))
-        missed = ink.overlooked(edges, letter, [line.outline for line in lines] + reading.codes)
+        attempts = list(self._pool.map(self._best_attempt, _distinct(lines)))
+        illegible = [box for attempt in attempts for box in _illegible(attempt)]
+        missed = ink.overlooked(edges, letter, [line.outline for line in lines] + codes.result())
         lines = [line for box in missed[:_SECOND_LOOKS] for line in _lines_in(pixels, _corners(box))]
-        for attempt in self._pool.map(self._attempt, lines):
-            if attempt.score >= _SURE:  # anything else is likelier a drawing than text
-                reading.phrases.append(_phrase(attempt, pixels))
-        return reading
+        # What the model overlooked, and cannot read well, is likelier a drawing than text.
+        attempts += [attempt for attempt in self._pool.map(self._attempt, lines) if attempt.score >= _SURE]
+        legible = [attempt for attempt in attempts if attempt.score >= _LEGIBLE]
+        slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, c, _ in quads if b[0] - a[0] > 4 * abs(c[1] - b[1])]
+        turns = Counter(attempt.line.turns for attempt in legible for _ in attempt.letters[2:])
+        return Reading(
+            [_phrase(attempt, pixels) for attempt in legible],
+            illegible,
+            codes.result(),
+            float(np.median(slopes)) if slopes else 0,
+            max(turns, key=turns.__getitem__, default=0),
+        )
 
     def _find_lines(self, pixels: Pixels, letter: float) -> list[Pixels]:
         """The four corners of each, clockwise from the top left."""
@@ -137,6 +159,7 @@ class Reader:
             middle = quad[:, 1].mean()  # its margin may reach over rows that were left out
             xs = np.interp(quad[:, 0], np.arange(len(columns)), columns)
             ys = quad[:, 1] - middle + np.interp(middle, np.arange(len(rows)), rows)
+            ys = np.interp(quad[:, 1], np.arange(len(rows)), rows) if _is_upright(quad) else ys
             return (np.column_stack([xs, ys]) + 0.5) * np.divide(pixels.shape[1::-1], size)
 
         return [restored(quad) for quads in found for quad in quads]
@@ -149,7 +172,7 @@ class Reader:
         boxes = self._engine(strip).boxes
         quads = [] if boxes is None else [quad + np.array([0, start]) for quad in boxes]
         # A line on a cut may be kept by both strips, but never by neither.
-        return [quad for quad in quads if top - 2 <= quad[:, 1].mean() < bottom + 2]
+        return [quad for quad in quads if top - 2 <= quad[:, 1].mean() < bottom + 2 or _is_upright(quad)]
 
     def _best_attempt(self, line: _Line) -> _Attempt:
         letters = max(len(line.marks), (line.right - line.left) / line.height * 1.5)
@@ -173,26 +196,38 @@ class Reader:
         columns = [column for word in found.word_cols for column in word]
         step = crop.shape[1] / (found.line_txt_len or 1)
         letters = [
-            _Letter(text[at], left + (column + 0.5) * step, text[at - 1 : at].isspace())
+            _Letter(text[at], left + (column + 0.5) * step, text[at - 1 : at].isspace(), found.confs[at])
             for at, column in zip(places, columns, strict=True)
         ]
         return _Attempt(float(result.scores[0]) if letters else 0, letters, line)
 
 
+def _is_upright(quad: Pixels) -> bool:
+    """As along a chart's axis."""
+    return bool(np.hypot(*(quad[3] - quad[0])) >= 2 * np.hypot(*(quad[1] - quad[0])))
+
+
 def _joined(quads: list[Pixels]) -> Iterator[Pixels]:
-    """The model breaks a line at times, even within a word. Level pieces that meet become one box."""
-    level: list[Box] = []
-    for quad in sorted(quads, key=lambda quad: quad[:, 0].min()):
-        across, down = quad[1] - quad[0], quad[3] - quad[0]
-        if np.hypot(*down) >= 2 * np.hypot(*across):  # upright, as along a chart's axis
-            yield np.roll(quad, -1, axis=0)
-        elif abs(across[1]) >= 0.4 * abs(down[1]):
-            yield quad
+    """The model breaks a line at times, even within a word, and so do the strips."""
+    level, upright = [], []
+    for quad in quads:
+        if _is_upright(quad):
+            upright.append(quad[:, ::-1])
+        elif abs(quad[1, 1] - quad[0, 1]) < 0.4 * abs(quad[3, 1] - quad[0, 1]):
+            level.append(quad)
         else:
-            box = Box(*quad.min(axis=0).astype(int).tolist(), *(quad.max(axis=0).astype(int) + 1).tolist())
-            at = next((at for at, earlier in enumerate(level) if _continues(earlier, box)), None)
-            level.append(box if at is None else Box.around([level.pop(at), box]))
-    yield from map(_corners, level)
+            yield quad
+    yield from map(_corners, _merged(level))
+    yield from (_corners(box)[::-1, ::-1] for box in _merged(upright))
+
+
+def _merged(quads: list[Pixels]) -> list[Box]:
+    """Pieces that meet from left to right become one box."""
+    boxes: list[Box] = []
+    for box in sorted(Box(*map(int, quad.min(axis=0)), *map(int, quad.max(axis=0) + 1)) for quad in quads):
+        at = next((at for at, earlier in enumerate(boxes) if _continues(earlier, box)), None)
+        boxes.append(box if at is None else Box.around([boxes.pop(at), box]))
+    return boxes
 
 
 def _corners(box: Box) -> Pixels:
@@ -268,7 +303,9 @@ def _phrase(attempt: _Attempt, pixels: Pixels) -> Phrase:
 def _illegible(attempt: _Attempt) -> Iterator[Box]:
     """A phrase that was not read, or a stretch of ink with no letter. An icon is too short to count."""
     score, letters, line = attempt
-    read = [letter.centre for letter in letters] if score >= _LEGIBLE else []
+    read = (
+        [letter.centre for letter in letters if letter.score >= _LEGIBLE_LETTER] if score >= _LEGIBLE else []
+    )
     for start, end in pairwise([line.left, *read, line.right]):
         inked = sum(max(0, min(end, right) - max(start, left)) for left, right in line.marks)
         if inked > (2 if read else 1.5) * line.height:
@@ -277,7 +314,10 @@ def _illegible(attempt: _Attempt) -> Iterator[Box]:
 
 def _codes(pixels: Pixels) -> list[Box]:
     boxes = []
-    for code in zxingcpp.read_barcodes(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), return_errors=True):
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    # Its own `try_invert` leaves barcodes out, and a dark theme inverts those too.
+    find = partial(zxingcpp.read_barcodes, return_errors=True, try_invert=False)
+    for code in (*find(grey), *find(cv2.bitwise_not(grey))):
         at = code.position
         corners = (at.top_left, at.top_right, at.bottom_right, at.bottom_left)
         boxes.append(Box.around(Box(p.x - 4, p.y - 4, p.x + 5, p.y + 5) for p in corners))

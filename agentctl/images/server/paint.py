@@ -21,7 +21,7 @@ _NOTE_SIZE = (1024, 768)
 def paint(job: Painting) -> bytes:
     if job.note:
         return _encode(_note(job), lossy=False)
-    image = decode(job.source)
+    image = decode(job.source).rotate(90 * job.turns, expand=True)
     whole = Box(0, 0, *image.size)
     covers = [Cover(_within(box, whole), label) for box, label in job.covers]
     covers = [cover for cover in covers if cover.box.width > 0 and cover.box.height > 0]
@@ -30,6 +30,7 @@ def paint(job: Painting) -> bytes:
     grown = [_with_room(image, cover) for cover in covers]
     for box, label in grown:
         _write(image, box, label)
+    image = image.rotate(-90 * job.turns, expand=True)
     return _encode(image, lossy=job.source.page is not None or media_type_of(job.source.data) == "image/jpeg")
 
 

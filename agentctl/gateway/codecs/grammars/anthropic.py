@@ -1,11 +1,25 @@
 """Requests to Anthropic's Messages API."""
 
 from collections.abc import Collection
+from functools import partial
 
+from agentctl.gateway.attachments.attachment import Picture, Piece
 from agentctl.gateway.restoring.anthropic import is_signed
 from agentctl.gateway.walk import Grammar, Node, Walk, words
 
 _TEXT_SOURCE = {"type": "text", "media_type": "text/plain"}
+
+
+def _picture(picture: Picture, original: Node) -> Node:
+    source = {"type": "base64", "media_type": picture.media_type, "data": picture.data}
+    return {"type": "image", "source": source}
+
+
+def _as_blocks(source: Node, pieces: list[Piece]) -> None:
+    """A document's source can be a list of texts and pictures."""
+    blocks = [{"type": "text", "text": p} if isinstance(p, str) else _picture(p, {}) for p in pieces]
+    source.clear()
+    source.update(type="content", content=blocks)
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -29,7 +43,9 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
         media_type = str(source.get("media_type") or ("image" if kind == "image" else ""))
         data = source["data"] if isinstance(source.get("data"), str) else None
         if kind == "document":  # it stays one, since citations and fetch results count on that
-            walk.attachment(source, media_type, data, becomes=_TEXT_SOURCE, key="data")
+            walk.attachment(
+                source, media_type, data, becomes=_TEXT_SOURCE, key="data", put=partial(_as_blocks, source)
+            )
             return ("source",)
         replaced = walk.attachment(node, media_type, data, becomes={"type": "text"})
         return tuple(node) if replaced else ("source",)
@@ -40,6 +56,7 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
 
 GRAMMAR = Grammar(
     _visit,
+    _picture,
     nested=words(
         "system content text source description thinking tools tool tool_choice tool_references citations "
         "cache_control caller metadata context_management edits keep trigger clear_at_least output_config "

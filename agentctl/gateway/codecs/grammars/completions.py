@@ -3,14 +3,25 @@
 import re
 from collections.abc import Collection
 
+from agentctl.gateway.attachments.attachment import Picture
 from agentctl.gateway.codecs.grammars.constraints import visit_constraint
-from agentctl.gateway.codecs.grammars.openai import ROLES, SHARED_NAMES, SHARED_NESTED, replace_file
+from agentctl.gateway.codecs.grammars.openai import (
+    ROLES,
+    SHARED_NAMES,
+    SHARED_NESTED,
+    detail_of,
+    replace_file,
+)
 from agentctl.gateway.nodes import dig
 from agentctl.gateway.restoring.completions import is_reasoning_detail
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _TOKEN_NUMBER = re.compile(r"\d{1,7}")
 _MEDIA = {"image_url": "image", "input_audio": "audio", "audio_url": "audio", "video_url": "video"}
+
+
+def _picture(picture: Picture, original: Node) -> Node:
+    return {"type": "image_url", "image_url": {"url": picture.url, **detail_of(original.get("image_url"))}}
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -37,6 +48,7 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
 
 GRAMMAR = Grammar(
     _visit,
+    _picture,
     nested=words(
         f"{SHARED_NESTED} tool_calls function function_call functions custom file audio response_format "
         "json_schema prediction reasoning_content reasoning_details summary extra_content google thinking "

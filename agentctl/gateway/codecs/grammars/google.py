@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from agentctl.gateway.attachments.attachment import Picture
 from agentctl.gateway.nodes import dig
 from agentctl.gateway.restoring.google import is_thought
 from agentctl.gateway.walk import Grammar, Node, Walk, words
@@ -24,6 +25,12 @@ def _key(node: Any, name: str) -> str:
 
 def field(node: Any, name: str) -> Any:
     return dig(node, _key(node, name))
+
+
+def _picture(picture: Picture, original: Node) -> Node:
+    level = dig(field(original, "mediaResolution"), "level")
+    settings = {"mediaResolution": {"level": level}} if re.fullmatch("[A-Z_]+", str(level)) else {}
+    return {"inlineData": {"mimeType": picture.media_type, "data": picture.data}, **settings}
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -49,17 +56,26 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
 
 
 def _move_files_into_response(result: Node, walk: Walk) -> None:
-    """A function response's `parts` can hold only files, so what stands for them goes into its data."""
-    files = [result.pop("parts")]
+    """A function response's `parts` can hold only files, so texts that stand for them go into its data."""
+    parts = result.pop("parts")
+    parts = parts if isinstance(parts, list) else [parts]
     if not isinstance(result.get("response"), dict):
         result["response"] = {"output": result.get("response")}
     walk.protocol([result], 0, "functionResponse")
-    walk.protocol(files, 0, "parts")
-    result["response"]["attached_files"] = files[0]
+    walk.protocol([parts], 0, "parts")
+
+    def sort() -> None:
+        if pictures := [part for part in parts if dig(part, "inlineData")]:
+            result["parts"] = pictures
+        if texts := [part for part in parts if not dig(part, "inlineData")]:
+            result["response"]["attached_files"] = texts
+
+    walk.at_the_end(sort)
 
 
 GRAMMAR = Grammar(
     _visit,
+    _picture,
     nested=both_cases(
         "generateContentRequest contents systemInstruction parts text description functionCall "
         "functionResponse executableCode codeExecutionResult tools functionDeclarations toolConfig "

@@ -2,6 +2,7 @@
 
 import mimetypes
 
+from agentctl.gateway.nodes import dig
 from agentctl.gateway.walk import Node, Walk, split_data_url
 
 ROLES = {
@@ -20,6 +21,12 @@ SHARED_NESTED = (
     "content text refusal description tools tool_choice format reasoning stream_options cache_control "
     "prompt_cache_options prompt_cache_breakpoint provider moderation policy user_location"
 )
+
+
+def detail_of(image: object) -> Node:
+    """How closely the model is to look, where the client said so."""
+    detail = dig(image, "detail")
+    return {"detail": detail} if detail in ("auto", "low", "high", "original") else {}
 
 
 def replace_file(part: Node, file: Node, walk: Walk, text_type: str) -> bool:

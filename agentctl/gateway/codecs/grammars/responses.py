@@ -2,14 +2,25 @@
 
 from collections.abc import Collection
 
+from agentctl.gateway.attachments.attachment import Picture, Slot
 from agentctl.gateway.codecs.grammars.constraints import visit_constraint
-from agentctl.gateway.codecs.grammars.openai import ROLES, SHARED_NAMES, SHARED_NESTED, replace_file
+from agentctl.gateway.codecs.grammars.openai import (
+    ROLES,
+    SHARED_NAMES,
+    SHARED_NESTED,
+    detail_of,
+    replace_file,
+)
 from agentctl.gateway.refusal import not_understood
 from agentctl.gateway.walk import Grammar, Node, Walk, split_data_url, words
 
 _TEXT = {"type": "input_text"}
 _MEDIA = {"input_image": "image", "input_audio": "audio"}
 _PAYLOAD = ("image_url", "input_audio", "file_data", "file_url")
+
+
+def _picture(picture: Picture, original: Node) -> Node:
+    return {"type": "input_image", "image_url": picture.url, "detail": "auto"} | detail_of(original)
 
 
 def _visit(node: Node, walk: Walk) -> Collection[str]:
@@ -36,8 +47,16 @@ def _visit(node: Node, walk: Walk) -> Collection[str]:
 
 def _visit_attachment(node: Node, kind: str, walk: Walk) -> Collection[str]:
     if kind == "computer_screenshot":
+        if walk.paints_pictures:
+            node.pop("file_id", None)
+            node.setdefault("image_url", None)
+            walk.inline_file(node, "image_url", Slot.PICTURE)
+            return ("image_url",)
         if not walk.passes_attachments:  # the format has no place for a note here
-            raise not_understood("a screenshot cannot be checked; `--attachments pass` would let it through")
+            raise not_understood(
+                "a screenshot cannot be checked; `--attachments redact` would paint over its personal data, "
+                "and `--attachments pass` would let it through"
+            )
         return _PAYLOAD
     if kind == "input_file":
         return tuple(node) if replace_file(node, dict(node), walk, "input_text") else _PAYLOAD
@@ -49,6 +68,7 @@ def _visit_attachment(node: Node, kind: str, walk: Walk) -> Collection[str]:
 
 GRAMMAR = Grammar(
     _visit,
+    _picture,
     nested=words(
         f"{SHARED_NESTED} instructions output summary annotations action operation caller outcome "
         "context_management conversation container environment prompt replace experimental access_programs "

@@ -1,6 +1,10 @@
 import base64
 import io
+from datetime import date
 
+import docx
+import openpyxl
+import pptx
 import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
@@ -104,3 +108,39 @@ async def test_files_in_other_places_are_withheld_too(post, provider, api, messa
     await post({key: [{"role": "user", **message}]})
     sent = provider.seen[0].raw.decode()
     assert "attachment withheld" in sent and "HIDDEN" not in sent and MIRA not in sent
+
+
+def office_files():
+    word, book, deck = docx.Document(), openpyxl.Workbook(), pptx.Presentation()
+    first, last = MIRA.split()
+    word.add_paragraph(f"Dear {first} ").add_run(last).bold = True
+    word.sections[0].footer.paragraphs[0].text = "The footer"
+    for cell, text in zip(word.add_table(1, 2).rows[0].cells, ("Owner", MIRA), strict=True):
+        cell.text = text
+    for row in (["Name", "Born", "Note"], [MIRA, date(1984, 3, 2)]):
+        book.active.append(row)
+    for title in ("Agenda", f"By {MIRA}"):
+        slide = deck.slides.add_slide(deck.slide_layouts[0])
+        slide.shapes.title.text, slide.notes_slide.notes_text_frame.text = title, "A note"
+    for document, expected in [
+        (word, f"Dear {P1}\nOwner\t{P1}\n\nThe footer"),
+        (book, f"[Sheet Sheet]\nName\tBorn\tNote\n{P1}\t1984-03-02\t"),
+        (deck, f"[Slide 1]\nAgenda\nA note\n\n[Slide 2]\nBy {P1}\nA note"),
+    ]:
+        document.save(file := io.BytesIO())
+        yield File("application/octet-stream", file.getvalue()), expected
+
+
+@pytest.mark.parametrize(("api", "stream"), [("openai-responses", False)])
+async def test_word_excel_and_powerpoint_go_as_their_redacted_text(sdk, provider):
+    files, expected = zip(*office_files(), strict=True)
+    await sdk.ask(*files, File(files[0].media_type, files[0].content[:-40]))
+    *sent, torn = (message["content"][0]["text"] for message in provider.seen[0].messages)
+    assert [text.partition("\n")[2] for text in sent] == list(expected)
+    assert "no text that can be read" in torn
+
+
+@pytest.mark.parametrize(("api", "stream"), [("anthropic-messages", False)])
+async def test_a_withheld_image_names_the_setting_that_paints_it(sdk, provider):
+    await sdk.ask(PNG)
+    assert b"--attachments redact" in provider.received

@@ -1,0 +1,177 @@
+"""The files of one request, from their bytes to what is sent and logged for each."""
+
+import asyncio
+import base64
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentctl.gateway.attachments.attachment import Attachment, Piece, Slot
+from agentctl.gateway.attachments.pictures import PictureJob, encoded
+from agentctl.gateway.attachments.texts import contents_of, kind_of
+from agentctl.gateway.refusal import Refusal
+from agentctl.images.client import ImageService
+from agentctl.images.protocol import MAX_BYTES, MAX_SCANNED_PAGES, Painting, Source, Unreadable
+from agentctl.redact.outbound import Counts, RequestRedaction, RequestText
+from agentctl.redact.sentinels import attachment_note
+from agentctl.redact.session import Session, digest
+
+
+@dataclass
+class _File:
+    attachment: Attachment
+    kind: str
+    data: bytes
+    withheld: bool = False
+    jobs: list[PictureJob] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.sha256 = hashlib.sha256(self.data).hexdigest() if self.data else None
+
+    def say(self, text: str, *, detect: bool = False) -> None:
+        self.attachment.text.value, self.attachment.text.detect = text, detect
+
+    def withhold(self, note: str) -> None:
+        self.withheld = True
+        self.say(note)
+
+
+def _decoded(data: str | None) -> bytes:
+    try:
+        return base64.b64decode(data or "", altchars=b"-_")
+    except ValueError:
+        return b""
+
+
+def _pages(numbers: list[int]) -> str:
+    return ", ".join(str(number + 1) for number in numbers[:100])
+
+
+class AttachmentBatch:
+    """Its steps come in order: `extract`, then `read` once the texts are named, then `finish`."""
+
+    def __init__(self, session: Session, rules: str, images: ImageService | None) -> None:
+        """`images` is None unless pictures are to be painted."""
+        self._session, self._rules, self._images = session, rules, images
+        self._files: list[_File] = []
+        self._answered = -1
+
+    @property
+    def _jobs(self) -> list[PictureJob]:
+        return [job for file in self._files for job in file.jobs]
+
+    async def extract(self, attachments: list[Attachment]) -> None:
+        """Give each attachment's `text` its value."""
+        for attachment in attachments:
+            data = _decoded(attachment.data)
+            self._files.append(file := _File(attachment, kind_of(attachment.media_type, data), data))
+            if attachment.data is not None and file.kind == "image" and self._images:
+                file.say(f"image {file.sha256}")  # never sent: it names this picture's place in history
+                self._add_job(file, None)
+            elif attachment.data is not None and file.kind in ("pdf", "office", "text"):
+                await self._extract_document(file)
+            else:
+                paintable = attachment.data is not None and file.kind == "image"
+                file.withhold(attachment_note(file.kind, paintable=paintable))
+
+    def _add_job(self, file: _File, page: int | None) -> None:
+        file.jobs.append(
+            PictureJob(Source(file.data, page), file.attachment.text, self._session, self._rules)
+        )
+
+    async def _extract_document(self, file: _File) -> None:
+        paints = bool(self._images) and file.attachment.slot is Slot.PARTS
+        text, scans = await contents_of(file.data, file.kind, paints=paints)
+        painted = scans[:MAX_SCANNED_PAGES] if paints else []
+        if not text.strip() and not painted:
+            why = "has no text that can be read"
+            file.withhold(
+                attachment_note(f"{file.kind} file", why, paintable=bool(scans) and not self._images)
+            )
+            return
+        lines = [f"[The text of the attached file {file.attachment.name}".rstrip() + "]", text]
+        if painted:
+            lines.append(f"[Pages with no text follow as pictures: {_pages(painted)}]")
+        if left_out := scans[len(painted) :]:
+            lines.append(f"[Pages with no text are left out: {_pages(left_out)}]")
+        file.say("\n".join(lines), detect=True)
+        for page in painted:
+            self._add_job(file, page)
+
+    async def read(self, texts: list[RequestText]) -> list[RequestText]:
+        """The texts of the pictures, which are to be checked along with the request's own `texts`."""
+        if not self._images or not self._jobs:
+            return []
+        self._answered = max((text.index for text in texts if text.role == "assistant"), default=-1)
+        await asyncio.gather(
+            *(job.read(self._images, answered=job.place.index <= self._answered) for job in self._jobs)
+        )
+        return [job.text for job in self._jobs if job.text]
+
+    async def finish(self, run: RequestRedaction) -> None:
+        """Paint, settle what goes in each file's place, and log it."""
+        if not self._files:
+            return
+        if self._images:
+            await asyncio.gather(*(job.paint(self._images) for job in self._jobs))
+        for file in self._files:
+            await self._place(file)
+        with self._session.editing():
+            for file in self._files:
+                self._log_file(file, run.counts)
+                for job in file.jobs:
+                    self._log_picture(file, job, run)
+
+    async def _place(self, file: _File) -> None:
+        attachment = file.attachment
+        pieces: list[Piece] = [piece for job in file.jobs for piece in job.pieces]
+        if file.kind != "image" or not pieces:
+            pieces.insert(0, attachment.text.wire)
+        if attachment.slot is Slot.PICTURE and isinstance(note := pieces[0], str):
+            pieces = [await self._note_as_picture(file, note)]
+        if len(pieces) == 1 and isinstance(pieces[0], str):
+            attachment.text.wire = pieces[0]
+        else:
+            attachment.pieces = pieces
+
+    async def _note_as_picture(self, file: _File, note: str) -> Piece:
+        assert self._images, "without one, the request was refused when it was walked"
+        try:
+            return encoded(await self._images.paint(Painting(Source(file.data[:MAX_BYTES]), [], note=note)))
+        except Unreadable as fault:
+            raise Refusal(503, f"a screenshot {fault}; nothing was sent", "unchecked") from None
+
+    def _log_file(self, file: _File, counts: Counts) -> None:
+        text = file.attachment.text
+        if (file.kind == "image" and file.jobs) or not self._session.first_mention(
+            digest(f"file {text.copy}")
+        ):
+            return
+        counts.withheld.update([file.kind] if file.withheld else [])
+        note = text.value if file.withheld else f"[pii-filter: a {file.kind} file went as redacted text]"
+        withheld = "attachment" if file.withheld else None
+        self._session.log(
+            text.role, text.index, note, attachment=file.kind, withheld=withheld, sha256=file.sha256
+        )
+
+    def _log_picture(self, file: _File, job: PictureJob, run: RequestRedaction) -> None:
+        session, role, index = self._session, job.place.role, job.place.index
+        if job.note and index > self._answered:  # a repeat of the request tries again
+            run.provisional = min(max(index, 0), index if run.provisional is None else run.provisional)
+        outcome = job.note or hashlib.sha256(job.painted).hexdigest()
+        if not session.first_mention(digest(f"picture {job.key} {outcome}")):
+            return
+        if not session.first_mention(digest(f"picture {job.key}")):
+            run.note_rewritten(index)
+        marks: dict[str, Any] = {"attachment": file.kind, "sha256": file.sha256, "key": job.key}
+        more = {
+            "history": index <= self._answered,
+            "page": job.source.page is not None and job.source.page + 1,
+        }
+        marks |= {name: value for name, value in (more | {"boxes": dict(job.boxes)}).items() if value}
+        if job.note:
+            run.counts.withheld[file.kind] += 1
+            session.note_withheld(job.key, "", job.key, job.note)
+            session.log(role, index, job.note, withheld="attachment", **marks)
+        elif job.text and job.file:
+            session.log(role, index, job.text.value, job.text.swaps, picture=job.file.name, **marks)

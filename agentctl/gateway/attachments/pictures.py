@@ -1,0 +1,122 @@
+"""One picture's way: read, checked with the request's other texts, painted, and kept with the session."""
+
+import asyncio
+import base64
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentctl.base.files import write_atomic
+from agentctl.gateway.attachments.attachment import Picture, Piece
+from agentctl.images.client import ImageService
+from agentctl.images.picture_text import Finding, PictureText
+from agentctl.images.protocol import Painting, Source, Unreadable, media_type_of
+from agentctl.redact.identity import LITERAL
+from agentctl.redact.outbound import RequestText
+from agentctl.redact.sentinels import SENTINELS, attachment_note
+from agentctl.redact.session import Session, digest
+from agentctl.redact.session_files import picture_folder
+
+_EXTENSIONS = {"image/png": ".png", "image/jpeg": ".jpg"}
+
+
+def encoded(painted: bytes) -> Picture:
+    return Picture(media_type_of(painted) or "", base64.b64encode(painted).decode())
+
+
+def _known(session: Session) -> dict[str, str]:
+    return {real: label for _, label, real in session.map.identities.values() if label != LITERAL}
+
+
+@dataclass
+class PictureJob:
+    """An image, or a scanned page, at one place in one history."""
+
+    source: Source
+    place: RequestText
+    """Its attachment's text, whose `copy` names that place."""
+    session: Session
+    rules: str
+    """The detector's fingerprint. Under other rules the picture is painted afresh."""
+    text: RequestText | None = None
+    """What was read, if it had to be."""
+    note: str = ""
+    """Why it is withheld."""
+    file: Path | None = None
+    boxes: Counter[str] = field(default_factory=Counter)
+    """Those with no placeholder, by the word on them."""
+    painted: bytes = b""
+    _legend: str = ""
+    _read: PictureText | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(f"{self.place.copy} {self.source.page}")[:32]
+
+    @property
+    def _stem(self) -> Path:
+        return picture_folder(self.session.folder, self.session.name) / digest(self.key + self.rules)[:32]
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [self.note] if self.note else [encoded(self.painted), *filter(None, [self._legend])]
+
+    async def read(self, service: ImageService, *, answered: bool) -> None:
+        """Sets `text`, unless this copy went out before. Then it goes the same way again."""
+        if self._load():
+            return
+        if answered and (record := self.session.withheld.get((self.key, ""))):
+            self.note = record["sentinel"]
+            return
+        try:
+            self._read = await asyncio.to_thread(
+                PictureText, await service.read(self.source), _known(self.session)
+            )
+        except Unreadable as fault:
+            self._withhold(fault)
+            return
+        role, index, value = self.place.role, self.place.index, self._read.text
+        self.text = RequestText(
+            value, role, index, detect=bool(value), suspects=self._read.suspects, logged=False
+        )
+        self.text.copy = digest(self.key + value)[:32]
+
+    async def paint(self, service: ImageService) -> None:
+        """Once `text` has been through the request's pass."""
+        if not self.text or not self._read:
+            return
+        if self.text.wire in SENTINELS.values():
+            self.note = self.text.wire
+            return
+        findings = [Finding(s.start, s.start + len(s.real), s.placeholder) for s in self.text.swaps]
+        covers = await asyncio.to_thread(self._read.covers, findings, _known(self.session))
+        try:
+            self.painted = await service.paint(Painting(self.source, covers, self._read.turns))
+        except Unreadable as fault:
+            self._withhold(fault)
+            return
+        labels, tokens = [cover.label for cover in covers], {finding.label for finding in findings}
+        self.boxes.update(label.strip("[]") for label in labels if label not in tokens)
+        if shown := " ".join(dict.fromkeys(label for label in labels if label in tokens)):
+            self._legend = f"[pii-filter: the black boxes in that picture stand for {shown}]"
+        self._store()
+
+    def _withhold(self, fault: Unreadable) -> None:
+        what = "image" if self.source.page is None else f"scanned page {self.source.page + 1}"
+        self.note = attachment_note(what, str(fault))
+
+    def _store(self) -> None:
+        self.file = self._stem.with_suffix(_EXTENSIONS[media_type_of(self.painted) or ""])
+        with self.session.editing():
+            self.file.parent.mkdir(mode=0o700, exist_ok=True)
+            write_atomic(self.file.with_suffix(".txt"), self._legend.encode())
+            write_atomic(self.file, self.painted)
+
+    def _load(self) -> bool:
+        for file in map(self._stem.with_suffix, _EXTENSIONS.values()):
+            try:
+                self._legend, self.painted = file.with_suffix(".txt").read_text(), file.read_bytes()
+            except FileNotFoundError:
+                continue
+            return True
+        return False
