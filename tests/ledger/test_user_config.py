@@ -67,7 +67,9 @@ def test_with_a_ledger_they_commit_and_no_credential_enters_git(machine):
     for command in (["guard", "allow", "crm.acme.dev"], ["pii-filter", "hide", "Project Halyard"]):
         assert "Committed" in machine.run(*command).stdout
     machine.run("pii-filter", "allow", KEY)
-    assert "credential" in machine.run("pii-filter", "hide", PASSWORD, check=False).stderr
+    machine.run("secret", "set", "PHRASE", stdin="correct horse")
+    for secret in (PASSWORD, "correct horse", "QK7M2XW9PLR4TZ8B"):
+        assert "credential" in machine.run("pii-filter", "hide", secret, check=False).stderr
     git = ["git", "-C", machine.paths.ledger, "log"]
     history, subjects = (subprocess.check_output([*git, flag], text=True) for flag in ("-p", "--oneline"))
     assert "Project Halyard" in history and "Halyard" not in subjects
@@ -105,6 +107,14 @@ def test_an_applied_ledger_can_only_be_tightened(machine):
 def test_a_fault_is_named_with_its_line(tmp_path, text, says):
     with pytest.raises(LedgerError, match=says):
         user_config.parse(text, tmp_path / "config.yaml")
+
+
+def test_any_hidden_credential_is_sought_as_plain_text(machine):
+    values = ["a.*b(c|[d]\\ #~-&", "two\nlines\té²"]
+    write(machine.paths.user_credentials, user_config.credentials_text(values))
+    assert seen(machine, f"axxbc {values[0]} and {values[1]}").startswith(
+        "axxbc [PII_SECRET_1] and [PII_SECRET_2]"
+    )
 
 
 def test_a_wrong_change_leaves_the_file_alone(machine):

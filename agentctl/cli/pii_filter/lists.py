@@ -3,6 +3,7 @@
 import getpass
 import re
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -33,14 +34,27 @@ def _read(value: str | None) -> str:
     return value
 
 
-def _looks_secret(value: str) -> bool:
-    """A rule knows it, or it is one word that mixes letters with digits or signs. This errs on yes."""
+def _is_stored_secret(paths: Paths, value: str) -> bool:
+    from agentctl.host.secrets import SecretStore
+
+    store = SecretStore(paths)
+    with suppress(PermissionError):
+        return any(store.get(*secret) == value for secret in store.names())
+    return False
+
+
+def _looks_secret(paths: Paths, value: str) -> bool:
+    """It is stored as one, a rule knows it, or it is one word of letters and digits. This errs on yes."""
     from agentctl.detect.scanner import Scanner
     from agentctl.ledger.schema.pii_filter import PiiFilter
 
-    mixed = re.search(r"[a-z]", value) and re.search(r"[\d!#$%&+=?^~]", value) and len(value) >= 6
+    # An identifier such as `ACME-4471` is short and in capitals.
+    letters = re.search(r"[a-z]" if len(value) < 16 else r"[A-Za-z]", value)
+    mixed = letters and re.search(r"[\d!#$%&+=?^~]", value) and len(value) >= 6
     one_word = len(value.split()) == 1 and not _ADDRESS.fullmatch(value)
-    return bool((mixed and one_word) or Scanner(PiiFilter()).credentials(value))
+    return bool(
+        (mixed and one_word) or Scanner(PiiFilter()).credentials(value) or _is_stored_secret(paths, value)
+    )
 
 
 def allow(ctx: typer.Context, value: Value = None, secret: Secret = None, user: ForUser = False) -> None:
@@ -49,7 +63,7 @@ def allow(ctx: typer.Context, value: Value = None, secret: Secret = None, user: 
     from agentctl.ledger.editing import changes
 
     entry = _read(value)
-    if secret or (secret is None and "*" not in entry and _looks_secret(entry)):
+    if secret or (secret is None and "*" not in entry and _looks_secret(options(ctx).paths, entry)):
         entry = digest_entry(entry)
         print("It looks like a credential, so only its SHA-256 digest is written down.")
     change_settings(ctx, user, changes.allow_value, entry)
@@ -66,7 +80,7 @@ def hide(ctx: typer.Context, value: Value = None, secret: Secret = None, user: F
             f"a value of under {_SHORTEST} characters would match inside ordinary words",
             next_step="give it with a word of context",
         )
-    if not (_looks_secret(entry) if secret is None else secret):
+    if not (_looks_secret(paths, entry) if secret is None else secret):
         change_settings(ctx, user, changes.hide_value, " ".join(entry.split()))
     elif has_ledger(paths) and not user:
         raise AgentctlError(

@@ -12,6 +12,7 @@ from agentctl.ledger.reading import document
 from agentctl.ledger.reading.faults import LedgerError
 from agentctl.ledger.user_config import UserConfig
 
+MAX_CREDENTIALS = 200
 FIRST_TEXT = "# Your own settings for `agentctl wrap`: the `pii_filter` and `guards` keys of a ledger.\n"
 
 
@@ -60,6 +61,10 @@ def hide_credential(paths: Paths, value: str) -> bool:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(file.with_name("lock")):
         values = user_config.hidden_credentials(paths)
+        if len(values) >= MAX_CREDENTIALS:
+            raise AgentctlError(
+                f"{file} holds {MAX_CREDENTIALS} values, the most", next_step="delete old ones"
+            )
         if value not in values:
             write_atomic(file, user_config.credentials_text([*values, value]).encode())
     return value not in values
