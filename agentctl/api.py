@@ -68,26 +68,26 @@ class Hooks:
 class Session:
     """One conversation's placeholders and answers. Get one from `open_session`."""
 
-    def __init__(self, watch: GuardSession, detector: Detector, sessions: Sessions) -> None:
-        self._watch, self._detector, self._sessions = watch, detector, sessions
+    def __init__(self, guards: GuardSession, detector: Detector, sessions: Sessions) -> None:
+        self._guards, self._detector, self._sessions = guards, detector, sessions
 
     @property
     def name(self) -> str:
-        return self._watch.session.name
+        return self._guards.session.name
 
     async def redact(self, text: str, *, provider: str = "the provider") -> str:
         """`text` as a provider may see it. Raises `AgentctlError` if it cannot be checked."""
 
         async def review(findings: list[outbound.FoundValue]) -> set[str]:
             found = [Finding(value, span.label) for value, span in findings]
-            return await requests.cleared(self._watch, provider, found)
+            return await requests.cleared(self._guards, provider, found)
 
         # Each call is a fresh copy, checked against all that is known by now. Like instructions, it is
         # never withheld: a failure is raised.
         item = outbound.RequestText(text, index=outbound.INSTRUCTIONS, copy=secrets.token_hex(16))
         phase = DetectorBatch(self._detector, self._sessions.verdicts, lambda: None)
         try:
-            await outbound.RequestRedaction(self._watch.session, phase, review=review).run([item])
+            await outbound.RequestRedaction(self._guards.session, phase, review=review).run([item])
         except Unchecked as failure:
             raise AgentctlError(
                 "this text could not be checked, so do not send it", cause=str(failure)
@@ -96,19 +96,19 @@ class Session:
 
     def restore(self, text: str) -> str:
         """`text` with real values. A placeholder that this session never issued stays as it is."""
-        return Restoration(self._watch.session).whole(text)
+        return Restoration(self._guards.session).whole(text)
 
     async def check_call(self, tool: str, input: Mapping[str, Any], *, cwd: Path | None = None) -> Verdict:
         """Allow or block, for a call that has been restored, in pi's or Claude Code's names."""
-        if not self._watch.setup.preferences.policy.guarded:
+        if not self._guards.context.preferences.policy.guarded:
             return Verdict("allow", "The ledger turns the guards off.")
-        return await calls.decide(self._watch, normalised(tool, input), cwd or Path.cwd())
+        return await calls.decide(self._guards, normalised(tool, input), cwd or Path.cwd())
 
     async def mask_result(self, tool: str, input: Mapping[str, Any], result: Any) -> Any:
         """A call's result, which is any JSON value, with `{{REDACTED}}` for each credential."""
-        guarded = self._watch.setup.preferences.policy.guarded
+        guarded = self._guards.context.preferences.policy.guarded
         replacement = guarded and await results.screen(
-            self._watch, normalised(tool, input), result, marker=True
+            self._guards, normalised(tool, input), result, marker=True
         )
         return replacement.result if replacement else result
 

@@ -11,12 +11,13 @@ from agentctl.guards.files import read_under
 from agentctl.ledger.schema.guards import Guards
 from agentctl.redact import tokens
 from agentctl.redact.identity import Identity
+from agentctl.redact.known import Allows
 
 
 class HiddenValues(Protocol):
     """The values that a session keeps from its provider."""
 
-    def values_in(self, text: str) -> Sequence[Identity]: ...
+    def values_in(self, text: str, allows: Allows | None = None) -> Sequence[Identity]: ...
 
     def unresolved_in(self, text: str) -> Sequence[str]: ...
 
@@ -26,7 +27,7 @@ class HiddenValues(Protocol):
 class NoSession:
     """Nothing is hidden, so no placeholder can be restored."""
 
-    def values_in(self, text: str) -> Sequence[Identity]:
+    def values_in(self, text: str, allows: Allows | None = None) -> Sequence[Identity]:
         return ()
 
     def unresolved_in(self, text: str) -> Sequence[str]:

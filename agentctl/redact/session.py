@@ -17,7 +17,7 @@ from agentctl.detect.spans import Span
 from agentctl.redact import tokens
 from agentctl.redact.identity import FLOOR, LITERAL, SECRET, Identity, IdentityMap
 from agentctl.redact.journal import Journal, Record
-from agentctl.redact.known import KnownValues, surroundings
+from agentctl.redact.known import Allows, KnownValues, surroundings
 from agentctl.redact.session_files import numbers_file, session_file
 from agentctl.redact.sidelog import UNFILTERED, new_record
 from agentctl.redact.substitute import Extent, Swap, extents_of, wire_text
@@ -258,9 +258,9 @@ class Session:
         """Mark the session as in use, so that its files do not expire."""
         self._sent_file.path.touch(mode=0o600)
 
-    def values_in(self, text: str) -> list[Identity]:
+    def values_in(self, text: str, allows: Allows | None = None) -> list[Identity]:
         """The hidden values that `text` holds: those that were restored into it, and any others."""
-        spans = [*self.restored.get(digest(text), ()), *self.known.find(text)]
+        spans = [*self.restored.get(digest(text), ()), *self.known.find(text, allows=allows)]
         found = {text[start:end]: label for start, end, label, *_ in spans if label != LITERAL}
         return [self.map.identities.get(real, Identity("", label, real)) for real, label in found.items()]
 

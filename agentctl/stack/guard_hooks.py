@@ -28,8 +28,8 @@ class GuardHooks(GatewayHooks):
 
     judges_calls = True
 
-    def __init__(self, setup: GuardContext, others: GatewayHooks) -> None:
-        self.setup, self._others = setup, others
+    def __init__(self, context: GuardContext, others: GatewayHooks) -> None:
+        self.context, self._others = context, others
         self.has_sent = False
         """Until a model has been asked, no tool can have run."""
         self.normalised: Normaliser = ToolNames().normalised
@@ -40,7 +40,7 @@ class GuardHooks(GatewayHooks):
 
     def of(self, session: Session) -> GuardSession:
         idle = self._sessions.pop(session.name) if session.name in self._sessions else None
-        guards = self._sessions[session.name] = idle or GuardSession(self.setup, session)
+        guards = self._sessions[session.name] = idle or GuardSession(self.context, session)
         if len(self._sessions) > _KEPT:
             del self._sessions[next(iter(self._sessions))]
         guards.session = session

@@ -132,7 +132,7 @@ async def open_stack(
                 if _model_settings(wanted) != _model_settings(rules):
                     model, rules = await own_model(wanted, context.paths, context.env), wanted
                     exits.push_async_callback(model.aclose)
-                notes = (guards.setup.reload() if guards else reread()).notes
+                notes = (guards.context.reload() if guards else reread()).notes
             except (AgentctlError, OSError) as error:
                 notes = [f"Your changed settings are not in use. {error}"]
             for note in notes:
@@ -157,7 +157,7 @@ async def open_stack(
             exits.callback(images.close)
             redactor = Redactor(detector, sessions.verdicts, attachments, hooks, images)
         meter = Meter(audit, context.limits)
-        meter.filter = lambda: _filter_name(guards.setup.preferences.policy if guards else context.policy)
+        meter.filter = lambda: _filter_name(guards.context.preferences.policy if guards else context.policy)
         gateway = Gateway(upstreams, sessions, redactor, hooks, meter, context.min_tier)
         gateway.before_request = refresh
         await gateway.start()

@@ -51,7 +51,7 @@ def guarded(tmp_path):
 
 
 async def verdicts(state, *made, tool=None):
-    return [(await calls.decide(state, call, state.setup.records, tool)).verdict for call in made]
+    return [(await calls.decide(state, call, state.context.records, tool)).verdict for call in made]
 
 
 async def test_only_an_answer_for_the_session_is_remembered_and_it_covers_typed_commands(guarded):

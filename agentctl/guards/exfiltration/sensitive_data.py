@@ -158,5 +158,8 @@ def _readings(text: str) -> Iterable[str]:
 
 def _hidden(text: str, context: CallContext) -> list[Finding]:
     """A value that was allowed since it was hidden no longer counts."""
-    hidden = (Finding(value.real, value.label, restored=True) for value in context.hidden.values_in(text))
-    return [finding for finding in hidden if not context.scanner.allows(finding.value, finding.label)]
+    allows = context.scanner.allows
+    hidden = (
+        value for value in context.hidden.values_in(text, allows) if not allows(value.real, value.label)
+    )
+    return [Finding(value.real, value.label, restored=True) for value in hidden]

@@ -30,9 +30,9 @@ async def decide(
     """Allow or block. With `runtime_asks` a question is handed back, for the runtime's own dialog."""
     identities = state.session.map
     unrestored = {token for token in identities.stored if token not in identities.identities}
-    is_agent = state.setup.preferences.files is None
+    is_agent = state.context.preferences.files is None
     context = CallContext(
-        state.settings, state.setup.scanner, state.session, cwd, state.touched, unrestored, is_agent
+        state.settings, state.context.scanner, state.session, cwd, state.touched, unrestored, is_agent
     )
     verdict, by = check(surface.as_supplied(call, tool), context), "policy"
     if verdict.verdict != "block" and tool and not await _may_run(state, call, tool, cwd):

@@ -40,7 +40,7 @@ async def _ask(state: GuardSession, provider: str, new: Sequence[Finding]) -> No
     alarm = "A CREDENTIAL is about to leave. " if new[0].credential else ""
     question = f"{alarm}This request to {provider} holds {summary(new)}{since}. Detection can miss things."
     request = state.request.decode(errors="replace")
-    allowed = of_spans(request, (await asyncio.to_thread(state.setup.scanner.scan, request)).allowed)
+    allowed = of_spans(request, (await asyncio.to_thread(state.context.scanner.scan, request)).allowed)
     details = "\n".join([*breakdown(new), *(f"allowlisted: {line}" for line in breakdown(allowed))])
     answer = await state.ask(question, (*_CHOICES, SHOW))
     if answer == SHOW:

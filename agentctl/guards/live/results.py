@@ -67,7 +67,7 @@ def _path_read(call: ToolCall) -> str | None:
 
 async def _masked(state: GuardSession, call: ToolCall, result: Any) -> masking.Masked:
     hidden = (value for text in masking.texts_in(result) for value in state.session.values_in(text))
-    scanner = state.setup.scanner
+    scanner = state.context.scanner
     earlier = {v.real for v in hidden if v.label == SECRET and not scanner.allows(v.real, SECRET)}
     return await asyncio.to_thread(masking.mask, result, scanner, _path_read(call), earlier)
 

@@ -76,7 +76,7 @@ class Answers:
 class GuardSession:
     """The guards' state in one session."""
 
-    setup: GuardContext
+    context: GuardContext
     session: Session
     answers: Answers = field(default_factory=Answers)
     choice: bool | None = None
@@ -96,22 +96,22 @@ class GuardSession:
 
     @property
     def settings(self) -> Guards:
-        return self.setup.preferences.policy.guards
+        return self.context.preferences.policy.guards
 
     @property
     def masking(self) -> bool:
-        preferences = self.setup.preferences
+        preferences = self.context.preferences
         if self.answers.always_redact or not preferences.may_loosen:
             return True
         return preferences.masking if self.choice is None else self.choice
 
     async def ask(self, text: str, options: Sequence[str]) -> str | None:
-        answer = await self.setup.audience.ask(self.session.name, text, options)
+        answer = await self.context.audience.ask(self.session.name, text, options)
         self._answered_by = answer.by if isinstance(answer, SignedChoice) else None
         return answer if answer in options else None
 
     def tell(self, text: str) -> None:
-        self.setup.audience.tell(self.session.name, text)
+        self.context.audience.tell(self.session.name, text)
 
     def list_tools(self, tools: Iterable[surface.Tool]) -> None:
         new = {tool.name: tool for tool in tools if self.tools.get(tool.name) != tool}
@@ -126,12 +126,12 @@ class GuardSession:
         if call:
             more = {"tool": call.tool, **({"call": call.id} if call.id else {}), **more}
         try:
-            log.append(self.setup.records, self.session.name, guard, outcome, **more)
+            log.append(self.context.records, self.session.name, guard, outcome, **more)
         except OSError as error:
             _log.error("the guard log cannot be written (%s): %s %s", error.strerror, guard, outcome)
         try:
-            if self.setup.audit and outcome != log.INVENTORY:
-                self.setup.audit.record(self._decision(guard, outcome, more))
+            if self.context.audit and outcome != log.INVENTORY:
+                self.context.audit.record(self._decision(guard, outcome, more))
         except AuditUnavailable as error:
             _log.error("%s (%s): %s %s", error.message, error.cause, guard, outcome)
             return False

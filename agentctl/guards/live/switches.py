@@ -30,7 +30,7 @@ async def decide(
 
 
 async def _held(state: GuardSession, history: str) -> list[Finding]:
-    by_rule = await asyncio.to_thread(state.setup.scanner.scan, history)
+    by_rule = await asyncio.to_thread(state.context.scanner.scan, history)
     hidden = state.session.values_in(history)
     return [*of_spans(history, by_rule.spans), *(Finding(value.real, value.label) for value in hidden)]
 
@@ -39,7 +39,7 @@ async def _outcome(state: GuardSession, verdict: Verdict) -> Verdict:
     allowed, by = False, "policy"
     if verdict.verdict == "ask":
         # With no filter mode, personal data cannot be redacted.
-        can_redact = state.setup.preferences.policy.pii_filter.enabled
+        can_redact = state.context.preferences.policy.pii_filter.enabled
         answer = await state.ask(verdict.reason, (STAY, SWITCH, REDACT) if can_redact else (STAY, SWITCH))
         state.answers.always_redact |= answer == REDACT
         allowed, by = (

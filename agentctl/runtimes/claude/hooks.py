@@ -33,7 +33,7 @@ class ClaudeHooks:
 
     def __init__(self, hooks: GuardHooks, gateway: server.Gateway) -> None:
         self._hooks, self._gateway = hooks, gateway
-        audience = hooks.setup.audience
+        audience = hooks.context.audience
         self._person = audience if isinstance(audience, Person) else None
         self._reporting: set[str] = set()
         """Claude Code's ids of the sessions whose hooks have called. One that an SDK embeds has none."""

@@ -30,7 +30,7 @@ class PiEndpoints:
 
     def __init__(self, hooks: GuardHooks, gateway: Gateway) -> None:
         self._hooks, self._gateway = hooks, gateway
-        audience = hooks.setup.audience
+        audience = hooks.context.audience
         self._person = audience if isinstance(audience, Person) else None
         self._screens: dict[str, Screen] = {}
         if self._person:
@@ -58,7 +58,7 @@ class PiEndpoints:
     def expect(self, grant: Grant) -> dict[str, Any]:
         """Let the pi that gets `grant` claim its key. Returns what the extension must know as it loads."""
         self._keys.setdefault(grant, None)
-        offered = commands.offered(self._hooks.setup.preferences.policy.guards)
+        offered = commands.offered(self._hooks.context.preferences.policy.guards)
         descriptions = {name: command.description for name, command in offered.items()}
         providers = [
             {"name": name, "api": upstream.provider.api, "baseUrl": upstream.provider.base_url}
@@ -70,7 +70,7 @@ class PiEndpoints:
         return {
             "providers": providers,
             "commands": descriptions,
-            "guideline": guideline(self._hooks.setup.preferences.policy.guards.tool_results),
+            "guideline": guideline(self._hooks.context.preferences.policy.guards.tool_results),
             "withheld": WITHHELD,
         }
 
@@ -118,7 +118,7 @@ class PiEndpoints:
         self._close(call.session.name)
         request.screen = self._screens[call.session.name] = Screen(mode)
         if body.get("reason") == "reload":
-            for note in guards.setup.reload().notes:
+            for note in guards.context.reload().notes:
                 guards.tell(note)
         guards.on_posture = partial(badge.paint, guards, request.screen)
         await self._branch(call, request)

@@ -17,7 +17,7 @@ _SOURCES = {"user": "user message", "toolResult": "tool result", "system": "syst
 
 def records_of(guards: GuardSession, *, everywhere: bool) -> list[Record]:
     """Newest first. A reply's record tells of restoring, not of masking."""
-    records = sidelog.read(guards.setup.records, None if everywhere else guards.session.name, limit=_LISTED)
+    records = sidelog.read(guards.context.records, None if everywhere else guards.session.name, limit=_LISTED)
     return [record for record in reversed(records) if record["spans"] and record["role"] != "assistant"]
 
 
@@ -74,6 +74,6 @@ async def _delete(guards: GuardSession, screen: Screen, everywhere: bool) -> Non
     title = f"Delete the records of {'all sessions' if everywhere else 'this session'}?"
     if await screen.page(Page(title, hint="Enter deletes · Esc keeps them", cursor=None)):
         for session in (
-            list(session_files.last_used(guards.setup.records)) if everywhere else [guards.session.name]
+            list(session_files.last_used(guards.context.records)) if everywhere else [guards.session.name]
         ):
-            session_files.forget(guards.setup.records, session, ["log"])
+            session_files.forget(guards.context.records, session, ["log"])

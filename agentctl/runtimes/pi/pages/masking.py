@@ -34,7 +34,7 @@ async def _choose(request: PiRequest, row: int, problem: list[str]) -> int | Non
     guards = request.guards
     rows = [
         f"This session    {_on(guards.masking)}",
-        f"Global default  {_on(guards.setup.preferences.masking)}",
+        f"Global default  {_on(guards.context.preferences.masking)}",
     ]
     if request.screen.mode == "tui":
         hint = "Enter or Space switches · Esc closes"
@@ -51,7 +51,7 @@ def _on(state: bool) -> str:
 
 
 def _state(guards: GuardSession) -> list[str]:
-    preferences, records = guards.setup.preferences, guards.setup.records
+    preferences, records = guards.context.preferences, guards.context.records
     outcomes = Counter(r["outcome"] for r in log.read(records, guards.session.name) if r["guard"] == GUARD)
     why = "this session follows the global default" if guards.choice is None else "this session's own choice"
     sources = ["the ledger" if preferences.ledgered else "defaults", *map(str, preferences.used)]
@@ -68,7 +68,7 @@ def _state(guards: GuardSession) -> list[str]:
 
 async def _switch_session(request: PiRequest) -> None:
     guards = request.guards
-    if not guards.setup.preferences.may_loosen:
+    if not guards.context.preferences.may_loosen:
         raise AgentctlError(_LOCKED)
     guards.choice, guards.answers.always_redact = not guards.masking, False
     guards.record("masking", _on(guards.choice), by="answer", reason="The session's switch.")
@@ -76,11 +76,11 @@ async def _switch_session(request: PiRequest) -> None:
 
 
 async def _switch_default(request: PiRequest) -> None:
-    setup = request.guards.setup
-    if setup.preferences.files is None:
+    context = request.guards.context
+    if context.preferences.files is None:
         raise AgentctlError("An agent's default is the ledger's.")
-    if not setup.preferences.may_loosen:
+    if not context.preferences.may_loosen:
         raise AgentctlError(_LOCKED)
-    file = SettingsFile(setup.preferences, project=False)
-    file.save({**file.read(), "enabled": not setup.preferences.masking})
-    request.guards.record("masking", _on(setup.reload().masking), by="answer", reason="The global default.")
+    file = SettingsFile(context.preferences, project=False)
+    file.save({**file.read(), "enabled": not context.preferences.masking})
+    request.guards.record("masking", _on(context.reload().masking), by="answer", reason="The global default.")

@@ -13,7 +13,7 @@ _PICK = "Pick a model, strongest privacy first (◆ is verified when you select 
 
 
 def _egress(request: PiRequest) -> list[ObservedEgress]:
-    return observed(log.read(request.guards.setup.records, request.guards.session.name))
+    return observed(log.read(request.guards.context.records, request.guards.session.name))
 
 
 async def verify(request: PiRequest) -> None:

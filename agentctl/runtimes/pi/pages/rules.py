@@ -15,7 +15,7 @@ from agentctl.runtimes.pi.screen import Page
 
 
 async def edit(request: PiRequest) -> None:
-    screen, files = request.screen, request.guards.setup.preferences.files
+    screen, files = request.screen, request.guards.context.preferences.files
     if files is None:
         await screen.notify("An agent's rules are under `pii_filter` in the ledger, agents.yaml.")
     elif screen.mode == "none":
@@ -27,7 +27,7 @@ async def edit(request: PiRequest) -> None:
 
 class _Editor:
     def __init__(self, request: PiRequest) -> None:
-        self._screen, self._setup = request.screen, request.guards.setup
+        self._screen, self._setup = request.screen, request.guards.context
         self._trusted, self._project = bool(request.body.get("trusted")), False
         self._problem: list[str] = []
 
