@@ -19,6 +19,7 @@ DEFAULTS = (
 )
 
 _DOMAIN = re.compile(r"@[\w.-]+|[\w-]+(?:\.[\w-]+)+")
+_ADDRESS = re.compile(r"[\d.]+|[\dA-Fa-f]*:\S+")
 _HOST = re.compile(
     r"(?:[a-z][a-z0-9+.-]*+://)?(?:[^\s/@]*+@)?(\[[0-9a-f:]+\]|[\w.-]++)(?::\d+)?(?:[/?#]\S*)?"
 )
@@ -36,9 +37,11 @@ class Allowlist:
         self._networks: list[ipaddress.IPv4Network | ipaddress.IPv6Network] = []
         self._domains: set[str] = set()
         self._exact: set[str] = set()
-        self._globs: list[re.Pattern[str]] = []
+        self._globs: list[str] = []
         for entry in entries:
             self._add(entry.lower())
+        self._suffixes = tuple(f".{domain}" for domain in self._domains)
+        self._any_glob = re.compile("|".join(self._globs) or "(?!)")
         self._has_digests = any(entry.startswith("sha256:") for entry in self._exact)
         phrases = sorted((entry for entry in self._exact if " " in entry), key=len, reverse=True)
         self._phrases = (
@@ -48,7 +51,7 @@ class Allowlist:
     def _add(self, entry: str) -> None:
         if "*" in entry:
             # `translate` makes atomic groups, so a glob with many stars cannot backtrack.
-            self._globs.append(re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", entry))))
+            self._globs.append(translate(re.sub(r"[?\[]", r"[\g<0>]", entry)))
             return
         self._exact.add(entry)
         try:
@@ -61,7 +64,7 @@ class Allowlist:
         """Whether an exact entry or a glob matches. Nothing else can allow a credential."""
         value = value.lower()
         exact = value in self._exact or (self._has_digests and digest_entry(value) in self._exact)
-        return exact or any(glob.match(value) for glob in self._globs)
+        return exact or self._any_glob.match(value) is not None
 
     def phrases_in(self, text: str) -> list[Span]:
         """Where the exact entries of several words stand. Any part of such an entry is allowed there."""
@@ -69,18 +72,21 @@ class Allowlist:
 
     def allows(self, value: str) -> bool:
         """Also an address, an email or a URL whose host is in an allowed block or domain."""
-        if self.names(value) or self._in_block(value):
+        if self.names(value):
+            return True
+        if "." not in value and ":" not in value and "localhost" not in value.lower():
+            return False
+        if self._in_block(value):
             return True
         found = _HOST.fullmatch(value.lower())
         if found is None:
             return False
-        labels = found[1].split(".")[-16:]
-        is_host = len(labels) > 1 or found[1] == "localhost"
-        suffixes = (".".join(labels[index:]) for index in range(len(labels)))
-        return (is_host and not self._domains.isdisjoint(suffixes)) or self._in_block(found[1].strip("[]"))
+        host = found[1]
+        is_listed = ("." in host or host == "localhost") and f".{host}".endswith(self._suffixes)
+        return is_listed or self._in_block(host.strip("[]"))
 
     def _in_block(self, value: str) -> bool:
-        if not (value[-1:].isdigit() or ":" in value):
+        if not _ADDRESS.fullmatch(value):
             return False
         try:
             address = ipaddress.ip_address(value)

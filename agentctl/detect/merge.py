@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from agentctl.detect.spans import Span
 
@@ -47,16 +48,16 @@ def outside(text: str, span: Span, ordered: Sequence[Span]) -> Iterator[Span]:
 
 
 def _unions(spans: Iterable[Span]) -> list[Span]:
-    groups: list[list[Span]] = []
-    ends: list[int] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        if groups and span.start < ends[-1]:
-            groups[-1].append(span)
-            ends[-1] = max(ends[-1], span.end)
-        else:
-            groups.append([span])
-            ends.append(span.end)
-    return [_union(group, end) for group, end in zip(groups, ends, strict=True)]
+    unions: list[Span] = []
+    group: list[Span] = []
+    end = 0
+    for span in sorted(spans, key=itemgetter(0)):
+        if group and span.start >= end:
+            unions.append(_union(group, end))
+            group.clear()
+        end = max(end, span.end)
+        group.append(span)
+    return [*unions, _union(group, end)] if group else unions
 
 
 def _union(group: list[Span], end: int) -> Span:

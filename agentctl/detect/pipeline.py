@@ -12,10 +12,10 @@ from agentctl.base.paths import Paths
 from agentctl.detect.decoder.refine import PERSON, is_person, other_mentions, refined, whole_addresses
 from agentctl.detect.entities.compiled import patterns_of
 from agentctl.detect.entities.search import Entities
-from agentctl.detect.fields.names import names_nothing_personal
 from agentctl.detect.merge import merge, outside, overlapping
 from agentctl.detect.reading import Reading
 from agentctl.detect.revision import revision
+from agentctl.detect.rules.named_values import is_harmless_value
 from agentctl.detect.sampling import SecondReading, first_reading
 from agentctl.detect.scanner import Findings, Scanner
 from agentctl.detect.spans import Detector, Span, TooLarge
@@ -110,9 +110,10 @@ class Pipeline:
         hidden, allowed = sift(text, believed)
         hidden, joined = sift(text, merge(text, columns.confined([*hidden, *whole_addresses(text, hidden)])))
         allowed += joined
-        cells = sift(text, self._believable(text, columns.spans()))
+        cells = sift(text, columns.spans())
         spans = merge(text, hidden + cells.spans + (self._entities.find(text) if self._entities else []))
-        spans += sift(text, self._believable(text, columns.confined(other_mentions(text, spans)))).spans
+        mentions = columns.confined(other_mentions(text, spans, columns.unsettled_text()))
+        spans += sift(text, self._believable(text, mentions)).spans
         spans, allowed = self.scanner.in_original(reading, Findings(spans, allowed + cells.allowed), rules)
         return Findings(spans, [span for span in allowed if not any(overlapping(span, spans))])
 
@@ -131,7 +132,7 @@ class Pipeline:
         for span in spans:
             if span.layer == "credential":
                 yield span
-            elif span.layer == "model" and _is_neutral_value(text, span):
+            elif span.layer == "model" and is_harmless_value(text, span.start, span.end):
                 continue
             elif span.label != PERSON or is_person(text, span, self._fleet_names):
                 yield from outside(text, span, own) if own else [span]
@@ -139,12 +140,6 @@ class Pipeline:
     async def aclose(self) -> None:
         if self._model:
             await self._model.aclose()
-
-
-def _is_neutral_value(text: str, span: Span) -> bool:
-    """The whole of a quoted value whose name says that it is a town, an amount or the like."""
-    is_quoted = text[span.start - 1 : span.start] == text[span.end : span.end + 1] in ('"', "'")
-    return is_quoted and names_nothing_personal(text, span.start)
 
 
 def installed_entities(paths: Paths) -> bytes | None:

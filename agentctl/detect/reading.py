@@ -20,4 +20,4 @@ class Reading(NamedTuple):
 def read(text: str, names: FieldNames) -> Reading:
     plain = decode(text)
     tables, fields = read_records(plain, names)
-    return Reading(plain, Columns(plain.text, tables, names), fields)
+    return Reading(plain, Columns(plain.text, tables, fields, names), fields)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from agentctl.detect.fields.records import Extent
 from agentctl.detect.plaintext.steps import Rewrite, remove
-from agentctl.detect.rules.columns import SAMPLE, Columns, JudgedColumn
+from agentctl.detect.rules.columns import SAMPLE, SHORT_CELL, Columns, JudgedColumn
 from agentctl.detect.spans import Span
 
 _MIN_ROWS = 2 * SAMPLE
@@ -87,9 +87,10 @@ class SecondReading:
 
 def _unsettled(text: str, column: JudgedColumn, found: Sequence[Span]) -> Iterator[list[Extent]]:
     """Groups of cells that differ in digits at most, and that must be read."""
-    groups = defaultdict(list)
+    groups, longest = defaultdict(list), 0 if column.is_open else SHORT_CELL
     for cell in column.cells:
-        groups[text[cell[0] : cell[1]].translate(_SAME_DIGIT)].append(cell)
+        if cell[1] - cell[0] > longest:
+            groups[text[cell[0] : cell[1]].translate(_SAME_DIGIT)].append(cell)
     has_names = any(
         span.label == "private_person" and start <= span.start < end
         for start, end in column.sample
@@ -98,7 +99,7 @@ def _unsettled(text: str, column: JudgedColumn, found: Sequence[Span]) -> Iterat
     reads_all = column.is_open and (has_names or len(groups) <= _FEW_VALUES)
     shapes: dict[str, int] = defaultdict(int)
     for value, cells in groups.items():
-        if not _LETTER.search(value) or (not column.is_open and len(value) <= 32):
+        if not _LETTER.search(value):
             continue
         shape = value
         for run, letter in _RUNS:

@@ -29,6 +29,7 @@ _OBJECT_ID = re.compile(
     r"[a-z]{2,10}_[A-Za-z0-9]{16,}|[a-z]{1,8}-[0-9a-f]{17}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 )
 _VERSION = re.compile(r"v?\d{1,3}\.\d{1,3}\.\d{1,3}(?:[-+][\w.]+)?")
+_PLAIN_PAIRS = re.compile(r"[A-Za-z]+=[A-Za-z/]+(?:[,;&][A-Za-z]+(?:=[A-Za-z]+)?)*")
 _CLOCK = re.compile(r"[T ,]{1,2}\d\d?:\d\d|:\d\d:\d\d")
 _NAME_FOLLOWS = "(?:first|last|given|family) name|surname|pr[eé]nom|mrs?|ms|dr|mme|monsieur"
 _TODAY = "today|current date|knowledge cutoff"
@@ -94,7 +95,7 @@ def _is_machine_made(text: str, span: Span) -> bool:
     if span.label == "private_date":
         has_clock = _CLOCK.match(text, span.end) or re.search(r"\d\d:\d\d", value)
         return bool(has_clock) or preceded_by(_TODAY, text, span.start, 24)
-    if span.label == "secret" and names_no_secret(text, span.start):
+    if span.label == "secret" and (names_no_secret(text, span.start) or _PLAIN_PAIRS.fullmatch(value)):
         return True
     if _HASH.fullmatch(value) or _OBJECT_ID.fullmatch(value):
         return span.label != "secret" or not preceded_by(SECRET_WORDS, text, span.start, 32)
@@ -122,8 +123,11 @@ def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
         yield address._replace(end=end)
 
 
-def other_mentions(text: str, spans: Sequence[Span]) -> Iterator[Span]:
-    """Each further mention of a name in the merged `spans`, whole or by an uncommon word of it."""
+def other_mentions(text: str, spans: Sequence[Span], rest: str) -> Iterator[Span]:
+    """Each further mention of a name in the merged `spans`, whole or by an uncommon word of it.
+
+    They are sought in `rest`: the text, in which what is hidden already may be blank.
+    """
     people = (span for span in spans if span.label == PERSON and not span.is_doubtful)
     names = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
     for name in {text[span.start : span.end] for span in people if span.end - span.start <= _LONGEST_NAME}:
@@ -135,7 +139,7 @@ def other_mentions(text: str, spans: Sequence[Span]) -> Iterator[Span]:
     if not len(names):
         return
     names.make_automaton()
-    for last, length in names.iter(text):
+    for last, length in names.iter(rest):
         mention = Span(last + 1 - length, last + 1, PERSON, "known")
         if _on_words(text, mention) == mention and not any(overlapping(mention, spans)):
             yield mention

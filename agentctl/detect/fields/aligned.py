@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from agentctl.detect.fields.headings import headings_of, known_headings, runs_down
+from agentctl.detect.fields.headings import known_headings, runs_down
 from agentctl.detect.fields.names import FieldNames, Kind
-from agentctl.detect.fields.records import Extent, Table, table_of, trimmed
+from agentctl.detect.fields.records import Extent, Table, headed_table, table_of, trimmed
 
 # RE2, over a text with `?` for all but ASCII: a line of words above a ruling, or above a line with a gap.
 FIRST_LINES = (
@@ -47,7 +47,7 @@ def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | No
     known = known_headings(text, rows[0], names)
     if runs_down(text, rows, max(known, 1), names):
         return table_of([], rows), lines[-1][1]
-    return (table_of(headings_of(text, rows[0]), rows[1:]), lines[-1][1]) if known else None
+    return (headed_table(text, rows), lines[-1][1]) if known else None
 
 
 def _names_a_column(header: str, names: FieldNames) -> bool:

@@ -3,9 +3,15 @@
 import re
 from functools import cache
 
-from agentctl.detect.fields.headings import headings_of, known_headings, runs_down, stands_above_numbers
-from agentctl.detect.fields.names import FieldNames
-from agentctl.detect.fields.records import Extent, Table, table_of
+from agentctl.detect.fields.headings import (
+    headings_of,
+    is_like_the_next,
+    known_headings,
+    runs_down,
+    stands_above_numbers,
+)
+from agentctl.detect.fields.names import FieldNames, Kind
+from agentctl.detect.fields.records import Extent, Table, headed_table, table_of
 
 Row = list[Extent]
 
@@ -47,7 +53,20 @@ def _cell(mark: str) -> re.Pattern[str]:
     )
 
 
+@cache
+def _simple_line(mark: str) -> re.Pattern[str]:
+    """A line with no quotes and no padding, which is far quicker to split."""
+    mark = re.escape(mark)
+    return re.compile(rf"""(?! )((?:[^"'\r\n ]++|(?<!{mark}) (?![ {mark}\r\n]))*)\r?\n""")
+
+
 def _row(text: str, at: int, mark: str) -> tuple[Row, int]:
+    if simple := _simple_line(mark).match(text, at):
+        row = []
+        for value in simple[1].split(mark):
+            row.append((at, at := at + len(value)))
+            at += 1
+        return row, simple.end()
     row = []
     for cell in _cell(mark).finditer(text, at):
         row.append(cell.span(3) if cell[3] is not None else cell.span(1 if cell[2] is None else 2))
@@ -109,12 +128,21 @@ def _with_headings(text: str, start: int, mark: str, rows: list[Row], names: Fie
     is_title = [sum(first < last for first, last in row) <= 1 for row in rows[: len(known)]]
     index = is_title.index(False) if False in is_title else 0
     index = max(range(index, len(known)), key=lambda row: known[row] - 1.5 * (row > index))
-    if known[index] > (mark in _RARE) and not runs_down(text, rows, known[index], names):
-        return table_of(headings_of(text, rows[index]), rows[index + 1 :])
-    if mark in _USUAL and not any(known) and stands_above_numbers(text, rows):
-        return table_of(headings_of(text, rows[0]), rows[1:])
-    is_spaced = mark in ",;" and f"{mark} " in text[start : rows[0][-1][0] + 1] and len(rows) < 4
-    return None if mark in _RARE or is_spaced else table_of([], rows)
+    is_spaced = mark in ",;" and f"{mark} " in text[start : rows[0][-1][0] + 1]
+    if _is_header(text, rows[index:], known[index], names, needs_two=mark in _RARE or is_spaced):
+        return headed_table(text, rows[index:])
+    return None if mark in _RARE or (is_spaced and len(rows) < 4) else table_of([], rows)
+
+
+def _is_header(text: str, rows: list[Row], known: int, names: FieldNames, *, needs_two: bool) -> bool:
+    """`needs_two`: prose could be split so, and one `known` heading proves nothing."""
+    kinds = [names.kind_of(heading) for heading in headings_of(text, rows[0])] if known else []
+    personal = sum(kind not in (None, Kind.NEITHER, Kind.ROLE) for kind in kinds)
+    if runs_down(text, rows, known, names) or (needs_two and known < 2):
+        return False
+    if personal > 1 or stands_above_numbers(text, rows):
+        return True
+    return (known > 1 or personal > 0) and not is_like_the_next(text, rows)
 
 
 def _copied(text: str, copy: re.Match[str]) -> tuple[Table, int]:

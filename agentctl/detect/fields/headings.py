@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agentctl.detect.fields.names import FieldNames, Kind
 from agentctl.detect.fields.records import Extent
 
-_USUAL = ("id", "value", "note", "notes", "description")
+_USUAL = ("id", "key", "value", "note", "notes", "description")
 """Headings that say nothing of what their columns hold."""
 _DIGIT = re.compile(r"\d")
 _LABELS = 12
@@ -38,3 +38,9 @@ def runs_down(text: str, rows: Sequence[Sequence[Extent]], across: int, names: F
     labels = [text[start:end] for row in rows[:_LABELS] for start, end in row[:1] if end - start < 40]
     kinds = [kind for label in set(labels) if (kind := names.kind_of(label))]
     return across == 1 and len(kinds) > 2 and sum(kind is not Kind.NEITHER for kind in kinds) > 1
+
+
+def is_like_the_next(text: str, rows: Sequence[Sequence[Extent]]) -> bool:
+    """Whether the first row is data, though a word in it, such as `Price`, could be a heading."""
+    columns = zip(*(headings_of(text, row) for row in rows[:_LABELS]), strict=False)
+    return any(first in rest or (first[0].isdigit() and len(first) != 4) for first, *rest in columns if first)

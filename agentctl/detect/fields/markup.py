@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from agentctl.detect.fields.headings import headings_of, known_headings
+from agentctl.detect.fields.headings import known_headings
 from agentctl.detect.fields.names import FieldNames
-from agentctl.detect.fields.records import Extent, Table, table_of, trimmed
+from agentctl.detect.fields.records import Extent, Table, headed_table, table_of, trimmed
 
 TRIGGER = "(?i)</t[dh]>"
 _PART = re.compile(
@@ -32,6 +32,6 @@ def _table(text: str, rows: list[list[Extent]], names: FieldNames) -> Iterator[T
     widest = max(map(len, rows), default=0)
     rows = [row for row in rows if len(row) > widest / 2]  # without titles
     if len(rows) > 1 and known_headings(text, rows[0], names):
-        yield table_of(headings_of(text, rows[0]), rows[1:])
+        yield headed_table(text, rows)
     elif rows:
         yield table_of([], rows)

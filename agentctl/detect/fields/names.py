@@ -112,7 +112,9 @@ _NEITHER = (
     r"|locale|timezone|department|active|(?:created|updated|modified|joined|registered|signed up|sign up"
     r"|registration|subscription|order|ordered|invoice|due"
     r"|expires|expiry|issued|last login|last seen)(?: at| on| date| time)?"
-    r"|(?:customer|member) since|date joined|timestamp|company|organi[sz]ation|firma"
+    r"|(?:customer|member) since|date joined|timestamp"
+    r"|город|страна|сумма|статус|miasto|城市|国家|金额|状态|都市|도시"
+    r"|company|organi[sz]ation|firma"
 )
 _QUALIFIERS = (
     r"\d{1,2}|prod|production|dev|staging|test|live|old|new|b64|base64|confirmation|hash|plain|raw|value"
@@ -152,7 +154,7 @@ _NOT_SECRET = re.compile(
 _PUBLIC = re.compile(
     r"(?i:cursor|hash|digest|checksum|etag|integrity|nonce)$|(?<!(?i:session_))(?:\bid|_id|(?<!ession)Id)$"
 )
-_ASSIGNED_TO = re.compile(r"""([\w-]+)["']? ?([:= ]) *["']?$""")
+_ASSIGNED_TO = re.compile(r"""([\w-]+)["']? *([:=>| ]) *["']?$""")
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]|[0-9])|[\W_]+")
 _REMARK = re.compile(r"\s*[(\[].*")
 _LONGEST_NAME = 80
@@ -217,10 +219,10 @@ def names_no_secret(text: str, position: int) -> bool:
     return named is not None and bool(_NOT_SECRET.search(folded(named[1])) or _PUBLIC.search(named[1]))
 
 
-def names_nothing_personal(text: str, position: int) -> bool:
-    """Whether the value at `position` is given to a name such as `city` or `updated_at`."""
+def kind_before(text: str, position: int) -> Kind | None:
+    """The kind of the name to which the value at `position` is given."""
     named = _assigned_to(text, position)
-    return named is not None and named[2] != " " and kind_of(named[1]) is Kind.NEITHER
+    return kind_of(named[1]) if named and named[2] != " " else None
 
 
 def _spelled(names: Iterable[str]) -> str:

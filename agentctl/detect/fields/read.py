@@ -61,7 +61,10 @@ def _tables_of_lines(text: str, data: bytes, names: FieldNames) -> Iterator[Tabl
 
 
 def _moved(table: Table, by: int) -> Table:
-    return [Column(name, [(start + by, end + by) for start, end in cells]) for name, cells in table]
+    return [
+        Column(name, [(start + by, end + by) for start, end in cells], (low + by, high + by))
+        for name, cells, (low, high) in table
+    ]
 
 
 def _settings(text: str, table: Table, names: FieldNames) -> Iterator[Field]:

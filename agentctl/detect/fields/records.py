@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import NamedTuple
 
 Extent = tuple[int, int]
@@ -44,6 +44,8 @@ class Column(NamedTuple):
 
     name: str
     cells: Sequence[Extent]
+    heading: Extent = (0, 0)
+    """Where the heading stands, if that is in the table's own header."""
 
 
 Table = list[Column]
@@ -55,6 +57,13 @@ def table_of(names: Sequence[str], rows: Iterable[Sequence[Extent]]) -> Table:
     """A short row gets empty cells, so that the same index is the same row in every column."""
     columns = zip_longest(*(row[:MAX_COLUMNS] for row in rows), fillvalue=(0, 0))
     return [Column(names[index] if index < len(names) else "", cells) for index, cells in enumerate(columns)]
+
+
+def headed_table(text: str, rows: Sequence[Sequence[Extent]]) -> Table:
+    """The first of `rows` is the header."""
+    table = table_of([text[start:end] for start, end in rows[0]], rows[1:])
+    headings = chain(rows[0], repeat((0, 0)))
+    return [column._replace(heading=heading) for column, heading in zip(table, headings, strict=False)]
 
 
 def trimmed(text: str, start: int, end: int) -> Extent:

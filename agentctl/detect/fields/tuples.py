@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agentctl.base import re2_patterns
 from agentctl.detect.fields.headings import headings_of, known_headings
 from agentctl.detect.fields.names import FieldNames
-from agentctl.detect.fields.records import Extent, Table, table_of
+from agentctl.detect.fields.records import Extent, Table, headed_table, table_of
 
 Row = list[Extent]
 
@@ -115,7 +115,7 @@ class _Reader:
             if near:
                 yield table_of(near[0], rows)
             elif len(rows) > 1 and known_headings(self._text, rows[0], self._names) > 1:
-                yield table_of(headings_of(self._text, rows[0]), rows[1:])
+                yield headed_table(self._text, rows)
             elif len(rows) > 1:
                 yield table_of([], rows)
 

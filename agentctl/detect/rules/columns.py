@@ -10,7 +10,7 @@ from functools import cached_property
 from operator import itemgetter
 
 from agentctl.detect.fields.names import CREDENTIALS, FieldNames, Kind
-from agentctl.detect.fields.records import Extent, Form, Table
+from agentctl.detect.fields.records import Column, Extent, Field, Form, Table
 from agentctl.detect.rules import named_values, values
 from agentctl.detect.rules.labels import is_label
 from agentctl.detect.rules.named_values import PERSONAL
@@ -18,6 +18,8 @@ from agentctl.detect.spans import Span
 
 SAMPLE = 24
 """How many cells stand for their column."""
+SHORT_CELL = 32
+"""A longer cell is free text, whatever its heading says."""
 MIN_ROWS = 3
 """With fewer, cells say too little about their column."""
 
@@ -26,6 +28,9 @@ _PASSWORD_HEADING = re.compile(r"(?i)pass|pw|pin|(?:password|passwd|pwd)[ _]?(?:
 _YEAR = re.compile(r"\b(?:19|20)\d\d")
 _LONG_NUMBER = re.compile(r"(?!1[5-9]\d{8}$)\d{9,11}")
 _WORDS = re.compile(r"\w\w(?:.*\w)?", re.DOTALL)
+_SUBSTANCE = re.compile(r"[^\W\d]\S|\S[^\W\d]|(?:\d\D?){5}")
+"""What a piece of a span must hold to be worth hiding: a row's number or an amount is not."""
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*[\d!#$%&*])[^\s@/]{8,40}")
 _ADULT = 16
 _IDENTIFYING = {"private_person", "private_email", "private_phone", "private_address", "private_date"}
 _BY_CONTEXT = {"private_person", "private_phone", "private_address", "private_date"}
@@ -52,7 +57,8 @@ class JudgedColumn:
 
 
 def _filled(text: str, cells: Iterable[Extent]) -> Iterator[Extent]:
-    return (cell for cell in cells if not _BLANK.fullmatch(text, *cell))
+    is_blank = _BLANK.fullmatch
+    return ((start, end) for start, end in cells if not is_blank(text, start, end))
 
 
 def _sample_values(text: str, column: JudgedColumn) -> list[str]:
@@ -110,20 +116,25 @@ def _may_be_name(value: str) -> bool:
     return named_values.is_proper_name(value.title()) and not values.is_code_word(value)
 
 
+def _kind(column: Column, names: FieldNames) -> Kind | None:
+    return Kind.PASSWORD if _PASSWORD_HEADING.fullmatch(column.name) else names.kind_of(column.name)
+
+
 class Columns:
     """Every column of a text's tables."""
 
-    def __init__(self, text: str, tables: Iterable[Table], names: FieldNames) -> None:
+    def __init__(
+        self, text: str, tables: Sequence[Table], fields: Iterable[Field], names: FieldNames
+    ) -> None:
+        """A span is kept inside each of the `fields` as it is inside a cell."""
         self._text = text
-        self.tables = [
-            [
-                JudgedColumn(
-                    name, cells, Kind.PASSWORD if _PASSWORD_HEADING.fullmatch(name) else names.kind_of(name)
-                )
-                for name, cells in table
-            ]
-            for table in tables
-        ]
+        self.tables = [[JudgedColumn(c.name, c.cells, _kind(c, names)) for c in table] for table in tables]
+        headings = [(c.heading, _kind(c, names)) for table in tables for c in table]
+        self._other_cells = (
+            JudgedColumn("", [heading for heading, kind in headings if kind], Kind.NEITHER),
+            JudgedColumn("", [heading for heading, kind in headings if not kind], None),
+            JudgedColumn("", [field[1:3] for field in fields if field.form is Form.CELL], None),
+        )
 
     def __iter__(self) -> Iterator[JudgedColumn]:
         return (column for table in self.tables for column in table)
@@ -157,7 +168,7 @@ class Columns:
                     _adopt(column, whole, len(cells))
 
     def judge_by_shape(self, is_on: Callable[[Span], bool]) -> None:
-        """In a table about people that has no header, old dates are birthdays and long numbers are theirs."""
+        """In a table about people that has no header, old dates, long numbers and passwords are theirs."""
         for column in (column for table in self.tables if _personal_labels(table) for column in table):
             if column.is_open and not column.name and (sample := _sample_values(self._text, column)):
                 kind = _kind_by_shape(sample)
@@ -193,35 +204,44 @@ class Columns:
     @cached_property
     def cells(self) -> list[tuple[int, int, JudgedColumn]]:
         """Every cell that is not empty, in the order of the text."""
-        cells = [(start, end, column) for column in self for start, end in column.cells if start < end]
+        columns = (*self, *self._other_cells)
+        cells = [(start, end, column) for column in columns for start, end in column.cells if start < end]
         return sorted(cells, key=itemgetter(0))
 
     def confined(self, spans: Iterable[Span]) -> Iterator[Span]:
         """Each span cut at the edges of cells, less the guesses in columns that hold nothing personal."""
         for span in spans:
-            index = max(0, bisect_right(self.cells, span.start, key=itemgetter(0)) - 1)
-            at = span.start
-            while index < len(self.cells) and self.cells[index][0] < span.end:
-                start, end, column = self.cells[index]
-                index += 1
-                if end > at:
-                    yield from self._between_cells(span, at, start)
-                    piece = span._replace(start=max(at, start), end=min(end, span.end))
-                    if not self._is_ruled_out(piece, column, end - start):
-                        yield piece
-                    at = end
-            yield from [span] if at == span.start else self._between_cells(span, at, span.end)
+            pieces = list(self._pieces(span))
+            for piece, column, length in pieces:
+                is_scrap = len(pieces) > 1 and not _SUBSTANCE.search(self._text, piece.start, piece.end)
+                if span.layer == "credential" or not (is_scrap or self._is_ruled_out(piece, column, length)):
+                    yield piece
 
-    def _between_cells(self, span: Span, start: int, end: int) -> Iterator[Span]:
-        """A string's prefix, as in `N'…'`, is no part of a value."""
-        if start < end and (words := _WORDS.search(self._text, start, end)):
-            yield span._replace(start=words.start(), end=words.end())
+    def _pieces(self, span: Span) -> Iterator[tuple[Span, JudgedColumn | None, int]]:
+        """Each with its column and the length of its cell, if it is in one."""
+        index = max(0, bisect_right(self.cells, span.start, key=itemgetter(0)) - 1)
+        at = span.start
+        while index < len(self.cells) and self.cells[index][0] < span.end:
+            start, end, column = self.cells[index]
+            index += 1
+            if end > at:
+                yield from self._between_cells(span, at, start)
+                yield span._replace(start=max(at, start), end=min(end, span.end)), column, end - start
+                at = end
+        yield from [(span, None, 0)] if at == span.start else self._between_cells(span, at, span.end)
 
-    def _is_ruled_out(self, span: Span, column: JudgedColumn, length: int) -> bool:
+    def _between_cells(self, span: Span, start: int, end: int) -> Iterator[tuple[Span, None, int]]:
+        """A guess that runs out of a cell only overreaches."""
+        if span.layer != "model" and start < end and (words := _WORDS.search(self._text, start, end)):
+            yield span._replace(start=words.start(), end=words.end()), None, 0
+
+    def _is_ruled_out(self, span: Span, column: JudgedColumn | None, length: int) -> bool:
+        if column is None:
+            return False
         if column.finding:
             return span.layer in ("model", "known")
         is_guess = span.layer in ("model", "known") or (span.layer == "rule" and span.label in _BY_CONTEXT)
-        return column.kind is Kind.NEITHER and is_guess and length <= 32
+        return column.kind is Kind.NEITHER and is_guess and length <= SHORT_CELL
 
 
 def _personal_labels(table: Iterable[JudgedColumn]) -> set[str]:
@@ -242,9 +262,10 @@ def _covering(spans: Sequence[Span], cell: Extent) -> Span | None:
 
 
 def _adopt(column: JudgedColumn, found: Sequence[Span], cells: int) -> None:
-    for finding, count in Counter(span._replace(start=0, end=0) for span in found).most_common(1):
+    for label, count in Counter(span.label for span in found).most_common(1):
         if count >= max(2, 0.6 * cells):
-            column.finding = finding
+            findings = Counter(span._replace(start=0, end=0) for span in found if span.label == label)
+            column.finding = findings.most_common(1)[0][0]
 
 
 def _kind_by_shape(sample: Sequence[str]) -> Kind | None:
@@ -252,5 +273,7 @@ def _kind_by_shape(sample: Sequence[str]) -> Kind | None:
         born_by = time.gmtime().tm_year - _ADULT
         is_old = _most(sample, lambda value: (year := _YEAR.search(value)) and int(year[0]) <= born_by)
         return Kind.BIRTH if is_old else Kind.NEITHER
+    if _most(sample, _MIXED.fullmatch) and len(set(map(len, sample))) > 1:  # ids have one length
+        return Kind.PASSWORD
     is_counter = len({value[:5] for value in sample}) == 1 < len(sample)
     return Kind.NUMBER if _most(sample, _LONG_NUMBER.fullmatch) and not is_counter else None

@@ -4,7 +4,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agentctl.detect.fields.names import CREDENTIALS, Kind, is_about_a_secret, is_sensitive, kind_of
+from agentctl.detect.fields.names import (
+    CREDENTIALS,
+    Kind,
+    is_about_a_secret,
+    is_sensitive,
+    kind_before,
+    kind_of,
+)
 from agentctl.detect.fields.records import Field, Form
 from agentctl.detect.rules import values
 from agentctl.detect.rules.credentials import unlike_a_word
@@ -47,6 +54,7 @@ _ABOUT_A_PERSON = re.compile(
     r"(?i)e-?mail|phone|mobile|birth|\bdob\b|\bssn\b|surname|given|gender|\bsn:|inetOrgPerson|\w@[\w-]+\.[a-z]"
 )
 _NUMERIC = (Kind.BIRTH, Kind.PHONE, Kind.NUMBER)
+_VALUE_ENDS = re.compile(r"""["'<&]| *(?:[\r\n]|$)""")
 _NEAR = 160
 
 
@@ -122,6 +130,14 @@ def judge(text: str, field: Field, kind: Kind) -> Span | None:
     if not _is_personal(text, field, kind):
         return None
     return Span(start, end, PERSONAL[kind].label, "rule", PERSONAL[kind].rule)
+
+
+def is_harmless_value(text: str, start: int, end: int) -> bool:
+    """Whether this is the whole value of a field, and a town, an amount or a label by the field's name."""
+    if not _VALUE_ENDS.match(text, end) or (kind := kind_before(text, start)) is None:
+        return False
+    around = text[max(0, start - _NEAR) : end + _NEAR] if kind in CREDENTIALS else None
+    return kind is Kind.NEITHER or is_label(text[start:end], around)
 
 
 def _is_personal(text: str, field: Field, kind: Kind) -> bool:

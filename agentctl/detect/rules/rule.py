@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from agentctl.base import re2_patterns
-from agentctl.detect.fields.names import names_nothing_personal
+from agentctl.detect.fields.names import Kind, kind_before
 from agentctl.detect.spans import Span
 
 Extent = tuple[int, int]
@@ -47,7 +47,7 @@ class Rule:
     def confirm(self, text: str, start: int, end: int) -> Iterator[Span]:
         """The spans for a match of the pattern."""
         if self.context and (
-            not preceded_by(self.context, text, start) or names_nothing_personal(text, start)
+            not preceded_by(self.context, text, start) or kind_before(text, start) is Kind.NEITHER
         ):
             return
         for first, last in self.locate(text, start, end) if self.locate else [(start, end)]:
