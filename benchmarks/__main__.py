@@ -15,6 +15,7 @@ SUBJECTS = (
     "round_trip",
     "screenshots",
     "guards",
+    "wrap",
     "commands",
     "cockpit",
     "apply",

@@ -30,7 +30,7 @@ def wrap(
         typer.Option(help="Images: send a note, paint over their personal data, or send them unchecked."),
     ] = None,
 ) -> None:
-    """Run any client behind the gateway: claude, pi, or a script on a vendor's SDK."""
+    """Run any client behind the gateway: claude, codex, gemini, opencode, pi, or your own script."""
     from agentctl.redact.session_files import checked_session
     from agentctl.wrap import run
 

