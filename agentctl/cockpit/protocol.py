@@ -133,6 +133,13 @@ class ReadHistory(AgentOp):
     session: SessionName
 
 
+class ReadPicture(AgentOp):
+    """A picture of a session: the original by its SHA-256, or the painted one by its name in the side-log."""
+
+    session: SessionName
+    name: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{16,64}(\.png|\.jpg)?$")]
+
+
 class SendMessage(AgentOp):
     """Queues a turn."""
 
@@ -171,6 +178,7 @@ Request = (
     | ReadRecords
     | ListSessions
     | ReadHistory
+    | ReadPicture
     | SendMessage
     | AbortTurn
     | AnswerQuestion

@@ -4,6 +4,7 @@ It takes `[[ROOT, AGENT, RUNTIME], READER, ARGUMENTS]` as JSON on stdin, and pri
 reader's `value`, or an `error`.
 """
 
+import hashlib
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -17,9 +18,10 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.cockpit.protocol import MAX_ANSWER, MAX_RECORDS
 from agentctl.redact import sidelog
-from agentctl.redact.journal import Record
-from agentctl.redact.session_files import last_used
+from agentctl.redact.journal import Record, parse_lines
+from agentctl.redact.session_files import last_used, picture_folder
 from agentctl.runtimes.registry import RUNTIMES
+from agentctl.runtimes.transcripts import pictures_in
 
 MAX_SESSIONS = 200
 _TITLE = 120
@@ -72,6 +74,18 @@ def history(home: _Home, session: str) -> dict[str, Any]:
     return {"entries": entries, "earlier": earlier}
 
 
+def picture(home: _Home, session: str, name: str) -> bytes:
+    """A painted picture is kept with the records, and an original only in the transcript."""
+    if "." in name:
+        return (picture_folder(home.records, session) / name).read_bytes()
+    if file := home.transcripts([session]).get(session):
+        with file.open("rb") as lines:
+            for data in (data for record in parse_lines(lines) for data in pictures_in(record)):
+                if hashlib.sha256(data).hexdigest() == name:
+                    return data
+    raise AgentctlError("the transcript does not have this picture")
+
+
 def log(home: _Home, session: str | None, limit: int) -> list[msgspec.Raw]:
     found = sidelog.read(home.records, session, limit=min(limit, MAX_RECORDS))
     return _newest_that_fit((record | {"agent": home.agent} for record in found), MAX_ANSWER - 1024)[0]
@@ -105,7 +119,7 @@ def activity(home: _Home, edges: list[int]) -> object:
 
 
 _READERS: dict[str, Callable[..., object]] = {
-    reader.__name__: reader for reader in (sessions, history, log, records, reasons, activity)
+    reader.__name__: reader for reader in (sessions, history, picture, log, records, reasons, activity)
 }
 
 

@@ -104,6 +104,8 @@ class Relay:
                 return await read(agent, "sessions")
             case ops.ReadHistory(agent, session):
                 return await read(agent, "history", checked_session(session))
+            case ops.ReadPicture(agent, session, name):
+                return await read(agent, "picture", checked_session(session), name)
             case ops.SendMessage(agent, session, text, turn):
                 await agents.ask(paths, agent, op="send", session=session, text=text, turn=turn)
             case ops.AbortTurn(agent, session, turn):

@@ -45,6 +45,7 @@ def make_app(relay: Path) -> web.Application:
     app.router.add_get("/assets/{name:.+}", _asset)
     app.router.add_get("/api/events", _events)
     app.router.add_get("/api/audit.csv", _export)
+    app.router.add_get("/api/picture", _picture)
     app.router.add_post("/api/sign-out", _sign_out)
     app.router.add_get(f"/api/{{name:{'|'.join(READS)}}}", _read)
     app.router.add_post(f"/api/{{name:{'|'.join(WRITES)}}}", _write)
@@ -116,6 +117,12 @@ async def _export(request: web.Request) -> web.StreamResponse:
         async for chunk in relay_client.chunks(rows):
             await response.write(chunk)
     return response
+
+
+async def _picture(request: web.Request) -> web.Response:
+    """A browser tells raster formats by their bytes. Whatever an agent left there is not run as a page."""
+    answer = await _call(request, _op(ops.ReadPicture, dict(request.query)))
+    return web.Response(body=msgspec.json.decode(answer, type=bytes), content_type="image/png")
 
 
 async def _read(request: web.Request) -> web.Response:

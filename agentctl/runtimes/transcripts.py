@@ -3,6 +3,8 @@
 An entry has the form of the event that told of it (see `bridge.events`), and `ts`, in milliseconds.
 """
 
+import base64
+import hashlib
 import json
 import re
 import shutil
@@ -74,7 +76,21 @@ def reply_entries(parts: list[Record]) -> Iterator[Record]:
 
 
 def result_entry(call: str, content: Any, failed: object) -> Record:
-    return {"type": "tool_result", "id": call, "text": text_of(content), "is_error": bool(failed)}
+    """With `pictures`, the SHA-256 of each, if the result has any."""
+    entry = {"type": "tool_result", "id": call, "text": text_of(content), "is_error": bool(failed)}
+    digests = [hashlib.sha256(picture).hexdigest() for picture in pictures_in(content)]
+    return entry | {"pictures": digests} if digests else entry
+
+
+def pictures_in(node: Any) -> Iterator[bytes]:
+    """The image parts at any depth of a record, in pi's form or Anthropic's."""
+    match node:
+        case {"type": "image", "data": str(data)} | {"type": "image", "source": {"data": str(data)}}:
+            with suppress(ValueError):
+                yield base64.b64decode(data)
+        case dict() | list():
+            for inner in node.values() if isinstance(node, dict) else node:
+                yield from pictures_in(inner)
 
 
 def text_of(content: Any) -> str:

@@ -9,8 +9,10 @@ from playwright.sync_api import expect
 
 from tests.support.blind_detector import BlindDetector
 from tests.support.browsing import open_chat, say
-from tests.support.cockpit import serve
+from tests.support.cockpit import EYE, Client, serve
+from tests.support.pictures import drawn, pictures_in, saved
 from tests.support.provider import StandIn
+from tests.support.replies import Call, Reply
 from tests.support.scratch import Scratch
 
 pytestmark = [pytest.mark.browser, pytest.mark.runtime]
@@ -124,3 +126,25 @@ def test_a_detector_that_is_healthy_but_fails_each_call_is_a_fault(site, page):
     site.detector.failing = False
     page.get_by_role("button", name="Refresh").click()
     expect(page.locator(".card .heading .pill").first).to_have_text("All is well")
+
+
+def test_a_picture_is_revealed_beside_the_one_that_was_sent(site, page):
+    original = saved(drawn(f"Mail {EMAIL} today"))
+    (site.scratch.paths.agent_home("ada") / "work/shot.png").write_bytes(original)
+
+    def read_in(session):
+        site.provider.script = [Reply(calls=[Call("read", {"path": "shot.png"})]), Reply("Seen.")]
+        open_chat(page, site.address, "ada", session)
+        say(page, "Look")
+        expect(page.locator(".assistant")).to_contain_text("Seen.")
+
+    read_in("withheld")
+    expect(page.locator(".result .advice")).to_contain_text("--attachments redact")
+    site.restart_with(pii_filter=site.ledger["pii_filter"] | {"attachments": "redact"})
+    read_in("painted")
+    page.locator(".result").get_by_role("button", name=EYE).click()
+    pictures = page.locator(".pictures img")
+    expect(pictures).to_have_count(2)
+    shown = [Client(site.address)(picture.get_attribute("src")).body for picture in pictures.all()]
+    assert shown == [original, *pictures_in(site.provider.seen[-1].raw)] and shown[0] != shown[1]
+    expect(pictures.last).to_have_js_property("naturalWidth", 640)

@@ -4,7 +4,7 @@ import uuid
 
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
-from agentctl.runtimes.transcripts import error_sentence, text_of
+from agentctl.runtimes.transcripts import error_sentence, result_entry
 
 
 class ClaudeChild(Child):
@@ -52,8 +52,7 @@ class ClaudeChild(Child):
             case {"type": "tool_use", "id": call, "name": name}:
                 self._emit({"type": "tool_call", "id": call, "name": name, "input": part.get("input")})
             case {"type": "tool_result", "tool_use_id": call}:
-                text, failed = text_of(part.get("content")), bool(part.get("is_error"))
-                self._emit({"type": "tool_result", "id": call, "text": text, "is_error": failed})
+                self._emit(result_entry(call, part.get("content"), part.get("is_error")))
 
     def _receive_result(self, result: Record) -> None:
         # A background task that ends starts a turn of its own, which has an origin and answers no prompt.

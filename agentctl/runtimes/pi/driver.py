@@ -6,7 +6,7 @@ from collections.abc import Callable
 from agentctl.redact.journal import Record
 from agentctl.runtimes.child import Child, TurnResult
 from agentctl.runtimes.interface import Ask
-from agentctl.runtimes.transcripts import error_sentence, text_of
+from agentctl.runtimes.transcripts import error_sentence, result_entry, text_of
 
 
 class PiChild(Child):
@@ -54,8 +54,7 @@ class PiChild(Child):
             case {"type": "tool_execution_start", "toolCallId": call, "toolName": name}:
                 self._emit({"type": "tool_call", "id": call, "name": name, "input": record.get("args")})
             case {"type": "tool_execution_end", "toolCallId": call, "result": result}:
-                text, failed = text_of(result.get("content")), bool(record.get("isError"))
-                self._emit({"type": "tool_result", "id": call, "text": text, "is_error": failed})
+                self._emit(result_entry(call, result.get("content"), record.get("isError")))
             case {"type": "extension_ui_request", "method": "notify", "message": text}:
                 self._notices.append(text)
                 self._emit({"type": "notice", "text": text})

@@ -5,12 +5,14 @@ import { counted, moment } from "../format.js";
 import { icon, iconButton, sentence } from "../widgets.js";
 import { fields } from "./fields.js";
 import { markdown } from "./markdown.js";
-import { Passage } from "./reveal.js";
+import { Passage, Picture } from "./reveal.js";
 
 const EYE = "Show what the model provider saw";
 const SHORT_LINES = 8;
 const WITHHELD = {
   overload: "The model did not get this: the detector did not answer. `agentctl pii-filter status` says why.",
+  attachment:
+    "The model did not get the picture. `agentctl pii-filter set --attachments redact` paints it over.",
   size: "The model did not get this: it is too large to check. Send it in smaller parts.",
 };
 
@@ -25,7 +27,7 @@ export class Message {
   #place;
   #resend;
 
-  /** `speaker` is the agent's name, or the tool's. `actions` can `quote` a text, and `send` one. */
+  /** `speaker` is the agent's name, or the tool's. `actions` can `quote` or `send` a text, and `locate` a picture. */
   constructor(entry, speaker, turn, actions) {
     this.ts = entry.ts;
     this.#place = { ts: entry.ts, turn, outbound: ["user", "tool_result"].includes(entry.type) };
@@ -35,8 +37,16 @@ export class Message {
     if (kind === "user" || kind === "assistant") {
       this.#controls.append(iconButton("reply", "Reply", () => actions.quote(this.passages[0].text)));
     }
+    const pictures = (entry.pictures ?? []).map((digest) => new Picture(digest, this.#place, actions.locate));
+    this.passages.push(...pictures);
     const head = h("div.head", name, time, this.#note, this.#controls);
-    this.element = h(`article.message.${kind}`, head, body, this.#advice);
+    this.element = h(
+      `article.message.${kind}`,
+      head,
+      body,
+      pictures.map(({ element }) => element),
+      this.#advice,
+    );
   }
 
   #parts(entry, speaker) {
@@ -96,7 +106,7 @@ export class Message {
   match(found, { unfiltered, knownFrom }) {
     for (const passage of this.passages) {
       const record = found.get(passage);
-      passage.record = record?.spans.length || record?.withheld ? record : undefined;
+      passage.record = record?.spans.length || record?.withheld || record?.picture ? record : undefined;
     }
     const records = this.passages.flatMap(({ record }) => record ?? []);
     const withheld = records.find((record) => record.withheld)?.withheld;

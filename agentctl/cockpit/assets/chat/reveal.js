@@ -20,6 +20,14 @@ function wire({ parts, withheld }) {
   return h(withheld ? "div.wire.sentinel" : "div.wire", drawn);
 }
 
+/** `address` turns a picture's name into its URL. */
+const figure = (address, name, caption) =>
+  h(
+    "figure",
+    h("img", { src: address(name), alt: caption, loading: "lazy" }),
+    h("figcaption.muted", caption),
+  );
+
 export class Passage {
   /** What the side-log has on it, if anything. */
   record;
@@ -33,9 +41,32 @@ export class Passage {
     this.show(false);
   }
 
+  wire(record) {
+    return wire(record);
+  }
+
   show(revealed) {
     const wanted = (revealed && this.record) || this.text;
-    if (wanted !== this.#shown) fill(this.element, wanted === this.text ? this.#draw(wanted) : wire(wanted));
+    if (wanted !== this.#shown)
+      fill(this.element, wanted === this.text ? this.#draw(wanted) : this.wire(wanted));
     this.#shown = wanted;
+  }
+}
+
+/**
+ * A picture in a tool's result. Revealed, the one that the provider got stands beside it. It is not drawn
+ * before, since a runtime may not yet have written it to its transcript.
+ */
+export class Picture extends Passage {
+  constructor(digest, place, address) {
+    super(h("div.pictures"), "", place, () => h("p.muted", "A picture"));
+    Object.assign(this, { digest, address });
+  }
+
+  wire(record) {
+    const sent = record.picture
+      ? figure(this.address, record.picture, "What the provider saw")
+      : wire(record);
+    return [figure(this.address, this.digest, "What the tool returned"), sent];
   }
 }

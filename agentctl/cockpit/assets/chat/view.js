@@ -54,7 +54,11 @@ function warningOf(roster, agent, signal) {
 export function chatView({ roster, agent, session, call, signal }) {
   const chat = { agent, session };
   const [failures, announcer] = [h("div.column"), h("div.unseen", { role: "status" })];
-  const actions = { quote: (text) => composer.quote(text), send: (text) => composer.send(text) };
+  const actions = {
+    quote: (text) => composer.quote(text),
+    send: (text) => composer.send(text),
+    locate: (name) => `/api/picture?${new URLSearchParams({ ...chat, name })}`,
+  };
   const thread = new Thread(agent, actions, signal);
   const conversation = new Conversation(chat, thread, (errors) => fill(failures, errors.map(problem)));
   const composer = new Composer(chat, () => thread.follow(), signal);
