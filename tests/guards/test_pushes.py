@@ -12,6 +12,7 @@ START = """git init -qb main . && git config user.name a && git config user.emai
 echo 1 > a.py && git add . && git commit -qm start && git update-ref refs/remotes/origin/main HEAD
 echo PORT=1 > .env"""
 COMMITTED = "git add .env && git commit -qm env"
+PUSHED = f"{COMMITTED} && git update-ref refs/remotes/origin/main HEAD"
 ALL = "git add -A && git commit -m all && git push"
 
 
@@ -30,7 +31,15 @@ ALL = "git add -A && git commit -m all && git push"
         (COMMITTED, "git checkout -b new && git push origin new", True),
         (COMMITTED, "git push origin --delete old", False),
         (f"{COMMITTED} && git rm -q .env && git commit -qm gone", "git push", True),
-        (f"{COMMITTED} && git update-ref refs/remotes/origin/main HEAD", "git push", False),
+        (PUSHED, "git push", False),
+        (f"{PUSHED} && echo PORT=2 > .env && git commit -qam port", "git push", False),
+        (f"{PUSHED} && echo DB_PASS=plum-Otter-71 > .env && git commit -qam db", "git push", True),
+        (f"{PUSHED} && echo DB_PASS=plum-Otter-71 > .env", "git commit -am db && git push", True),
+        (
+            f"{PUSHED} && echo DB_PASS=plum-Otter-71 > .env",
+            "git add a.py && git commit -m a && git push",
+            False,
+        ),
         (f"git checkout -qb side && {COMMITTED} && git checkout -q main", "git push", False),
         (f"git checkout -qb side && {COMMITTED} && git checkout -q main", "git push origin +side:x", True),
         (f"{COMMITTED} && mkdir deep", "cd deep && git push", True),

@@ -39,6 +39,8 @@ class Push(NamedTuple):
     to_url: bool
     """It names no configured remote, so nothing is known to be there already."""
     commits: bool
+    updates: bool
+    """Every tracked file is committed as it now is."""
     added: Sequence[str]
     forced: bool
     """Ignored files are added too."""

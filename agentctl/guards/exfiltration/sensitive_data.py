@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from subprocess import TimeoutExpired
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
@@ -77,8 +78,11 @@ def _credential_files(payload: Payload, context: CallContext) -> Iterator[str]:
         yield from folders.credential_files_in_archive(path, context)
     for folder in payload.folders[:_MAX_FILES]:
         yield from folders.credential_files_in(folder, context)
-    for push in payload.pushes[:_MAX_FILES]:
-        yield from pushes.credential_files_in(push, context)
+    try:
+        for push in payload.pushes[:_MAX_FILES]:
+            yield from pushes.credential_files_in(push, context)
+    except TimeoutExpired:
+        payload.dumps.append("commits that are too large to be checked")
 
 
 def _misdirected(login: Login, payload: Payload, context: CallContext) -> list[Finding]:

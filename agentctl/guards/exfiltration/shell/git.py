@@ -10,6 +10,7 @@ from agentctl.guards.exfiltration.shell.options import Argument, operands, split
 from agentctl.guards.exfiltration.shell.syntax import Command
 
 _EVERYTHING = {"--all": "--branches", "--branches": "--branches", "--mirror": "--all", "--tags": "--tags"}
+_UPDATING = re.compile(r"-[a-z]*[au][a-z]*|--update|--all")
 _REVISION = re.compile(r"\+?(\w[\w./~^-]*)(?::.*)?")
 
 
@@ -25,11 +26,13 @@ def push_of(command: Command, earlier: Sequence[Command], folder: str) -> Push |
     named = [found[1] for found in map(_REVISION.fullmatch, refspecs) if found]
     named += [_EVERYTHING[option] for option in options if option in _EVERYTHING]
     additions = [given for verb, given in map(_read, earlier) if verb == "add"]
+    commits = [given for verb, given in map(_read, earlier) if verb == "commit"]
     return Push(
         posixpath.join(folder, *(value for option, value in arguments if option == "-C")),
         ["--ignore-missing", *named, *["HEAD"] * (made or len(named) < max(len(refspecs), 1))],
         to_url=":" in remote,
-        commits=any(_read(other)[0] == "commit" for other in earlier),
+        commits=bool(commits),
+        updates=any(_UPDATING.fullmatch(option) for given in (*commits, *additions) for option, _ in given),
         added=[path for given in additions for path in _added(given)],
         forced=any(option in ("-f", "--force") for given in additions for option, _ in given),
         left_out=[word for other in earlier for word in _left_out(other)],
