@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import msgspec
+
 from agentctl.redact import tokens
 from agentctl.redact.journal import Record
 from agentctl.redact.restore import real_value
@@ -22,6 +24,15 @@ class Identity(NamedTuple):
     placeholder: str
     label: str
     real: str
+
+
+class _Issued(msgspec.Struct, omit_defaults=True, gc=False):
+    """The record of a new token. One table can bring 100,000, and a dict is four times the size."""
+
+    placeholder: str
+    label: str
+    real: str
+    local: bool = False
 
 
 class IdentityMap:
@@ -44,7 +55,7 @@ class IdentityMap:
         """For the token of a piece of a name, the names that it was cut from."""
         self.numbers: Counter[str] = Counter()
         """By kind: every number up to this one is taken."""
-        self.unsaved: list[Record] = []
+        self.unsaved: list[Record | _Issued] = []
         self._local: set[str] = set()
         """Values that have a token, and are not sought in other text."""
         self._unissued: set[str] = set()
@@ -139,8 +150,7 @@ class IdentityMap:
                 number += 1
             self.numbers[kind] = number
             self._add(identity := Identity(token, label, real), local)
-            record: Record = {"placeholder": token, "label": label, "real": real}
-            self.unsaved.append(record | {"local": True} if local else record)
+            self.unsaved.append(_Issued(token, label, real, local))
         return identity
 
     def _add(self, identity: Identity, local: bool) -> None:

@@ -1,7 +1,7 @@
 """An append-only JSON Lines file that survives a kill, and that several processes can share."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ def parse_lines(lines: Iterable[bytes]) -> Iterator[Record]:
 
 
 class Journal:
+    """One such file, and how far this process has read it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._read = 0
@@ -43,7 +45,7 @@ class Journal:
         self._read += len(data)
         return parse_lines(data.split(b"\n"))
 
-    def append(self, records: list[Record]) -> None:
+    def append(self, records: Sequence[Record | msgspec.Struct]) -> None:
         """Writers that also read hold the session's lock, and read first."""
         if not records:
             return

@@ -1,7 +1,8 @@
 """Finds values that were met before, however they are spelt, whether or not a detector sees them again."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -10,13 +11,12 @@ from agentctl.detect.spans import Span
 from agentctl.redact.identity import LITERAL, SECRET
 from agentctl.redact.spellings.dates import Day, dates_in
 from agentctl.redact.spellings.everyday import is_everyday
-from agentctl.redact.spellings.folding import Folded, fold
+from agentctl.redact.spellings.folding import Folded
 from agentctl.redact.spellings.fragments import Fragments
 from agentctl.redact.spellings.variants import (
     DISTINCTIVE,
     Variant,
     extent_of,
-    has_variants,
     stands_alone,
     variants,
 )
@@ -31,16 +31,41 @@ _STORED_VALUE = re.compile(r'"real\\?": ?\\?"((?:[^"\\\n]|\\[^"]|\\"(?![,}]))+)'
 _MAY_BE_ENCODED = re.compile(
     r"[\\%\x00-\x09\x1b\u200b-\u200f\uff00-\uffef]|&#?\w+;|=[0-9A-F?]|^[\w+/-]{16,}=*$"
 )
-_DATE_LABEL = re.compile("date|birth|dob", re.IGNORECASE)
+_MANY_FINDINGS = 200
+_CELL_EDGES = frozenset(",;|\t\r\n\"'")
 _SHARERS = 4
 """Values kept for one folded form, such as a surname. One that is not allowed is enough to hide it."""
 
 
 def _worth_seeking(value: str) -> bool:
     """Hiding every `12`, `a` or `postgres` would ruin a text and protect nobody."""
-    letters = sum(map(str.isalpha, value[:4]))
-    is_long = len(value) >= 4 or letters == 3 or (letters == 2 and not value.islower())
-    return is_long and not is_everyday(value)
+    letters = 3 if len(value) >= 4 else sum(map(str.isalpha, value))
+    return (letters == 3 or (letters == 2 and not value.islower())) and not is_everyday(value)
+
+
+@lru_cache(256)
+def _is_date(label: str) -> bool:
+    return re.search("date|birth|dob", label, re.IGNORECASE) is not None
+
+
+def _readings(value: str) -> Sequence[str]:
+    decoded = decode(value).text.strip() if _MAY_BE_ENCODED.search(value) else value
+    return (value,) if decoded == value else (value, decoded)
+
+
+def _each(values: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else values
+
+
+def _without_cells(text: str, found: Sequence[Span]) -> str:
+    """With the cells that are findings already blanked out. No value crosses a cell, so none is missed."""
+    pieces: list[str] = []
+    done = 0
+    for start, end, *_ in found:
+        if start >= done and text[start - 1] in _CELL_EDGES and text[end : end + 1] in _CELL_EDGES:
+            pieces += text[done:start], "|" * (end - start)
+            done = end
+    return "".join([*pieces, text[done:]])
 
 
 class _Exact(NamedTuple):
@@ -61,27 +86,32 @@ class KnownValues:
 
     def __init__(self) -> None:
         self._labels: dict[str, str] = {}
-        self._folded: WordIndex[tuple[Variant, ...]] = WordIndex()
+        self._folded: WordIndex[str | tuple[str, ...]] = WordIndex()
+        """The value or values of each folded variant. The rest is worked out again at a match."""
         self._exact: WordIndex[_Exact] = WordIndex()
         self._days: dict[Day, str] = {}
         self._fragments = Fragments()
 
+    def __contains__(self, value: str) -> bool:
+        return value in self._labels
+
     def add(self, value: str, label: str) -> None:
-        if self._labels.get(value) in (label, SECRET) or label == LITERAL or not _worth_seeking(value):
+        if value in self._labels and (label != SECRET or self._labels[value] == SECRET):
+            return
+        if label == LITERAL or not _worth_seeking(value):
             return
         self._labels[value] = label
-        for text in {value, decode(value).text.strip()} if _MAY_BE_ENCODED.search(value) else (value,):
-            if not has_variants(text, label):
-                if _worth_seeking(text):
-                    self._exact[text] = _Exact(0, text, label)
-                continue
-            for variant in variants(text, value, label):
-                sharers = self._folded.get(key := fold(variant.spelling)) or ()
-                if len(sharers) < _SHARERS or (text == variant.spelling and variant.kind == "whole"):
-                    self._folded[key] = (*sharers, variant)
+        for text in _readings(value):
+            if not (found := variants(text, label)) and _worth_seeking(text):
+                self._exact[text] = _Exact(0, text, label)
+            for number, (key, _, _) in enumerate(found):
+                if (known := self._folded.get(key)) is None:
+                    self._folded[key] = value
+                elif value not in (sharers := _each(known)) and (number == 0 or len(sharers) < _SHARERS):
+                    self._folded[key] = (*sharers, value)
         if label == SECRET:
             self._fragments.add(value)
-        elif _DATE_LABEL.search(label):
+        elif _is_date(label):
             self._days.update((day, value) for _, _, days in dates_in(value) for day in days)
 
     def add_restored(self, before: str, value: str, after: str, label: str, *, spreads: bool = True) -> None:
@@ -90,12 +120,19 @@ class KnownValues:
             everywhere = spreads and _worth_seeking(word) and not is_everyday(value)
             self._exact[word] = _Exact(len(before), value, label, everywhere)
 
-    def find(self, text: str, *, by_model: bool = False, allows: Allows | None = None) -> Iterator[Span]:
-        """Occurrences can overlap. In a model's words, even the shortest restored value is sought."""
+    def find(
+        self, text: str, *, by_model: bool = False, allows: Allows | None = None, besides: Sequence[Span] = ()
+    ) -> Iterator[Span]:
+        """Occurrences can overlap. In a model's words, even the shortest restored value is sought.
+
+        `besides` are spans that will be hidden anyway. A table is then searched in a fraction of the time.
+        """
         if '"placeholder' in text:  # a map or a side-log, perhaps another session's
             yield from (Span(*match.span(1), SECRET, LAYER) for match in _STORED_VALUE.finditer(text))
         if not (self._folded or self._exact):
             return
+        if len(besides) > _MANY_FINDINGS:
+            text = _without_cells(text, besides)
 
         def spans_in(text: str) -> list[Span]:
             found = self._occurrences(text, by_model)
@@ -114,11 +151,17 @@ class KnownValues:
             if is_found and (everywhere or by_model):
                 yield Span(start + lead, start + lead + len(value), label, LAYER), value
         folded = Folded(text)
-        for at, key, sharers in self._folded.find(folded.text):
+        known: dict[str, list[tuple[str, Variant]]] = {}
+        for at, key, values in self._folded.find(folded.text):
+            if key not in known:
+                own = ((v, variants(t, self._labels[v])) for v in _each(values) for t in _readings(v))
+                known[key] = [
+                    (value, variant) for value, found in own for variant in found if variant[0] == key
+                ]
             start, end = folded.origin(at), folded.origin(at + len(key) - 1) + 1
-            for variant in sharers:
-                if extent := extent_of(variant, text, start, end):
-                    yield Span(*extent, variant.label, LAYER), variant.value
+            for value, (_, spelling, kind) in known[key]:
+                if extent := extent_of(spelling, kind, text, start, end):
+                    yield Span(*extent, self._labels[value], LAYER), value
         for start, end, secret in self._fragments.find(text):
             yield Span(start, end, SECRET, LAYER), secret
         for start, end, days in dates_in(text) if self._days else ():

@@ -223,7 +223,10 @@ class RequestRedaction:
     def _swaps(self, text: RequestText, found: list[Span], fixed: Sequence[Extent]) -> list[Swap]:
         # A summary's input quotes the model's own words and thinking, whose tokens are meant as tokens.
         by_model, identities = text.role == "assistant" or self.compaction, self.session.map
-        spans = [*found, *self.session.known.find(text.value, by_model=by_model, allows=self.batch.allows)]
+        spans = [
+            *found,
+            *self.session.known.find(text.value, by_model=by_model, allows=self.batch.allows, besides=found),
+        ]
         hidden = [Span(*extent[:3], LAYER) for extent in fixed]
         spans += text.suspects
         chosen = choose(text.value, spans, identities, restored=hidden, by_model=by_model)

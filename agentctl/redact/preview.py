@@ -27,7 +27,7 @@ def preview(text: str, findings: Findings) -> Preview:
     for span in found:
         if spreads(text, span):
             known.add(text[span.start : span.end], span.label)
-    spans = choose(text, [*found, *known.find(text)], identities, restored=(), by_model=False)
+    spans = choose(text, [*found, *known.find(text, besides=found)], identities, restored=(), by_model=False)
     swaps = [swaps_of(text, span, identities) for span in spans]
     placeholders = [
         wire_text(text[span.start : span.end], (swap._replace(start=swap.start - span.start) for swap in own))

@@ -11,6 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from agentctl.base.files import locked
 from agentctl.detect.merge import merge, overlapping
 from agentctl.detect.spans import Span
@@ -20,6 +22,7 @@ from agentctl.redact.journal import Journal, Record
 from agentctl.redact.known import Allows, KnownValues, surroundings
 from agentctl.redact.session_files import numbers_file, session_file
 from agentctl.redact.sidelog import UNFILTERED, new_record
+from agentctl.redact.spellings.variants import stands_alone
 from agentctl.redact.substitute import Extent, Swap, extents_of, wire_text
 
 SHORTEST_KEY = 12
@@ -57,16 +60,15 @@ def masked(secret: str) -> str:
     return f"{secret[:4] if len(secret) >= 20 else ''}… ({len(secret)} chars)"
 
 
-def logged_spans(text: str, swaps: Iterable[Swap]) -> list[Record]:
+def logged_spans(text: str, swaps: Iterable[Swap]) -> Iterator[Record]:
     """Offsets are UTF-16 units of the wire text, so that JavaScript's `slice` gives the placeholder."""
-    spans, done, end = [], 0, 0
+    done = end = 0
     for at, label, real, placeholder, rule in swaps:
         start = end + _utf16_length(text[done:at])
         done, end = at + len(real), start + len(placeholder)
         shown = {"real": masked(real), "masked": True} if label == SECRET else {"real": real}
         place = {"placeholder": placeholder, "start": start, "end": end}
-        spans.append({"label": label, **shown, **place, **({"rule": rule} if rule else {})})
-    return spans
+        yield {"label": label, **shown, **place, **({"rule": rule} if rule else {})}
 
 
 class Session:
@@ -125,7 +127,9 @@ class Session:
             if self.map.unsaved and (numbers := +self.map.numbers):
                 self._unsaved[self._numbers_file].append(dict(numbers))
             # The map goes first. What a full disk leaves unsaved is tried again by the next edit.
-            for file, records in {self._map_file: self.map.unsaved, **self._unsaved}.items():
+            self._map_file.append(self.map.unsaved)
+            self.map.unsaved.clear()
+            for file, records in self._unsaved.items():
                 file.append(records)
                 records.clear()
 
@@ -184,8 +188,14 @@ class Session:
 
     def _learn_restored(self, text: str, swaps: Sequence[Swap]) -> None:
         """A client may split or quote a text before it comes back, and a tool may print what it was given."""
-        found, words = merge(text, self.known.find(text, by_model=True)), {}
-        for start, label, written, spelling, _ in swaps:
+        # A whole value that stands apart is known already. Most are, so the text is seldom searched.
+        unsure = [
+            s
+            for s in swaps
+            if s.real not in self.known or not stands_alone(text, s.start, s.start + len(s.real))
+        ]
+        found, words = merge(text, self.known.find(text, by_model=True) if unsure else ()), {}
+        for start, label, written, spelling, _ in unsure:
             span = Span(start, start + len(written), label)
             if not any(s.start <= span.start and span.end <= s.end for s in overlapping(span, found)):
                 words[spelling, surroundings(text, span.start, span.end, label)] = written
@@ -238,7 +248,10 @@ class Session:
     def log(
         self, role: str, index: int, text: str, swaps: Sequence[Swap] = (), ms: int = 0, **more: object
     ) -> None:
-        spans = logged_spans(text, swaps)
+        encoded = bytearray()  # span by span, since a table has too many to hold as dicts
+        for span in logged_spans(text, swaps):
+            encoded += b"," + msgspec.json.encode(span)
+        spans = msgspec.Raw(b"[" + encoded[1:] + b"]")
         record = new_record(self.name, role, max(index, 0), wire_text(text, swaps), ms, spans=spans, **more)
         self._unsaved[self._log_file].append(record)
         self._log_says_unfiltered = role == UNFILTERED

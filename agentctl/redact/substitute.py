@@ -16,6 +16,7 @@ Extent = tuple[int, int, str] | tuple[int, int, str, str]
 
 _STRUCTURE = re.compile(r"""[ ]*+(?:(?:\\*+['"`]|\\++[nrt]|[,;|\t\r\n])[ ]*+)+""")
 """Quotes, line ends and cell separators, escaped or not."""
+_MAY_BE_CUT = re.compile(r"""[\\'"`,;|\t\r\n]""")
 _INDENTED_LINE = re.compile(r"\r?\n[ \t]+")
 
 
@@ -105,7 +106,8 @@ def _pieces(value: str, span: Span) -> Iterator[tuple[int, str]]:
 def swaps_of(text: str, span: Span, identities: IdentityMap) -> list[Swap]:
     """Issues the tokens for one chosen span."""
     value, rule = text[span.start : span.end], span.rule or span.layer
-    pieces = [(0, value)] if value in identities.identities else list(_pieces(value, span)) or [(0, value)]
+    is_whole = value in identities.identities or not _MAY_BE_CUT.search(value)
+    pieces = [(0, value)] if is_whole else list(_pieces(value, span)) or [(0, value)]
     local = pieces[0][1] != value or span.layer == LAYER or not spreads(text, span)
     swaps = [_swap(span.start + at, piece, span.label, identities, local, rule) for at, piece in pieces]
     if len(swaps) > 1 and is_person(span.label):

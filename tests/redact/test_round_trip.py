@@ -64,7 +64,7 @@ def test_restoring_undoes_redacting(conversation, cuts, ascii_only):
 def test_a_logged_span_is_its_placeholder_in_utf16(case):
     text, spans = case
     swaps = redact(text, spans, IdentityMap())
-    units, logged = wire_text(text, swaps).encode("utf-16-le"), logged_spans(text, swaps)
+    units, logged = wire_text(text, swaps).encode("utf-16-le"), list(logged_spans(text, swaps))
     assert [units[2 * s["start"] : 2 * s["end"]].decode("utf-16-le") for s in logged] == [
         s.placeholder for s in swaps
     ]

@@ -76,7 +76,7 @@ def record(session, text, *values, role="user", label="private_person", **more):
         Swap(text.index(value), label, value, f"[PII_{label.upper()}_{n}]")
         for n, value in enumerate(values, 1)
     ]
-    return new_record(session, role, 0, wire_text(text, swaps), spans=logged_spans(text, swaps)) | more
+    return new_record(session, role, 0, wire_text(text, swaps), spans=list(logged_spans(text, swaps))) | more
 
 
 def write_log(paths, session, records, agent="ada"):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agentctl.redact.parts import name_words
 from agentctl.redact.spellings.everyday import is_everyday
@@ -23,60 +24,74 @@ _ACCENTS = re.compile(r"[\u0300-\u036f]*")
 _ADDRESS_OR_DECIMAL = re.compile(r"\d+(?:\.\d+){3}(?:\W\d+)?|\d+[.,]\d+")
 _NUMBER_GAP = re.compile(r"[ .()/\u00a0-]{1,3}")
 _DIALLING_CODE = re.compile(r"(?:\+\d{0,3}|\b0\d{0,4}|\b1)?[ .-]?\(?\d{0,3}\)?[ .-]?\Z")
+_LINE_END = re.compile(r"[,\n]")
+_NUMBERED = re.compile(r"(?=.*\d).*[^\W\d]{4}")
+"""A line of an address that tells where someone lives: a street with its number, a town with its code."""
+_WRITTEN_OUT_UMLAUT = re.compile(r"e(?<=[^aeiouq][aou]e)(?=[a-z]{2})")
 _UMLAUTS = str.maketrans(dict(zip("äöüÄÖÜøØåÅ", "ae oe ue Ae Oe Ue oe Oe aa Aa".split(), strict=True)))  # noqa: SIM905
 
 
-class Variant(NamedTuple):
-    """One spelling under which `value` is sought."""
+Kind = Literal["whole", "word", "phone"]
+"""`word` is one word of a name. `phone` is the last digits of a number, whatever is dialled first."""
+Variant = tuple[str, str, Kind]
+"""A spelling's folded form, the spelling, and its kind."""
 
-    spelling: str
-    value: str
-    label: str
-    kind: Literal["whole", "word", "phone"] = "whole"
-    """`word` is one word of a name. `phone` is the last digits of a number, whatever is dialled first."""
+
+@lru_cache(256)
+def _subject(label: str) -> str:
+    found = re.search(r"phone|address|person|name$", label.lower())
+    return found[0] if found else ""
 
 
 def is_person(label: str) -> bool:
-    return "person" in label.lower() or label.lower().endswith("name")
+    return _subject(label) in ("person", "name")
 
 
-def has_variants(value: str, label: str) -> bool:
-    """False for a value that is only sought as it is: a short one, or a password of everyday words."""
-    key = fold(value)
-    if label == "secret" and (len(key) < 6 or all(map(is_everyday, _GAP.split(value)[::2]))):
-        return False
-    return len(key) >= (7 if key.isdigit() else 4)
+def variants(text: str, label: str) -> list[Variant]:
+    """None for a value that is only sought as it is: a short one, or a password of everyday words."""
+    key, subject = fold(text), _subject(label)
+    if len(key) < (7 if key.isdigit() else 4):
+        return []
+    if label == "secret" and (len(key) < 6 or all(map(is_everyday, _GAP.split(text)[::2]))):
+        return []
+    found: list[Variant] = [(key, text, "whole")]
+    spellings = [text, *_transliterated(text, shorten=is_person(label))]
+    found += [(fold(spelling), spelling, "whole") for spelling in spellings[1:]]
+    if subject == "phone" and len(digits := key if key.isdigit() else re.sub(r"\D", "", key)) >= _LONG_NUMBER:
+        found.append((digits[-_LONG_NUMBER:], digits[-_LONG_NUMBER:], "phone"))
+    elif subject == "address":
+        lines = (line.strip() for spelling in spellings for line in _LINE_END.split(spelling))
+        found += [
+            (fold(line), line, "whole") for line in lines if line not in spellings and _NUMBERED.match(line)
+        ]
+    elif is_person(label):
+        for spelling in spellings:
+            found += _of_name(spelling)
+    return found
 
 
-def variants(text: str, value: str, label: str) -> Iterator[Variant]:
-    """`text` is `value`, or what it decodes to."""
-    if "phone" in label.lower() and len(digits := re.sub(r"\D", "", text)) >= _LONG_NUMBER:
-        yield Variant(digits[-_LONG_NUMBER:], value, label, "phone")
-    if "address" in label.lower() and len(lines := re.split(r"\s*[,\n]\s*", text)) > 1:
-        numbered = (line for line in lines if re.search(r"\d", line) and re.search(r"[^\W\d]{4}", line))
-        yield from (Variant(form, value, label) for line in numbered for form in _transliterations(line))
-    if not is_person(label):
-        yield from (Variant(spelling, value, label) for spelling in _transliterations(text))
+def _of_name(name: str) -> Iterator[Variant]:
+    words = name_words(name)
+    if len(lone := _LETTERS.findall(" ".join(words))) < 2:
         return
-    for spelling in _transliterations(text, shorten=True):
-        yield Variant(spelling, value, label)
-        if len(words := name_words(spelling)) > 1:
-            turned = " ".join(words if "," in text else (words[-1], words[0]))
-            # Where each word is sought alone, only the spelling with no gap is left to find.
-            yield Variant(turned if any(map(is_everyday, words)) else fold(turned), value, label)
-            if len(words[-1]) > 4 and not is_everyday(words[-1]):
-                yield Variant(f"{words[0][0]} {words[-1]}", value, label)
-        lone = _LETTERS.findall(" ".join(words))
-        for word in lone if len(lone) > 1 else ():
-            if len(word) > 2 and not is_everyday(word):
-                yield Variant(word, value, label, "word")
+    telling = [word for word in lone if len(word) > 2 and not is_everyday(word)]
+    for word in telling:
+        yield fold(word), word, "word"
+    if len(words) > 1:
+        turned = " ".join(words) if "," in name else f"{words[-1]} {words[0]}"
+        # Where each word is sought alone, only the spelling with no gap is left to find.
+        yield (key := fold(turned)), turned if any(map(is_everyday, words)) else key, "whole"
+        if len(words[-1]) > 4 and words[-1] in telling:
+            yield fold(short := f"{words[0][0]} {words[-1]}"), short, "whole"
 
 
-def _transliterations(text: str, *, shorten: bool = False) -> set[str]:
-    """Folding makes `ü` a `u`. This adds `ue`, and with `shorten` takes `Mueller` to be `Müller` too."""
-    if not text.isascii():
-        return {text, text.translate(_UMLAUTS)}
-    return {text, re.sub(r"(?<=[^aeiouq][aou])e(?=[a-z]{2})", "", text)} if shorten else {text}
+def _transliterated(text: str, *, shorten: bool) -> list[str]:
+    """Folding makes `ü` a `u`. This gives `ue`, and with `shorten` takes `Mueller` to be `Müller` too."""
+    if text.isascii():
+        other = _WRITTEN_OUT_UMLAUT.sub("", text) if shorten else text
+    else:
+        other = text.translate(_UMLAUTS)
+    return [other] if other != text else []
 
 
 def _same_word(before: str, after: str) -> bool:
@@ -93,18 +108,20 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     return not _same_word(text[end - 1], text[end : end + 1]) and not _same_word(before, text[start])
 
 
-def extent_of(variant: Variant, text: str, start: int, end: int) -> tuple[int, int] | None:
-    """Where the variant stands, given that `text[start:end]` folds as it does. None if that is chance."""
-    spelling, written = variant.spelling, text[start:end]
-    if variant.kind == "phone":
+def extent_of(spelling: str, kind: Kind, text: str, start: int, end: int) -> tuple[int, int] | None:
+    """Where a variant stands, given that `text[start:end]` folds as it does. None if that is chance."""
+    written = text[start:end]
+    if kind == "phone":
         if text[end : end + 1].isdigit() or not _fits(spelling, written):
             return None
         code = _DIALLING_CODE.search(text, max(start - 12, 0), start)
         lead = code[0].lstrip(" .-") if code else ""
-        return None if text[: start - len(lead)][-1:].isdigit() else (start - len(lead), end)
+        return (
+            None if start > len(lead) and text[start - len(lead) - 1].isdigit() else (start - len(lead), end)
+        )
     if not text.isascii():
         end = next(_ACCENTS.finditer(text, end)).end()
-    if variant.kind == "word":
+    if kind == "word":
         is_word = (written == spelling or not _GAP.search(written)) and stands_alone(text, start, end)
         return (start, end) if is_word and (len(written) > 3 or written.istitle()) else None
     if written == spelling:

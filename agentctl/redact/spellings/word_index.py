@@ -1,7 +1,7 @@
 """Finds any of a growing set of strings in a text, at a cost that follows the text and not the set."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, Generic, TypeVar
 
 import ahocorasick
@@ -25,9 +25,8 @@ class WordIndex(Generic[_T]):
 
     def __init__(self) -> None:
         self._words: dict[str, _T] = {}
-        self._lengths: dict[str, tuple[int, ...]] = {}
-        """Of the words that have each prefix."""
-        self._new: list[str] = []
+        self._new: dict[str, tuple[int, ...]] = {}
+        """By prefix, the lengths of the words that no automaton has yet."""
         self._automata: list[Any] = []
         """An automaton cannot grow, so there are several, each at least twice the size of the next."""
 
@@ -38,21 +37,20 @@ class WordIndex(Generic[_T]):
         return self._words.get(word)
 
     def __setitem__(self, word: str, value: _T) -> None:
+        if word not in self._words:
+            prefix = word[:_PREFIX]
+            self._new[prefix] = _with(self._new.get(prefix, ()), len(word))
         self._words[word] = value
-        lengths = self._lengths.get(prefix := word[:_PREFIX], ())
-        if not lengths:
-            self._new.append(prefix)
-        self._lengths[prefix] = _with(lengths, len(word))
 
     def find(self, text: str) -> Iterator[tuple[int, str, _T]]:
-        """The start of each occurrence, its word and the word's value, in no order."""
+        """The start of each occurrence, its word and the word's value. In no order, and some twice."""
         if self._new:
             self._index_new()
         for automaton in self._automata:
             passed: dict[int, int] = {}
-            for last, prefix in automaton.iter(text):
-                start = last + 1 - len(prefix)
-                for length in self._lengths[prefix]:
+            for last, lengths in automaton.iter(text):
+                start = last + 1 - min(lengths[0], _PREFIX)
+                for length in lengths:
                     # A long word that repeats itself would otherwise be confirmed at each of its characters.
                     if length > _LONG and (start < passed.get(length, 0) or start + length > len(text)):
                         continue
@@ -61,11 +59,12 @@ class WordIndex(Generic[_T]):
                         yield start, word, self._words[word]
 
     def _index_new(self) -> None:
-        prefixes, self._new = self._new, []
+        prefixes, self._new = self._new, {}
         while self._automata and len(self._automata[-1]) < max(2 * len(prefixes), _SMALL):
-            prefixes += self._automata.pop().values()
+            for prefix, lengths in self._automata.pop().items():
+                prefixes[prefix] = reduce(_with, prefixes.get(prefix, ()), lengths)
         automaton = ahocorasick.Automaton()
-        for prefix in prefixes:
-            automaton.add_word(prefix, prefix)
+        while prefixes:
+            automaton.add_word(*prefixes.popitem())
         automaton.make_automaton()
         self._automata.append(automaton)
