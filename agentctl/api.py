@@ -124,7 +124,7 @@ async def open_session(name: str | None = None, *, hooks: Hooks | None = None) -
     async with aclosing(open_pipeline(preferences.policy, paths, os.environ, model=model)) as detector:
         with records_lock.share(paths.user_records), closing(Sessions(paths.user_records)) as sessions:
             sessions.get(name)  # which marks it as in use, before the idle ones go
-            sessions.expire()
+            sessions.expire(preferences.policy.retention.records_days)
             yield Session(
                 GuardSession(GuardContext(preferences, hooks, paths.user_records), sessions.get(name)),
                 detector,

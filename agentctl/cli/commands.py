@@ -85,6 +85,7 @@ COMMANDS: dict[str, str | Group] = {
             "log": "pii_filter.records.log",
             "stats": "pii_filter.records.stats",
             "forget": "pii_filter.records.forget",
+            "expire": "pii_filter.expire.expire",
             "erase": "pii_filter.erase.erase",
         },
     ),

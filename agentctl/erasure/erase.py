@@ -83,8 +83,8 @@ class _HomeEraser:
             kinds = {"log": ("side-log", session.log_record), "map": ("map", session.map_record)}
             shown, change = kinds.get(kind, ("record", session.other_record))
             yield self._change(shown, path, eraser, partial(eraser.lines, change=change))
-        pictures = {name for session in sessions.values() for name in session.pictures}
-        for path in (path for path in files if path.name in pictures):
+        pictures = {Path(name).stem for session in sessions.values() for name in session.pictures}
+        for path in (path for path in files if path.stem in pictures):
             yield _Change(Place(self._home.owner, "picture", str(path), 1), None)
         for session in sessions.values():
             self._attachments |= session.attachments

@@ -44,6 +44,8 @@ class SessionEraser:
         """The SHA-256 of each file that did."""
         self.parts_left: set[str] = set()
         """Words of the values that also stood by themselves, and so may be someone else's."""
+        self._texts: set[object] = set()
+        """The `key` of each text that held a value. A document's own record follows, and names it."""
         self._erased: set[str] = set()
         self._kept: set[str] = set()
 
@@ -53,10 +55,13 @@ class SessionEraser:
             found = self._search.find("".join(text for text, _ in pieces))
         except (LookupError, TypeError, AttributeError):
             return self.other_record(record)
+        if record.get("text_key", "") in self._texts:
+            self.attachments.add(record.get("sha256"))
         if not found:
             self._keep(record["spans"])
             return self.other_record(record)
         self._eraser.count += len(found)
+        self._texts.add(record.get("key"))
         if record.get("attachment"):
             self.pictures.update(filter(None, [record.get("picture")]))
             self.attachments.update(filter(None, [record.get("sha256")]))

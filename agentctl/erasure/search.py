@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from agentctl.base.errors import UsageError
 from agentctl.redact.known import KnownValues
+from agentctl.redact.spellings.dates import dates_in
+from agentctl.redact.spellings.folding import fold
+from agentctl.redact.spellings.variants import stands_alone
 
 ERASED = "[erased]"
 MAX_VALUES = 1000
@@ -12,6 +15,7 @@ SHORTEST, LONGEST = 2, 4096
 
 _LABEL = "erased"
 """Under a person's label the parts of a name would be found too, and those can be someone else's."""
+_PHONE, _NAME_WORD = re.compile(r"[+0(][\d ()./-]{8,}"), re.compile(r"[^\W\d_]+(?:['’.-][^\W\d_]*)*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE_BEFORE = re.compile(r"(?:\\[nrt]|\\u[0-9a-f]{4}|%[0-9a-f]{2}|\x1b\[[0-9;]*m)\Z", re.IGNORECASE)
 _ADDRESS_BEFORE, _ADDRESS_AFTER = re.compile(r"[^\W_][.+_-]\Z"), re.compile(r"[.-][^\W_]")
@@ -33,11 +37,19 @@ def parse_values(text: str) -> list[str]:
     return list(dict.fromkeys(lines.values()))
 
 
-def _joins(before: str, after: str) -> bool:
-    """Whether two characters are in one word. Scripts without case have no spaces to go by."""
-    if before.isdigit() and after.isdigit():
-        return True
-    return (before.isupper() and after.isupper()) or (before.lower() != before.upper() and after.islower())
+def _label(value: str) -> str:
+    """A phone number is also sought with another dialling code, and a date in other formats."""
+    if next(iter(dates_in(value)), (0, 0))[:2] == (0, len(value)):
+        return f"{_LABEL} date"
+    return f"{_LABEL} phone" if _PHONE.fullmatch(value) else _LABEL
+
+
+def _turned(value: str) -> list[str]:
+    """A name with its surname first, or last."""
+    words = value.replace(",", " ").split()
+    if not (2 <= len(words) <= 4 and all(_NAME_WORD.fullmatch(word) for word in words)):
+        return []
+    return [" ".join(words[1:] + words[:1] if "," in value else words[-1:] + words[:-1])]
 
 
 def _is_part_of_another(text: str, start: int, end: int) -> bool:
@@ -46,7 +58,7 @@ def _is_part_of_another(text: str, start: int, end: int) -> bool:
     before = "" if _ESCAPE_BEFORE.search(before) else before
     if "@" in text[start:end] and (_ADDRESS_BEFORE.search(before) or _ADDRESS_AFTER.match(text, end)):
         return True
-    return _joins(before[-1:], text[start]) or _joins(text[end - 1], text[end : end + 1])
+    return not stands_alone(before + text[start : end + 1], len(before), len(before) + end - start)
 
 
 def _merged(extents: Iterable[Extent]) -> list[Extent]:
@@ -68,9 +80,10 @@ class ValueSearch:
 
     def __init__(self, values: Sequence[str]) -> None:
         self._known = KnownValues()
-        for value in values:
-            self._known.add(value, _LABEL)
-        self._folded = {value.casefold() for value in values}
+        sought = [form for value in values for form in (value, *_turned(value))]
+        for value in sought:
+            self._known.add(value, _label(value))
+        self._folded = set(map(fold, sought))
         self._words = [_words(value) for value in values]
         cases = (case(value) for value in values for case in (str, str.lower, str.upper, str.title))
         self._bytes = {spelling.encode().lower() for spelling in cases}
@@ -81,13 +94,13 @@ class ValueSearch:
     def find(self, text: str) -> list[Extent]:
         """In order, and not overlapping."""
         text = text if text.isascii() else _SURROGATE.sub("?", text)
-        found = {(span.start, span.end) for span in self._known.find(text) if span.label == _LABEL}
+        found = {(span.start, span.end) for span in self._known.find(text) if span.label.startswith(_LABEL)}
         if self.may_be_in(text.encode()):
             found.update(match.span() for match in self._as_given.finditer(text))
         return _merged(
             (start, end)
             for start, end in found
-            if not (text[start:end].casefold() in self._folded and _is_part_of_another(text, start, end))
+            if not (fold(text[start:end]) in self._folded and _is_part_of_another(text, start, end))
         )
 
     def may_be_in(self, data: bytes) -> bool:

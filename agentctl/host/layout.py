@@ -15,6 +15,7 @@ DETECTOR_SOCKET = "agentctl-pii-filter.socket"
 COCKPIT_UNITS = ("agentctl-cockpit-relay.service", "agentctl-cockpit.socket", "agentctl-cockpit.service")
 AUDIT_UNITS = ("agentctl-audit.socket", "agentctl-audit.service")
 IMAGE_UNITS = ("agentctl-images.socket", "agentctl-images.service")
+RETENTION = "agentctl-retention.timer"
 METRICS = "agentctl-metrics.service"
 SLICE = "host-services.slice"
 DROP_IN = "10-agentctl.conf"
@@ -63,6 +64,7 @@ UNITS = (
     *AUDIT_UNITS,
     *IMAGE_UNITS,
     METRICS,
+    RETENTION,
 )
 """Patterns for every unit that `apply` starts. One that the ledger does not call for is removed."""
 

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from agentctl.base.errors import UsageError
-from agentctl.redact.identity import IdentityMap
 from agentctl.redact.journal import Journal
 
 Kind = Literal["map", "sent", "withheld", "log", "guard"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LOGS: tuple[Kind, ...] = ("log", "guard")
-KEEP_SECONDS = 30 * 24 * 3600
-KEEP_NUMBERS_SECONDS = 400 * 24 * 3600
+DAY = 24 * 3600
+KEEP_DAYS = 30
+"""Unless the ledger's `retention` says otherwise."""
+KEEP_SECONDS = KEEP_DAYS * DAY
+KEEP_NUMBERS_SECONDS = 400 * DAY
 """For what outlasts a map, and holds no value: its highest numbers, and which threads used them."""
 
 _SESSION = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,126}[A-Za-z0-9])?")
@@ -62,6 +64,8 @@ def last_used(folder: Path) -> dict[str, float]:
 
 
 def _keep_numbers(folder: Path, session: str) -> None:
+    from agentctl.redact.identity import IdentityMap  # light commands import this module
+
     identities = IdentityMap()
     for record in Journal(session_file(folder, "map", session)).unread():
         identities.load(record)
@@ -79,9 +83,9 @@ def forget(folder: Path, session: str, kinds: Iterable[Kind] = KINDS) -> None:
         session_file(folder, kind, session).unlink(missing_ok=True)
 
 
-def expire(folder: Path) -> list[str]:
+def expire(folder: Path, days: int) -> list[str]:
     """Delete every file of the sessions that have been idle for too long, and name those sessions."""
-    idle = [session for session, used in last_used(folder).items() if used < time.time() - KEEP_SECONDS]
+    idle = [session for session, used in last_used(folder).items() if used < time.time() - days * DAY]
     for session in idle:
         forget(folder, session)
     for path in folder.glob("issued-*.jsonl"):

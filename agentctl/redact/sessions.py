@@ -9,8 +9,9 @@ from weakref import WeakValueDictionary
 from agentctl.base.files import locked, write_atomic
 from agentctl.redact.session import Session
 from agentctl.redact.session_files import (
+    DAY,
+    KEEP_DAYS,
     KEEP_NUMBERS_SECONDS,
-    KEEP_SECONDS,
     expire,
     numbers_file,
     session_file,
@@ -57,13 +58,13 @@ class Sessions:
             if (numbers := numbers_file(self.folder, parent)).exists():
                 write_atomic(numbers_file(self.folder, child), numbers.read_bytes())
 
-    def expire(self) -> None:
+    def expire(self, days: int = KEEP_DAYS) -> None:
         with locked(self.folder / "lock"):
-            for name in expire(self.folder):
+            for name in expire(self.folder, days):
                 self._alive.pop(name, None)
                 self.get.cache_clear()
         self.threads.expire(time.time() - KEEP_NUMBERS_SECONDS)
-        self.verdicts.expire(time.time() - KEEP_SECONDS)
+        self.verdicts.expire(time.time() - days * DAY)
 
     def close(self) -> None:
         self.verdicts.close()

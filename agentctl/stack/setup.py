@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from agentctl.guards.pi_settings.preferences import Preferences
 from agentctl.images.client import ImageService
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.agents import Limits
+from agentctl.ledger.schema.audit import Retention
 from agentctl.ledger.schema.fields import Tier
 from agentctl.ledger.schema.pii_filter import DETECTOR_KEY, PiiFilter
 from agentctl.posture import coverage
@@ -68,18 +70,19 @@ class GatewayStack(NamedTuple):
     guards: GuardHooks | None
 
 
-def _expire(sessions: Sessions) -> None:
+def _expire(sessions: Sessions, audit: Recorder, retention: Retention) -> None:
     try:
-        sessions.expire()
+        sessions.expire(retention.records_days)
+        audit.expire(retention.audit_days)
     except OSError as error:
         _log.warning("old records could not be deleted: %s", error)
 
 
-async def _sweep(sessions: Sessions) -> None:
+async def _sweep(expire: Callable[[], None]) -> None:
     """Not at the start: only its first request tells which session a client resumes."""
     await asyncio.sleep(_FIRST_SWEEP_SECONDS)
     while True:
-        _expire(sessions)
+        expire()
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
@@ -147,8 +150,8 @@ async def open_stack(
         exits.callback(sessions.close)
         exits.enter_context(await asyncio.to_thread(records_lock.share, context.records))
         exits.callback(audit.close)
-        exits.callback(_expire, sessions)
-        exits.callback(asyncio.create_task(_sweep(sessions)).cancel)
+        exits.callback(expire := partial(_expire, sessions, audit, context.policy.retention))
+        exits.callback(asyncio.create_task(_sweep(expire)).cancel)
         redactor = None
         if detector := _detector(context, context.policy, model):
             exits.push_async_callback(detector.aclose)

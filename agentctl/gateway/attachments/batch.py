@@ -151,7 +151,13 @@ class AttachmentBatch:
         note = text.value if file.withheld else f"[pii-filter: a {file.kind} file went as redacted text]"
         withheld = "attachment" if file.withheld else None
         self._session.log(
-            text.role, text.index, note, attachment=file.kind, withheld=withheld, sha256=file.sha256
+            text.role,
+            text.index,
+            note,
+            attachment=file.kind,
+            withheld=withheld,
+            sha256=file.sha256,
+            text_key=text.copy,
         )
 
     def _log_picture(self, file: _File, job: PictureJob, run: RequestRedaction) -> None:

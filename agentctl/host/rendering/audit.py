@@ -1,14 +1,22 @@
-"""The audit's part of a render: its writer and, where the ledger gives a port, the metrics."""
+"""The audit's part of a render: its writer, the metrics, and the timer that deletes old records."""
 
 from pathlib import Path
 
 from agentctl.base.paths import Paths
 from agentctl.host import layout
-from agentctl.host.rendering.units import add_units
-from agentctl.host.resources import Desired
+from agentctl.host.resources import Desired, File, Service
+from agentctl.host.templating import fill
 from agentctl.ledger.schema.audit import Metrics
 
 
-def add_audit(want: Desired, metrics: Metrics, paths: Paths, python: Path) -> None:
-    units = (*layout.AUDIT_UNITS, *([layout.METRICS] if metrics.port else []))
-    add_units(want, units, paths, python=python, port=metrics.port, bind=str(metrics.bind or "127.0.0.1"))
+def add_audit(want: Desired, metrics: Metrics, has_agents: bool, paths: Paths, python: Path) -> None:
+    """A host with no agents keeps the timer, for the records of those that were removed."""
+    values = {"paths": paths, "python": python, "port": metrics.port, "bind": metrics.bind or "127.0.0.1"}
+    expiry = (paths.units / layout.RETENTION).with_suffix(".service")
+    want.files[expiry] = File(fill(expiry.name, **values))
+    writer = layout.AUDIT_UNITS if has_agents or metrics.port else ()
+    for unit in (*writer, *([layout.METRICS] if metrics.port else []), layout.RETENTION):
+        file = paths.units / unit
+        want.files[file] = File(fill(unit, **values))
+        want.links[layout.wants_link(paths, unit)] = file
+        want.services[unit] = Service((file,))

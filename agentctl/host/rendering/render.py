@@ -60,8 +60,7 @@ def render(ledger: Ledger, host: str, inputs: Inputs) -> Desired:
     agents = ledger.agents_on(host)
     renderer = _Renderer(ledger, inputs)
     renderer.add_shared(host, agents)
-    if agents or ledger.metrics.port:
-        add_audit(renderer.want, ledger.metrics, inputs.paths, inputs.python)
+    add_audit(renderer.want, ledger.metrics, bool(agents), inputs.paths, inputs.python)
     if agents and ledger.pii_filter.mode is Mode.LOCAL:
         renderer.add_detector(len(agents))
     if layout.reads_images(ledger, [host]):
