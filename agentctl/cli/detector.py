@@ -7,11 +7,14 @@ from typing import Annotated
 import typer
 
 from agentctl.cli.context import options
+from agentctl.ledger.schema.choices import LOCAL_PORT
 
 
 def serve(
     ctx: typer.Context,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on.")] = 8737,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on.")
+    ] = LOCAL_PORT,
     bind: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Off loopback, AGENTCTL_PII_API_KEY must be set.")
     ] = "127.0.0.1",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agentctl.base.collector import collector_paused
 from agentctl.base.errors import UsageError
 from agentctl.cli.bundle import Weights
 from agentctl.cli.fleet import All, Limit, exit_if_incomplete, print_errors, scope, tally
@@ -27,6 +28,7 @@ Rotate = Annotated[
 ]
 
 
+@collector_paused()
 def plan(
     ctx: typer.Context,
     every: All = False,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from agentctl.base.collector import collector_paused
 from agentctl.base.paths import Paths
 from agentctl.cli.context import options
 from agentctl.cli.fleet import All, Limit, exit_if_unreached, scope
@@ -149,6 +150,7 @@ def _on_a_laptop(paths: Paths) -> "FilterStatus | None":
     return read_user_status(paths)
 
 
+@collector_paused()
 def status(ctx: typer.Context, every: All = False, limit: Limit = None, as_json: AsJson = False) -> None:
     """Show the commit that this host runs, its agents and the filter."""
     from agentctl.fleet.health import host_status

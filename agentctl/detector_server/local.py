@@ -14,7 +14,8 @@ from agentctl.detect.spans import Detector, Overloaded, Span
 from agentctl.detector_server.local_weights import weights_for_user
 from agentctl.detector_server.settings import read_settings
 from agentctl.detector_server.shared import SharedDetector
-from agentctl.ledger.schema.pii_filter import LOCAL_PORT, PiiFilter
+from agentctl.ledger.schema.choices import LOCAL_PORT
+from agentctl.ledger.schema.pii_filter import PiiFilter
 
 _START_SECONDS = 10
 """Under systemd a call waits for the service to start."""

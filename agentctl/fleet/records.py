@@ -1,7 +1,6 @@
 """The side-log and the guards' log of every agent on one host, as functions for `Scope.call`."""
 
 from agentctl.base.paths import Paths
-from agentctl.guards import log as guard_log
 from agentctl.redact import session_files, sidelog
 from agentctl.redact.journal import Record
 from agentctl.redact.owners import record_folders
@@ -31,6 +30,8 @@ def side_log(
 
 
 def guard_records(paths: Paths, agent: str | None, session: str | None) -> list[Record]:
+    from agentctl.guards import log as guard_log  # It would add half to the start-up of the others.
+
     folders = record_folders(paths, agent)
     return _newest([r | {"agent": name} for name, folder in folders for r in guard_log.read(folder, session)])
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from agentctl.base.errors import AgentctlError
+from agentctl.base.errors import AgentctlError, UsageError
 from agentctl.base.paths import Paths
 from agentctl.ledger import overlay
 from agentctl.ledger.reading.faults import Fault, LedgerError
 from agentctl.ledger.reading.load import examine, read_text
 from agentctl.ledger.schema.ledger import Ledger
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.posture.claims import exemption_fault, tier_fault
 
 
@@ -56,6 +57,19 @@ def _entity_faults(paths: Paths) -> list[str]:
         return []
     file = paths.entities_source.relative_to(paths.ledger)
     return [f"{file}:{line}: {message}" for line, message in check_source(paths.entities_source.read_bytes())]
+
+
+def refuse_credentials(assignments: list[str]) -> None:
+    from agentctl.detect.scanner import Scanner
+
+    scanner = Scanner(PiiFilter())
+    for assignment in filter(scanner.credentials, assignments):
+        name = assignment.partition("=")[0]
+        raise UsageError(
+            f"--env {name} looks like a credential, and would be committed; nothing has changed",
+            next_step=f"use --secret {name} and `agentctl secret set {name}`; "
+            "if it is none, write it under `env` in agents.yaml",
+        )
 
 
 def load_validated(paths: Paths) -> Ledger:

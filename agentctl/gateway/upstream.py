@@ -9,7 +9,7 @@ from agentctl.gateway.codecs import CODECS
 from agentctl.gateway.codecs.codec import Codec
 from agentctl.gateway.refusal import Refusal
 from agentctl.gateway.walk import words
-from agentctl.ledger.schema.fields import Api
+from agentctl.ledger.schema.choices import Api
 from agentctl.ledger.schema.providers import Provider
 from agentctl.posture.channel import Channel
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
-from agentctl.ledger.schema.fields import Runtime
+from agentctl.ledger.schema.choices import Runtime
 from agentctl.ledger.schema.ledger import Ledger, Versions
 from agentctl.ledger.schema.pii_filter import Mode
 

@@ -8,7 +8,8 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.paths import Paths
 from agentctl.ledger.schema.agents import Limits
 from agentctl.ledger.schema.audit import Retention
-from agentctl.ledger.schema.fields import Runtime, Section, Tier
+from agentctl.ledger.schema.choices import Runtime
+from agentctl.ledger.schema.fields import Section, Tier
 from agentctl.ledger.schema.guards import Guards
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from agentctl.ledger.schema.providers import Provider

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agentctl.gateway.server import Grant
     from agentctl.gateway.upstream import Upstream
     from agentctl.ledger.applied import AgentSpec
-    from agentctl.ledger.schema.fields import Api
+    from agentctl.ledger.schema.choices import Api
     from agentctl.redact.journal import Record
     from agentctl.runtimes.child import Child
     from agentctl.runtimes.transcripts import Transcripts

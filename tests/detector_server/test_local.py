@@ -12,7 +12,8 @@ import pytest
 from agentctl.base.paths import Paths
 from agentctl.detect.weights import PRIVACY_FILTER
 from agentctl.detector_server.local import local_detector
-from agentctl.ledger.schema.pii_filter import LOCAL_PORT, PiiFilter
+from agentctl.ledger.schema.choices import LOCAL_PORT
+from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.detector import serving
 from tests.support.places import CACHE
 from tests.support.weights import compiled

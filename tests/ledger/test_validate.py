@@ -5,10 +5,9 @@ import jsonschema
 import pytest
 import yaml
 
-from agentctl.cli.provider import edit
 from agentctl.ledger.overlay import OverlayFile, agent_files
 from agentctl.ledger.reading.load import load
-from agentctl.ledger.schema import fields
+from agentctl.ledger.schema import choices
 from tests.support.places import CHECKOUT
 
 EXAMPLE = CHECKOUT / "ledger-example"
@@ -37,8 +36,8 @@ def test_editors_are_told_of_faults(desk, wrong):
         jsonschema.validate(yaml.safe_load(f"version: 1\n{wrong}"), json.loads(desk.ok("schema")))
 
 
-def test_the_command_line_offers_the_ledgers_wire_formats():
-    assert get_args(edit.Api) == get_args(fields.Api)
+def test_the_command_line_offers_the_ledgers_wire_formats(desk):
+    assert "|".join(get_args(choices.Api)) in desk.ok("provider", "add", "--help")
 
 
 def test_faults_beside_the_schema_are_reported_together(desk):

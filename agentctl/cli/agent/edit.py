@@ -1,6 +1,6 @@
 """`agent add`, `list`, `move` and `remove`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -8,33 +8,22 @@ from agentctl.base.errors import UsageError
 from agentctl.cli.context import options
 from agentctl.cli.editing import commit
 from agentctl.cli.output.table import AsJson, print_rows
-
-
-def _refuse_credentials(assignments: list[str]) -> None:
-    from agentctl.detect.scanner import Scanner
-    from agentctl.ledger.schema.pii_filter import PiiFilter
-
-    scanner = Scanner(PiiFilter())
-    for assignment in filter(scanner.credentials, assignments):
-        name = assignment.partition("=")[0]
-        raise UsageError(
-            f"--env {name} looks like a credential, and would be committed; nothing has changed",
-            next_step=f"use --secret {name} and `agentctl secret set {name}`; "
-            "if it is none, write it under `env` in agents.yaml",
-        )
+from agentctl.ledger.schema.choices import Runtime
 
 
 def _variables(assignments: list[str]) -> dict[str, str]:
+    from agentctl.fleet.validate import refuse_credentials
+
     if not all("=" in assignment for assignment in assignments):
         raise UsageError("--env takes NAME=VALUE")
-    _refuse_credentials(assignments)
+    refuse_credentials(assignments)
     return dict(assignment.split("=", 1) for assignment in assignments)
 
 
 def add(
     ctx: typer.Context,
     name: str,
-    runtime: Annotated[Literal["pi", "claude"] | None, typer.Option(help="The coding agent.")] = None,
+    runtime: Annotated[Runtime | None, typer.Option(help="The coding agent.")] = None,
     provider: Annotated[str | None, typer.Option(metavar="NAME", help="See `provider list`.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The provider's model.")] = None,
     host: Annotated[

@@ -1,13 +1,11 @@
 """`provider add`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from agentctl.cli.editing import commit
-
-# The ledger's own type would cost `--help` the import of pydantic. A test holds the two equal.
-Api = Literal["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"]
+from agentctl.ledger.schema.choices import Api
 
 
 def add(

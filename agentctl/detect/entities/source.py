@@ -1,11 +1,12 @@
 """Reads `custom-entities.yaml`, and reports every fault with its line."""
 
-import gc
 import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
+
+from agentctl.base.collector import collector_paused
 
 SHORTEST, LONGEST = 4, 1000
 LARGEST_FILE = 64 << 20
@@ -28,13 +29,11 @@ class _Node(NamedTuple):
     value: "str | list[_Node] | dict[str, _Node]"
 
 
+@collector_paused()
 def read_source(data: bytes) -> EntitySource:
     if len(data) > LARGEST_FILE:
         return EntitySource([], 0, [EntityFault(1, f"the file is larger than {LARGEST_FILE >> 20} MB")])
     reader = _Reader()
-    # Collecting takes as long as parsing, and the nodes hold no cycle.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         reader.read(data)
     except yaml.MarkedYAMLError as error:
@@ -47,9 +46,6 @@ def read_source(data: bytes) -> EntitySource:
         reader.faults.append(
             EntityFault(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8")
         )
-    finally:
-        if collecting:
-            gc.enable()
     return EntitySource(reader.patterns, reader.entities, sorted(reader.faults))
 
 

@@ -7,7 +7,7 @@ from agentctl.gateway.codecs.completions import Completions
 from agentctl.gateway.codecs.embeddings import GoogleEmbeddings, OpenAIEmbeddings
 from agentctl.gateway.codecs.google import Google
 from agentctl.gateway.codecs.responses import Responses
-from agentctl.ledger.schema.fields import Api
+from agentctl.ledger.schema.choices import Api
 
 _OPENAI = (Completions(), Responses(), OpenAIEmbeddings())
 

@@ -29,8 +29,9 @@ from agentctl.host.templating import fill
 from agentctl.ledger import overlay
 from agentctl.ledger.applied import AgentSpec, Policy
 from agentctl.ledger.schema.agents import Agent
+from agentctl.ledger.schema.choices import LOCAL_PORT
 from agentctl.ledger.schema.ledger import Ledger
-from agentctl.ledger.schema.pii_filter import DEFAULT_MODEL, LOCAL_PORT, Mode
+from agentctl.ledger.schema.pii_filter import DEFAULT_MODEL, Mode
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 QUEUE_PER_AGENT = 4

@@ -7,7 +7,7 @@ from agentctl.host import layout
 from agentctl.host.staging.bootstrap import Target, extract
 from agentctl.host.staging.store import DOWNLOAD_FIX, Artifact, ArtifactStore
 from agentctl.host.system.commands import run
-from agentctl.ledger.schema.fields import Runtime
+from agentctl.ledger.schema.choices import Runtime
 from agentctl.ledger.schema.ledger import Versions
 from agentctl.runtimes.registry import RUNTIMES
 

@@ -1,14 +1,13 @@
 """Read and check `agents.yaml`. Every fault is reported at once."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from agentctl.base.collector import collector_paused
 from agentctl.base.errors import AgentctlError
 from agentctl.ledger.reading import document, references
 from agentctl.ledger.reading.document import Node
@@ -37,16 +36,6 @@ def _located(root: Node, faults: Iterable[Fault]) -> list[Fault]:
     return [fault._replace(line=root.line_of(fault.key)) for fault in faults]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large ledger is a million objects and no cycle; looking for cycles would double the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def _filled(value: Any, within: str = "", depth: int = 0) -> Any:
     """A key with no value is as if absent, unless it is the name of an entry or of a variable."""
     if isinstance(value, list):
@@ -73,7 +62,7 @@ def _values(root: Node) -> dict[str, Any]:
     return values
 
 
-@_collector_paused()
+@collector_paused()
 def examine(text: str) -> ParsedLedger:
     root, faults = document.read(text)
     values = _values(root)

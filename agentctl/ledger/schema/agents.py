@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import PositiveInt, WithJsonSchema
 
+from agentctl.ledger.schema.choices import Runtime
 from agentctl.ledger.schema.fields import (
     AbsolutePath,
     LedgerFolder,
     Name,
-    Runtime,
     SecretName,
     Section,
     Shape,

@@ -9,8 +9,6 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
-Api = Literal["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"]
-Runtime = Literal["pi", "claude"]
 Tier = Literal["tee-verified", "local", "zdr-enforced", "tee-unverified", "zdr-policy", "standard"]
 
 

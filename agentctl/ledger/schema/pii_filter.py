@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from agentctl.base import re2_patterns
+from agentctl.ledger.schema.choices import LOCAL_PORT
 from agentctl.ledger.schema.fields import Name, Section, Shape, Url, refusal
 
 Attachments = Literal["withhold", "redact", "pass"]
 
 DEFAULT_MODEL = "privacy-filter"
-LOCAL_PORT = 8737
 DETECTOR_KEY = "AGENTCTL_PII_API_KEY"
 
 

@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
-from agentctl.ledger.schema.fields import Api, SecretName, Section, Url, refusal
+from agentctl.ledger.schema.choices import Api
+from agentctl.ledger.schema.fields import SecretName, Section, Url, refusal
 
 
 def _check_no_login(url: str) -> str:
