@@ -27,6 +27,8 @@ from tests.support.weights import compiled
 
 _MODELS = {model.name: model for model in (PRIVACY_FILTER, RAMPART)}
 _ESTIMATOR_PENALTY = 10
+_MISS_COSTS = {PRIVACY_FILTER: 1.65, RAMPART: 2.2}
+"""These set each model's threshold. They are chosen, not fitted."""
 
 
 def _scores(model, excerpts):
@@ -43,7 +45,9 @@ def _fit(model, examples, excerpts):
             np.concatenate, zip(*((each.projections, each.logits) for each in scores), strict=True)
         )
         np.save(model.fitted("estimator.npy"), ridge(states, logits - logits[:, :1], _ESTIMATOR_PENALTY))
-    fit = fit_names(examples, [Words(whole) for whole in map(Excerpt.in_whole, excerpts, scores)])
+    fit = fit_names(
+        examples, [Words(whole) for whole in map(Excerpt.in_whole, excerpts, scores)], _MISS_COSTS[model]
+    )
     np.save(model.fitted("readout.npy"), fit.readout)
     weights = {key: round(weight, 3) for key, weight in fit.weights.items()}
     model.fitted("weights.json").write_text(json.dumps(weights, indent=1) + "\n")

@@ -66,10 +66,10 @@ def source_code():
     return [Example("code", name.partition("/")[0], text, _maybe_names(text)) for name, text in files]
 
 
-def planted_in(code, templates):
+def planted_in(code, filled):
     """Templates between lines of real code, lest the fit learn that code holds no names."""
     draw, examples = random.Random(0), []
-    english = [each for each in templates if each.text.isascii()]
+    english = [each for each in filled if each.text.isascii()]
     lines = [
         line for file in code for line in Excerpt(file.text, 0).text.split("\n") if not _maybe_names(line)
     ]
@@ -116,7 +116,7 @@ def with_other_names(records):
     return examples
 
 
-def _templates():
+def templates():
     language = ""
     for line in (_HERE / "templates.txt").read_text().splitlines():
         if heading := re.fullmatch(r"## (\w\w)", line):
@@ -128,7 +128,7 @@ def _templates():
 @cache
 def invented_values():
     """For each language, rows of Faker's values by slot."""
-    languages = sorted({language for language, _ in _templates()})
+    languages = sorted({language for language, _ in templates()})
     python = peer_python("faker", "faker==40.83.0")
     return json.loads(subprocess.check_output([python, "-P", _HERE / "faker_values.py", *languages]))
 
@@ -143,7 +143,7 @@ def _lookalikes():
 
 def filled_templates():
     lookalikes, examples = _lookalikes(), []
-    for language, template in _templates():
+    for language, template in templates():
         draw = random.Random(template)
         for _ in range(_COPIES if "«" in template else 1):
             text, spans = "", []
@@ -160,6 +160,6 @@ def filled_templates():
 
 
 def all_examples(folder):
-    records, templates, code = public_records(folder), filled_templates(), source_code()
-    derived = [*with_other_names(records), *planted_in(code, templates)]
-    return [*records, *templates, *code, *translated_messages(), *derived]
+    records, filled, code = public_records(folder), filled_templates(), source_code()
+    derived = [*with_other_names(records), *planted_in(code, filled)]
+    return [*records, *filled, *code, *translated_messages(), *derived]

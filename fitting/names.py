@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agentctl.detect.decoder.persons import FULL_NAME, continuations, could_be_name, measures
+from agentctl.detect.decoder.persons import continuations, could_be_name, measures
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from fitting.examples import Example
@@ -17,10 +17,8 @@ _FOLDS = 4
 _STATE_PENALTY, _EVIDENCE_PENALTY = 600, 0.3
 _IMPORTANCE = {"code": 2}
 """By source, where it is not 1. One false alarm spoils a whole file."""
-_MISS_COST = 1.8
-"""How many ordinary words hidden are as bad as one word of a name sent."""
-_HALF_NAME_COST = 20
-"""How much worse a miss is beside a lone name: half a name, hidden, protects nobody."""
+_HALF_NAME_COSTS = {"after one name": 20, "after a particle of a name": 10, "before one name": 8}
+"""How much worse a miss is beside a lone name: hiding half a name protects little."""
 
 
 class Fit(NamedTuple):
@@ -51,8 +49,11 @@ def _candidates(examples: list[Example], texts: list[Words]):
                 yield _Candidate(number, index, next(labels, None), evidence)
 
 
-def fit_names(examples: list[Example], texts: list[Words]) -> Fit:
-    """`texts` have whole hidden states as their projections."""
+def fit_names(examples: list[Example], texts: list[Words], miss_cost: float = 1) -> Fit:
+    """`texts` have whole hidden states as their projections.
+
+    `miss_cost` is how many ordinary words hidden are as bad as one word of a name sent.
+    """
     rows = [row for row in _candidates(examples, texts) if row.label in ("person", None)]
     keys = sorted({key for row in rows for key in row.evidence})
     states = np.array([texts[row.example].projections[row.word] for row in rows])
@@ -71,11 +72,11 @@ def fit_names(examples: list[Example], texts: list[Words]) -> Fit:
     for held in (folds == fold for fold in range(_FOLDS)):
         others = logistic(inputs[~held], truth[~held], importance[~held], penalties, start=fitted)
         unseen[held] = inputs[held] @ others
-    unseen += math.log(_MISS_COST)
+    unseen += math.log(miss_cost)
 
     readout = fitted[len(keys) :] / spread
     weights = dict(zip(keys, fitted.tolist(), strict=False)) | _continuation_gains(rows, texts, unseen)
-    weights["constant"] += math.log(_MISS_COST) - float(centre @ readout)
+    weights["constant"] += math.log(miss_cost) - float(centre @ readout)
     counted = (truth & (unseen > 0), truth, ~truth & (unseen > 0))
     held_out = {
         source: tuple(int(each[sources == source].sum()) for each in counted)
@@ -98,5 +99,6 @@ def _continuation_gains(rows, texts, scores):
     for place, found in sorted(cases.items()):
         offset, truth = np.array(found).T
         [gain] = logistic(np.ones((len(found), 1)), truth, 1, np.array([_EVIDENCE_PENALTY]), offset)
-        gains[place] = float(gain) + (0 if place.endswith(FULL_NAME) else math.log(_HALF_NAME_COST))
+        cost = next((cost for ending, cost in _HALF_NAME_COSTS.items() if place.endswith(ending)), 1)
+        gains[place] = float(gain) + math.log(cost)
     return gains

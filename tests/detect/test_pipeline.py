@@ -7,7 +7,7 @@ import pytest
 from agentctl.base.paths import Paths
 from agentctl.detect.entities.compiled import compile_source
 from agentctl.detect.pipeline import Pipeline, open_pipeline
-from agentctl.detect.spans import Overloaded, Span
+from agentctl.detect.spans import DOUBTFUL, Overloaded, Span
 from agentctl.ledger.applied import Policy
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.marking import marked, plain
@@ -59,6 +59,21 @@ async def test_a_models_guesses_are_refined(case, guesses):
     policy = Policy(fleet_names=("minime", "heron"))
     pipeline = Pipeline(policy, Guessing(guesses), entities=ENTITIES, own_paths=["/srv/homes/oren/"])
     assert marked(plain(case), await pipeline.detect(plain(case))) == case
+
+
+@pytest.mark.parametrize(
+    ("case", "guess"),
+    [
+        ("⟦Marlin⟧ failed, so restart Marlin", Span(0, 6, PERSON, rule=DOUBTFUL)),
+        ("⟦Marlin⟧ failed, so ask ⟦Marlin⟧", Span(0, 6, PERSON)),
+        ("⟦Marlin License⟧: see the License, and ⟦Marlin⟧", Span(0, 14, PERSON)),
+    ],
+)
+def test_neither_a_doubtful_name_nor_a_common_word_spreads(case, guess):
+    pipeline = Pipeline(Policy(), None)
+    assert (
+        marked(plain(case), pipeline.combine(pipeline.scanner.rules.read(plain(case)), [guess]).spans) == case
+    )
 
 
 async def test_allowed_matches_are_reported():

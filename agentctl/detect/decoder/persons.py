@@ -1,7 +1,7 @@
 """Names: a logistic regression on a word's hidden state, the model's odds and how the word is written."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import regex
@@ -12,8 +12,6 @@ from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.spans import DOUBTFUL, Span
 from agentctl.detect.vocabulary import PARTICLES, common_words
-
-FULL_NAME = "a full name"
 
 _LARGEST_LEAD = 6
 _SUREST = 8
@@ -28,11 +26,12 @@ _JOINT = regex.compile(
     rf"[-'’_·・]?|(?:-\p{{Ll}}{{1,3}})?[ \xa0]"
     rf"(?:(?:(?i:{_PARTICLE})|\p{{L}}\.?) ){{0,3}}(?:\p{{L}}['’]|(?i:[ae]l)-)?"
 )
+_LISTED = regex.compile(r",? (?:and|or|&|und|et|y|e|en) ")
 _PREFIX = regex.compile(
     r"(?<=(?<![\w.])((?:\p{Lu}\.[ -]?){1,3}|\p{Lu}['’]|(?i:[ae]l)-|(?:Van|Von|De|Di|Da|Du) (?:de[nr]? )?))"
 )
 _INITIALS = regex.compile(r"(?<![\w.])\p{Lu}(?:\.\p{Lu}){1,2}(?=\.)")
-_SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r)\b| \p{Lu}(?=\.))?")
+_SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r|MD|PhD)\b| \p{Lu}(?=\.))?")
 
 
 def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator[Span]:
@@ -72,20 +71,28 @@ def could_be_name(word: str) -> bool:
 
 
 def continuations(words: Words, scores: Floats) -> Iterator[tuple[int, str]]:
-    """Each word that scores no more than zero, but is joined to one of its case that does, and how."""
+    """Each word that scores no more than zero, but stands beside one of its case that does, and how."""
     for case, alike in (("capitalised", words.capitalised), ("lower case", ~words.capitalised)):
         pairs = pairwise(np.flatnonzero(alike & (scores > -np.inf)).tolist())
-        joined = [
-            (left, right)
+        gaps = {
+            (left, right): words.text[words.ends[left] : words.starts[right]]
             for left, right in pairs
             if max(scores[left], scores[right]) > 0
-            and _JOINT.fullmatch(words.text, words.ends[left], words.starts[right])
+        }
+        full_names = [
+            pair for pair, gap in gaps.items() if min(scores[[*pair]]) > 0 and _JOINT.fullmatch(gap)
         ]
-        in_full_name = {index for pair in joined if min(scores[[*pair]]) > 0 for index in pair}
-        for left, right in joined:
+        in_full_name = set(chain.from_iterable(full_names))
+        for (left, right), gap in gaps.items():
             name, other, side = (left, right, "after") if scores[left] > 0 else (right, left, "before")
-            if scores[other] <= 0:
-                yield other, f"{case} {side} {FULL_NAME if name in in_full_name else 'one name'}"
+            if scores[other] > 0:
+                continue
+            if _LISTED.fullmatch(gap):
+                yield other, f"{case} listed with a name"
+            elif len(gap) > 1 and gap[0] == " " and _JOINT.fullmatch(gap):
+                yield other, f"{case} {side} a particle of a name"
+            elif _JOINT.fullmatch(gap):
+                yield other, f"{case} {side} {'a full name' if name in in_full_name else 'one name'}"
 
 
 def _scores(words: Words, weights: Mapping[str, float], bias: float) -> Floats:

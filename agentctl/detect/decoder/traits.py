@@ -16,6 +16,7 @@ _REACH = 60
 CAPITALISED = r"(?:Ma?c|De|Di|Le|La|Van)?\p{Lu}[\p{Ll}\p{M}]{1,30}"
 _CAPITALISED = regex.compile(CAPITALISED)
 _TWO_CAPITALISED = regex.compile(rf"(?: \p{{Ll}})? {CAPITALISED}(?: \p{{Ll}}{{2,3}}){{0,2}} {CAPITALISED}")
+_AFTER_INITIAL = regex.compile(r"(?<=\b\p{Lu}\. ?)")
 _SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n\f"“•*#|\]-])\s{0,3})""")
 _ARTICLE = regex.compile(
     r"(?i)(?<=\b(?:the|an?|in|der|die|das|de[mns]|eine?[nmrs]?|im|zu[mr]|l[ae]s?|il|het|e[mn]) )"
@@ -96,7 +97,9 @@ def _familiarity(word: str, rank: Rank) -> Iterator[str]:
 
 def _of_capitalised(text: str, start: int, end: int) -> Iterator[str]:
     yield "capitalised"
-    if _SENTENCE_START.match(text, start):
+    if _AFTER_INITIAL.match(text, start):
+        yield "after an initial"
+    elif _SENTENCE_START.match(text, start):
         yield "starts sentence"
         if _TWO_CAPITALISED.match(text, end):
             yield "first of three"
