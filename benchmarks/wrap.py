@@ -29,6 +29,7 @@ CLIENTS = {
     "opencode run --title t": "ANTHROPIC_API_KEY",
     "codex exec --skip-git-repo-check": "CODEX_API_KEY",
 }
+OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
 def _laptop(stack: ExitStack) -> tuple[Scratch, Path]:
@@ -50,7 +51,7 @@ def clients() -> Iterator[Row]:
         provider.default = lambda seen: Reply("Hello")
 
         def timed(command: list[str], key: str) -> float:
-            env = scratch.env | provider.env | {key: KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+            env = scratch.env | provider.env | OFFLINE | {key: KEY}
             options = {"env": env, "cwd": scratch.work, "input": b"", "capture_output": True, "check": True}
             return median_ms(lambda: subprocess.run([*command, "Hello"], **options), 3)
 

@@ -9,8 +9,8 @@ _MAX_FILE_BYTES = 256_000
 
 
 def parse_settings(text: str) -> dict[str, Any]:
-    """A JSON object, which may have `//` comments. Raises `ValueError`, without quoting the text."""
-    bare = re.sub(r'("(?:[^"\\\n]|\\.)*"?)|//.*', lambda found: found[1] or "", text)
+    """A JSON object, which may have comments. Raises `ValueError`, without quoting the text."""
+    bare = re.sub(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)', lambda found: found[1] or "", text)
     try:
         settings = json.loads(bare) if bare.strip() else {}
     except RecursionError:

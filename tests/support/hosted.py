@@ -21,6 +21,8 @@ class HostedStandIn(StandIn):
         """JSON by path, for what is no conversation."""
 
     async def _page(self, request):
+        if "upgrade" in request.headers:
+            return web.Response(status=426)
         answer = await self._answer(request)
         return web.json_response(self.pages[request.path]) if request.path in self.pages else answer
 

@@ -50,7 +50,7 @@ base_url = "https://models.invalid/v1"
 env_key = "OPENAI_API_KEY"
 """
 GOOGLE_LOGIN = {
-    ".gemini/settings.json": {"security": {"auth": {"selectedType": "oauth-personal"}}},
+    ".gemini/settings.json": '/* mine */\r\n{"security": {"auth": {"selectedType": "oauth-personal"}}}',
     ".gemini/oauth_creds.json": {"access_token": STORED, "refresh_token": "r", "expiry_date": LATER},
 }
 ACCOUNT_PAGES = {

@@ -9,6 +9,8 @@ from agentctl.runtimes.pi.pages.request import PiRequest
 
 
 class SlashCommand(NamedTuple):
+    """A command that the extension adds to pi."""
+
     description: str
     run: Callable[[PiRequest], Awaitable[None]]
 

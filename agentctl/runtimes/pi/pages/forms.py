@@ -8,6 +8,8 @@ from agentctl.runtimes.pi.screen import Page, Screen
 
 
 class Form(NamedTuple):
+    """The dialogs that ask for one entry of a list."""
+
     screen: Screen
     problem: Sequence[str]
     """Why the last try was refused."""
@@ -48,6 +50,8 @@ async def _exception(form: Form, old: Mapping[str, str] | None) -> dict[str, str
 
 
 class Kind(NamedTuple):
+    """One list in a settings file, and the form for its entries."""
+
     title: str
     key: str
     describe: Callable[[Any], str]
