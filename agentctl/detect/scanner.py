@@ -26,6 +26,7 @@ from agentctl.detect.rules.catalogue import (
 from agentctl.detect.rules.matcher import Family, find
 from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span, TooLarge
+from agentctl.detect.triggers import blocks
 from agentctl.ledger.schema.pii_filter import Pattern, PiiFilter
 
 
@@ -63,7 +64,8 @@ class RuleSet:
         plain, text = reading.plain, reading.plain.text
         found = find(reading.columns.unsettled_text(), self._families)
         if (sealed := plain.sealed()) != text:
-            in_urls = find(sealed, self._in_urls, holding="%")
+            encoded = (block for block in blocks(text) if sealed.count("%", *block) > text.count("%", *block))
+            in_urls = find(sealed, self._in_urls, encoded)
             found |= {span for span in in_urls if "\\" not in sealed[span.start : span.end]}
         for field in chain(reading.fields, self._pairs.read(plain, in_config=in_config)):
             kind = self._names.kind_of(field.name)
@@ -144,11 +146,12 @@ class Scanner:
 
 
 def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
-    """Credentials, context words, cues for names, other cues, and bare shapes."""
+    """Credentials and names, other cues, and shapes with or without context words."""
     groups = defaultdict(list)
     for rule in (rule for rule in rules if rule.pattern):
-        kind = "context" if rule.context else "shape" if not rule.cue else "cue"
-        groups[rule.layer if rule.layer == "credential" else kind, rule.id == "PERSON"].append(rule)
+        groups["credential" if rule.layer == "credential" or rule.id == "PERSON" else bool(rule.cue)].append(
+            rule
+        )
     return list(groups.values())
 
 

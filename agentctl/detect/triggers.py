@@ -1,7 +1,8 @@
 """One pass over a text that says which of many searches are worth making."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,11 @@ import re2
 from agentctl.base import re2_patterns
 
 _T = TypeVar("_T")
+BLOCK = 4096
+OVERLAP = 128
+"""More than a rule's context, or a value with spaces in it, reaches over a block's end."""
+
+_CUT = re.compile(r'[\s"]')
 
 
 class Triggers(Generic[_T]):
@@ -31,5 +37,23 @@ class Triggers(Generic[_T]):
         return automaton
 
     def triggered(self, data: bytes) -> list[_T]:
-        hits = self._automaton.Match(data) or range(len(self._items))
-        return [item for hit in sorted(hits) if hit < len(self._items) for item in self._items[hit]]
+        hits = self._automaton.Match(data) or range(len(self._items) + 1)
+        return [item for hit in sorted(hits)[:-1] for item in self._items[hit]] if len(hits) > 1 else []
+
+
+def blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Overlapping extents that cover `text`, cut at line ends where lines are short."""
+    start = 0
+    while (end := _cut(text, start + BLOCK)) < len(text):
+        yield start, end
+        line = text.rfind("\n", end - BLOCK // 4, end - OVERLAP)
+        start = line + 1 if line >= 0 else _cut(text, end - OVERLAP)
+    yield start, len(text)
+
+
+def _cut(text: str, position: int) -> int:
+    line_end = text.find("\n", position, position + BLOCK // 4)
+    if line_end >= 0:
+        return line_end + 1
+    gap = _CUT.search(text, position)
+    return gap.end() if gap else len(text)

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from agentctl.base.errors import AgentctlError
 from agentctl.detect.rules.catalogue import unknown_rules
-from agentctl.detect.rules.matcher import BLOCK
 from agentctl.detect.scanner import Scanner
 from agentctl.detect.spans import TooLarge
+from agentctl.detect.triggers import BLOCK
 from agentctl.ledger.schema.pii_filter import PiiFilter
 from tests.support.marking import cases, drawn, marked, plain
 

@@ -113,7 +113,7 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
         if fits:
             rows.append(row)
             end, odd, after_gap = following, 0, False
-        elif len(rows) == 1:
+        elif len(rows) == 1 and known_headings(text, first, names) < 2:
             break
         else:
             odd += 1

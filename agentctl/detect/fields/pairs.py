@@ -8,8 +8,9 @@ from agentctl.base import re2_patterns
 from agentctl.detect.fields import names
 from agentctl.detect.fields.assignments import OPERATOR, Assignment, quoted_value
 from agentctl.detect.fields.names import CREDENTIALS, FieldNames
-from agentctl.detect.fields.records import Field, Form, trimmed
+from agentctl.detect.fields.records import Extent, Field, Form, trimmed
 from agentctl.detect.plaintext.decode import PlainText
+from agentctl.detect.triggers import Triggers, blocks
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LONGEST_PREFIX = 200
@@ -48,27 +49,32 @@ class PairReader:
         """Without `personal` it reads credentials only."""
         self._names, self._personal = table, personal
         joints = f"{_ENTRY}|{_ELEMENT}|{OPERATOR}|{_ARGUMENT}"  # the first that matches is taken
-        self._patterns = [
-            f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})"
-        ]
+        patterns = [f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})"]
         if personal:
             doubtful = f"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}"
-            self._patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
+            patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
+        self._triggers = Triggers((pattern, pattern) for pattern in patterns)
 
     def read(self, plain: PlainText, *, in_config: bool = False) -> Iterator[Field]:
         """`in_config`: the text is a file in which a value runs to the end of its line."""
-        text = plain.text
-        data = re2_patterns.encoded(text)
-        for pattern in self._patterns:
-            covered = 0
-            for start, end in re2_patterns.extents(pattern, data):
-                # A value is not searched again, or `password=password=…` would take quadratic time.
-                if end <= covered:
-                    continue
-                joint = _JOINT.fullmatch(text, start, end) or _DOUBTFUL_JOINT.match(text, start, end)
-                for field in self._fields(plain, joint, in_config) if joint else ():
-                    covered = field.end if field.end - field.start > _LONGEST_PREFIX else 0
-                    yield field
+        text, covered = plain.text, 0
+        for start, end in sorted(set(self._joints(text))):
+            # A value is not searched again, or `password=password=…` would take quadratic time.
+            if end <= covered:
+                continue
+            joint = _JOINT.fullmatch(text, start, end) or _DOUBTFUL_JOINT.match(text, start, end)
+            for field in self._fields(plain, joint, in_config) if joint else ():
+                covered = field.end if field.end - field.start > _LONGEST_PREFIX else 0
+                yield field
+
+    def _joints(self, text: str) -> Iterator[Extent]:
+        """From the end of each name that matters to the start of its value."""
+        for offset, end in blocks(text):
+            data = re2_patterns.encoded(text[offset:end])
+            for pattern in self._triggers.triggered(data):
+                yield from (
+                    (offset + low, offset + high) for low, high in re2_patterns.extents(pattern, data)
+                )
 
     def _fields(self, plain: PlainText, joint: re.Match[str], in_config: bool) -> Iterator[Field]:
         text, start, at = plain.text, joint.start(), joint.end("name")

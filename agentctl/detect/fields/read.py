@@ -1,18 +1,26 @@
 """Runs every reader over a plain text, and over each document that is escaped inside it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from agentctl.base import re2_patterns
 from agentctl.detect.fields import aligned, delimited, formats, markup, objects, tuples
 from agentctl.detect.fields.names import FieldNames, Kind, folded
-from agentctl.detect.fields.records import Column, Field, Form, Table
+from agentctl.detect.fields.records import Column, Extent, Field, Form, Table
 from agentctl.detect.plaintext.decode import PlainText
-from agentctl.detect.triggers import Triggers
+from agentctl.detect.triggers import BLOCK, Triggers
 
-_FORMATS = Triggers((trigger, reader) for reader, trigger in formats.READERS.items())
-_BRACKETED = Triggers((module.TRIGGER, module.tables) for module in (tuples, markup, objects))
+_FIRST_LINES = f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"
+_TRIGGERS = Triggers(
+    (trigger, trigger)
+    for trigger in (_FIRST_LINES, tuples.TRIGGER, markup.TRIGGER, objects.TRIGGER, *formats.READERS.values())
+)
+_NEXT_LINES = re.compile(r"(?:.*+\s*+){0,4}")
+"""As many as a trigger may span."""
 _DATUM = re.compile(r"\d[-/. \d]{5}\d|\w@\w")
 _MAX_SETTINGS = 1000
 """Rows in which names are sought. Later rows may only repeat them."""
@@ -26,38 +34,62 @@ class Records(NamedTuple):
     fields: list[Field]
 
 
+class _Document:
+    """A text, and the blocks of it in which each trigger occurs."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.replace("│", "|").replace("┃", "|")
+        self.data = self.text.encode("ascii", "replace")
+        self.blocks: dict[str, list[Extent]] = {}
+        start = 0
+        while start < len(text):
+            cut = text.find("\n", start + BLOCK) + 1 or len(text)
+            end = lines.end() if (lines := _NEXT_LINES.match(text, cut)) else cut
+            for trigger in _TRIGGERS.triggered(self.data[start:end]):
+                self.blocks.setdefault(trigger, []).append((start, end))
+            start = cut
+
+    def find(self, trigger: str, at: int) -> Extent | None:
+        blocks = self.blocks.get(trigger, [])
+        for index in range(bisect_right(blocks, at, key=itemgetter(1)), len(blocks)):
+            start, end = blocks[index]
+            if found := re2_patterns.compiled(trigger).search(self.data, max(at, start), end):
+                return found.start(), found.end()
+        return None
+
+
 def read_records(plain: PlainText, names: FieldNames) -> Records:
     records = Records([], [])
     for offset, syntax in plain.documents():
-        data = syntax.encode("ascii", "replace")
-        fields = [field for reader in _FORMATS.triggered(data) for field in reader(syntax)]
-        records.fields.extend(
-            Field(name, start + offset, end + offset, form) for name, start, end, form in fields
-        )
-        bracketed = (table for reader in _BRACKETED.triggered(data) for table in reader(syntax, names))
-        for table in (*_tables_of_lines(syntax, data, names), *bracketed):
+        document = _Document(syntax)
+        for reader in (reader for reader, trigger in formats.READERS.items() if trigger in document.blocks):
+            records.fields.extend(
+                Field(name, a + offset, b + offset, form) for name, a, b, form in reader(syntax)
+            )
+        for table in _tables(document, names):
             records.tables.append(_moved(table, offset) if offset else table)
             records.fields.extend(_settings(plain.text, records.tables[-1], names))
     return records
 
 
-def _tables_of_lines(text: str, data: bytes, names: FieldNames) -> Iterator[Table]:
-    """`data` is the text with `?` for all but ASCII."""
+def _tables(document: _Document, names: FieldNames) -> Iterator[Table]:
+    text, at = document.text, 0
     if table := aligned.single_column(text, names):
         yield table
-    if "│" in text:
-        text = text.replace("│", "|").replace("┃", "|")
-        data = text.encode("ascii", "replace")
-    first_lines, at = re2_patterns.compiled(f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"), 0
-    while found := first_lines.search(data, at):
-        start = found.start()
+    while found := document.find(_FIRST_LINES, at):
+        start = found[0]
         at = text.index("\n", start) + 1
         for reader in (delimited, aligned):
-            is_candidate = re2_patterns.compiled(reader.FIRST_LINES).match(data, start)
+            is_candidate = re2_patterns.compiled(reader.FIRST_LINES).match(document.data, start)
             if is_candidate and (read := reader.table_at(text, start, names)):
                 table, at = read
                 yield table
                 break
+    if tuples.TRIGGER in document.blocks:
+        yield from tuples.tables(text, names, partial(document.find, tuples.TRIGGER))
+    for module in (markup, objects):
+        if module.TRIGGER in document.blocks:
+            yield from module.tables(text, names)
 
 
 def _moved(table: Table, by: int) -> Table:

@@ -1,9 +1,8 @@
 """Rows in brackets: SQL's `INSERT`, and lists of lists in JSON or Python with their column names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from agentctl.base import re2_patterns
 from agentctl.detect.fields.headings import headings_of, known_headings
 from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.records import Extent, Table, headed_table, table_of
@@ -120,9 +119,9 @@ class _Reader:
                 yield table_of([], rows)
 
 
-def tables(text: str, names: FieldNames) -> Iterator[Table]:
-    reader, done = _Reader(text, names), 0
-    for start, end in re2_patterns.extents(TRIGGER, text.encode("ascii", "replace")):
-        if start >= done:
-            done = reader.read(start, end)
+def tables(text: str, names: FieldNames, find: Callable[[int], Extent | None]) -> Iterator[Table]:
+    """`find` gives the next match of `TRIGGER` from an offset."""
+    reader, at = _Reader(text, names), 0
+    while found := find(at):
+        at = reader.read(*found)
     return reader.tables()

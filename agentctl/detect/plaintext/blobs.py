@@ -10,7 +10,7 @@ from agentctl.detect.plaintext.steps import Note, Notes, Step
 
 _ALPHABET = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 _BYTES = {"a": (9, 10, 13, *range(0x20, 0x7F)), "l": range(0xC2, 0xF1), "c": range(0x80, 0xC0)}
-_TRIPLES = ("aaa", "aal", "alc", "lca", "lcl", "lcc", "caa", "cal", "clc", "cca", "ccl")
+_TRIPLES = ("aaa", "aal", "alc", "lca", "lcl", "lcc", "caa", "cal", "clc", "cca", "ccl", "ccc")
 """How ASCII, lead and continuation bytes can follow one another in UTF-8."""
 _HEX = "(?i:[2-7][0-9a-f]|0[9ad]|[c-f][0-9a-f](?:[89ab][0-9a-f]){1,3}){8,}"
 _RUN = re.compile(r"[A-Za-z0-9+/_-]++={0,2}")
@@ -38,7 +38,8 @@ def _start_of_run() -> str:
         "/]", "/_-]"
     )
     padded = r"""(?:\w\w==|\w\w\w=)(?:[\s&<,;]|$|["'](?:\W|$))"""
-    return rf"(?::: |\b)(?:{four}{{3}}|{four}{{1,2}}{padded}|(?:0?x)?{_HEX}\b)|:: {four}"
+    whole = rf"{four}{{4,}}[\w+/-]{{0,3}}(?:[^\w+/-]|$)"
+    return rf"(?::: |\b)(?:{whole}|{four}{{1,3}}{padded}|(?:0?x)?{_HEX}\b)|:: {four}"
 
 
 START_OF_RUN = _start_of_run()

@@ -10,6 +10,7 @@ from agentctl.detect.plaintext.steps import Step, substitute
 # The high byte of Latin, Greek, Cyrillic, Hebrew and Arabic letters is at most 6.
 _UTF16 = re.compile(r"((?:[^\x00][\x00-\x06]){3,}(?:[^\x00\s](?![^\r\n\x00]))?)")
 _TERMINAL_CODE = re.compile(r"(\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B))")
+_LONE_RETURN = re.compile(r"(\r(?![\r\n\x00]))")
 _LOST_LETTER = re.compile(r"(\ufffd(?:(?<=[^\W\d_]\ufffd)|(?<!\ufffd\ufffd)(?=[a-z])))")
 
 _INVISIBLE = "\xad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\u2064\ufeff"
@@ -35,6 +36,11 @@ def terminal_codes(text: str) -> Iterator[Step]:
     yield from substitute(text, _TERMINAL_CODE, lambda _: "")
 
 
+def carriage_returns(text: str) -> Iterator[Step]:
+    """One on its own ends a line, in HL7 and in a spreadsheet's export for old Macs."""
+    yield from substitute(text, _LONE_RETURN, lambda _: "\n")
+
+
 def lost_letters(text: str) -> Iterator[Step]:
     """An accented letter that was read in the wrong encoding is still part of its word."""
     yield from substitute(text, _LOST_LETTER, lambda _: "é")
@@ -47,7 +53,7 @@ def variants(text: str) -> Iterator[Step]:
 
 @cache
 def _variants() -> tuple[re.Pattern[str], dict[str, str]]:
-    plain = dict.fromkeys(_INVISIBLE + _DIRECTIONS, "") | dict.fromkeys(_DASHES, "-") | {"\x00": "\n"}
+    plain = dict.fromkeys(_INVISIBLE + _DIRECTIONS, "") | dict.fromkeys(_DASHES, "-") | {"\x00": " "}
     for character in map(chr, (*range(0xA0, 0x3001), *range(0xFE50, 0xFF5F))):
         if character.isdecimal():
             plain[character] = str(unicodedata.decimal(character))

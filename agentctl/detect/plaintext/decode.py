@@ -32,15 +32,21 @@ class PlainText:
     def extents(self, start: int, end: int) -> list[Extent]:
         """Where `text[start:end]` is written in the original. It is split at each prefix and fold."""
         found: list[Extent] = []
-        index = bisect_right(self._starts, start) - 1
-        while index < len(self._sections) and (offset := self._starts[index]) < end:
-            low, high = max(start, offset), min(end, self._starts[index + 1])
-            more = self._sections[index].extents(low - offset, high - offset) if low < high else []
+        for section, low, high in self._parts(start, end):
+            more = section.extents(low, high)
             if found and more and found[-1][1] == more[0][0]:
                 more[0] = found.pop()[0], more[0][1]
             found += more
-            index += 1
         return found
+
+    def _parts(self, start: int, end: int) -> Iterator[tuple[Section, int, int]]:
+        """The sections that an extent touches, each with its own part of it."""
+        index = bisect_right(self._starts, start) - 1
+        while index < len(self._sections) and (offset := self._starts[index]) < end:
+            low, high = max(start, offset), min(end, self._starts[index + 1])
+            if low < high:
+                yield self._sections[index], low - offset, high - offset
+            index += 1
 
     def in_original(self, spans: Iterable[Span]) -> list[Span]:
         """Spans of `text` as spans of the original. They may now overlap, so merge them."""
@@ -55,8 +61,11 @@ class PlainText:
         read here, and values from `text`.
         """
         if depth not in self._sealed:
-            self._sealed[depth] = "".join(section.sealed(depth) for section in self._sections)
+            self._sealed[depth] = self._sealed_part(depth, 0, len(self.text))
         return self._sealed[depth]
+
+    def _sealed_part(self, depth: int, start: int, end: int) -> str:
+        return "".join(section.sealed(depth)[low:high] for section, low, high in self._parts(start, end))
 
     def syntax_at(self, position: int) -> str:
         """The sealed text of the nesting to which the delimiter at `position` belongs."""
@@ -76,7 +85,7 @@ class PlainText:
                 (offset + start, inner)
                 for offset, piece in pieces
                 for start, end in _strings_with_escapes(piece)
-                if (inner := self.sealed(depth)[offset + start : offset + end]) != piece[start:end]
+                if (inner := self._sealed_part(depth, offset + start, offset + end)) != piece[start:end]
             ]
             yield from pieces
 
@@ -109,7 +118,7 @@ def _moved(by: int, start: int, end: int) -> list[Extent]:
 def decode(original: str) -> PlainText:
     """Takes linear time, and never fails: what does not decode stays as it is."""
     # A mail's header says how all of its paragraphs are encoded.
-    shortest = len(original) if declares_quoted_printable(original) else _SECTION
+    shortest = len(original) if len(original) < _SECTION or declares_quoted_printable(original) else _SECTION
     sections, start = [], 0
     while start < len(original):
         cut = _CUT.search(original, start + shortest)

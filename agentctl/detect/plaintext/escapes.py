@@ -37,7 +37,7 @@ _ENTITY = re.compile(r"(&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[Xx][0-9A-Fa-
 _ENCODED_WORD = re.compile(r"(=\?[\w-]{1,40}\?[BbQq]\?[!->@-~]{1,1000}\?=)")
 _QUOTED_LETTER = re.compile(f"(=(?:{_utf8('=')}))")
 _QUOTED_ANY = re.compile(f"(=(?:{_utf8('=')}|3D|2[0CE]|40|0[9AD]|{_LATIN_LETTER}))")
-_DECLARES_QUOTED = re.compile(r"(?:ncoding: |NCODING=)(?i:quoted-printable)")
+_DECLARES_QUOTED = re.compile(r"-(?i:printable)(?<=(?i:ncoding: quoted|.ncoding=quoted)-.{9})", re.DOTALL)
 
 _SEALED_BY_BACKSLASH = str.maketrans(dict.fromkeys("\"'`\n\r\t,;", "\\"))
 _DELIMITER = re.compile(r"""[\s"'`,;|&<>=/?#@:()\[\]{}\\]""")
@@ -115,4 +115,4 @@ def quoted_printable(text: str) -> Iterator[Step]:
 
 
 def declares_quoted_printable(text: str) -> bool:
-    return ("-printable" in text or "-PRINTABLE" in text) and _DECLARES_QUOTED.search(text) is not None
+    return _DECLARES_QUOTED.search(text) is not None

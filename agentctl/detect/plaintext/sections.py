@@ -17,6 +17,7 @@ Decoder = Callable[[str], Iterable[Step]]
 _DECODERS: dict[Decoder, str] = {
     characters.utf16: r"[^\x00]\x00[^\x00]\x00|(?:[^\x00-\x06][\x01-\x06]){3}",
     characters.terminal_codes: r"\x1b",
+    characters.carriage_returns: r"\r[^\r\n]",
     characters.lost_letters: r"\x{fffd}",
     characters.variants: r"[\x00\xa0\xad\x{34f}\x{600}-\x{2013}\x{202a}-\x{2212}\x{3000}\x{fe50}-\x{ff5e}]",
     prefixes.line_numbers: r"(?m)^ *\d+[\t→]",
@@ -47,6 +48,7 @@ class Section:
         self.notes: list[Section] = []
         self._origin, self._depth = origin, depth
         self._rewrites: list[tuple[int, Rewrite]] = []
+        self._sealed: dict[int, str] = {}
         needed = set(_needed(source))
         for level in range(1, MAX_DEPTH + 1 - depth):
             for decoder in _DECODERS if needed - {blobs.blobs} else ():
@@ -83,6 +85,11 @@ class Section:
         return [earlier for extent in found for earlier in self._origin(*extent)]
 
     def sealed(self, depth: int) -> str:
+        if depth not in self._sealed:
+            self._sealed[depth] = self._replayed(depth)
+        return self._sealed[depth]
+
+    def _replayed(self, depth: int) -> str:
         view, before = None, self._source
         for level, rewrite in self._rewrites:
             if view is not None or (rewrite.unescapes and level > depth):

@@ -14,6 +14,7 @@ from agentctl.detect.fields.records import Column, Extent, Field, Form, Table
 from agentctl.detect.rules import named_values, values
 from agentctl.detect.rules.labels import is_label
 from agentctl.detect.rules.named_values import PERSONAL
+from agentctl.detect.rules.rule import digits
 from agentctl.detect.spans import Span
 
 SAMPLE = 24
@@ -96,6 +97,8 @@ def _holds(column: JudgedColumn, sample: Sequence[str], personal: set[str]) -> b
         return bool(personal) and not is_package and _most(sample, _may_be_name)
     if kind is Kind.PERSON:
         return _most(sample, lambda value: PERSONAL[kind].fits(value) and not values.is_code_word(value))
+    if kind is Kind.BIRTH:  # in any notation, a spreadsheet's count of days too
+        return _most(sample, lambda value: len(digits(value)) >= 4 and len(value) <= SHORT_CELL)
     if kind is Kind.ADDRESS and _most(sample, lambda value: named_values.is_street_name(name, value)):
         return not _most(sample, is_label)
     return _most(sample, PERSONAL[kind].fits) and (bool(personal) or kind is not Kind.POSITION)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from agentctl.detect.fields.names import ID_WORDS, names_no_secret
 from agentctl.detect.rules.national import PLATE
@@ -61,7 +62,10 @@ RULES = [
         r"[A-Z0-9]{1,8}(?:[ ·-][A-Z0-9]{1,7}){0,2}\b",
         lambda value: len(value) >= 4 and bool(digits(value)),
     ),
-    _named("UUID_KEY", "secret", "UUID that acts as a key", f"{_KEY_WORDS}|token|password", _UUID, None),
+    replace(
+        _named("UUID_KEY", "secret", "UUID that acts as a key", f"{_KEY_WORDS}|token|password", _UUID, None),
+        cue=r"-[[:xdigit:]]{4}-[[:xdigit:]]{12}",
+    ),
     Rule("UUID", "account_number", "any UUID", _UUID, default=False),
     Rule("RANDOM_TOKEN", "secret", "long random string", r"\b[A-Za-z0-9][\w-]{31,}", locate=_random),
     _named(

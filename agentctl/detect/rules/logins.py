@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentctl.detect.fields.names import kind_of
 from agentctl.detect.rules.rule import Extent, Rule, line_before
-from agentctl.detect.vocabulary import JARGON, ORDINARY, TOOLS
+from agentctl.detect.vocabulary import JARGON, ORDINARY, TOOLS, common_words
 
 _SHARED = re.compile(
     r"(?:root|user(?:name)?|name|me|you|your\w*|my(?:user|name|self|app)\w*|some\w*|shared|public|default|guest"
@@ -48,7 +48,7 @@ def _home_folder(text: str, start: int, end: int) -> Iterator[Extent]:
         account = account.partition(" ")[0]
     is_own = account.lower() == Path.home().name.lower()
     is_route = _INSIDE_A_PATH.search(line_before(text, start, 24)) or _FILE_OR_HOST.search(account)
-    if not (is_own or is_route or is_shared_account(account)):
+    if not (is_own or is_route or is_shared_account(account) or account.lower() in common_words()):
         yield start, start + len(account)
 
 
@@ -74,7 +74,7 @@ RULES = [
         rf"\b(?P<secret>{_TWO_WORDS})@[A-Za-z]",
         locate=_at_a_realm,
         check=is_personal_login,
-        cue=r"[a-z\d]@[A-Za-z]",
+        cue=r"[a-z\d]@[\w-]+(?:[^\w.-]|\.\W|\.?$)|\.(?i:local)\b",
     ),
     Rule(
         "LOGIN_NAME",

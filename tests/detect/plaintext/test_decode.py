@@ -74,6 +74,7 @@ def test_a_value_maps_back_to_its_encoded_form(encoding, name):
         ("a Mira".encode("utf-16").decode(errors="replace"), "Mira", ["M\0i\0r\0a\0"]),
         ("a Mira".encode("utf-16-be").decode(), "Mira", ["M\0i\0r\0a"]),
         ("я Аглая".encode("utf-16-le").decode(), "Аглая", ["Аглая".encode("utf-16-le").decode()]),
+        ("a\rb\r\nc", "a\nb\r\n", ["a\rb\r\n"]),
         ("J&uuml;rgen", "Jürgen", ["J&uuml;rgen"]),
     ],
 )
