@@ -4,13 +4,14 @@ import asyncio
 import io
 import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import closing
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image
@@ -35,6 +36,20 @@ def _start_peer():
     command = [python, "-P", Path(__file__).with_name("presidio_peer.py"), model]
     env = os.environ | {"OMP_THREAD_LIMIT": "1"}  # Tesseract is slower with its threads
     return subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+@contextmanager
+def _service(root):
+    """A child like the peer, so that the scheduler treats the two alike."""
+    with socket.socket(socket.AF_UNIX) as listening:
+        listening.bind(str(root / "images.sock"))
+        listening.listen()
+        process = subprocess.Popen([sys.executable, "-m", "agentctl.images.server"], stdin=listening)
+    try:
+        yield ImageService(root / "images.sock", root)
+    finally:
+        process.terminate()
+        process.wait()
 
 
 def _peer_boxes(peer, shot):
@@ -74,7 +89,7 @@ def _stacked(files):
 async def _measure(all_shots, local, judge, root):
     paths, times, ours, theirs = Paths(root, cache=CACHE), defaultdict(list), Counter(), Counter()
     settings = ScanSettings(Policy(pii_filter=PiiFilter(local=local, local_js=not local)), None)
-    with closing(ImageService(paths.images_socket, root)) as service, _start_peer() as peer:
+    with _service(root) as service, _start_peer() as peer:
         async with open_scanner(paths, settings, os.environ) as scan:
 
             async def timed(data, name):

@@ -43,7 +43,7 @@ _LETTER_PIXELS = 6.5
 _STRIP_PIXELS = 500_000
 _STRIP_OVERLAP = 32
 _LINE_HEIGHT = 48
-_LETTER_WIDTH = 16.5
+_LETTER_WIDTH = 14
 """Lines are read squeezed to about this many pixels a letter. The time is in proportion to it."""
 _LONGEST_LINE = 8000
 _SECOND_LOOKS = 200
@@ -237,7 +237,8 @@ def _corners(box: Box) -> Pixels:
 
 def _continues(earlier: Box, box: Box) -> bool:
     shared = min(earlier.bottom, box.bottom) - max(earlier.top, box.top)
-    return box.left - earlier.right < box.height and shared > 0.65 * max(earlier.height, box.height)
+    lower, higher = sorted((earlier.height, box.height))
+    return box.left - earlier.right < lower + higher and shared > max(0.8 * lower, 0.5 * higher)
 
 
 def _lines_in(pixels: Pixels, quad: Pixels) -> list[_Line]:
