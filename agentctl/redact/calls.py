@@ -80,7 +80,12 @@ class CallRestorer:
         old = tools.replaced_text(key, fields)
         text = self._strings([node], tools.reader_for(self._nesting, self._tool, path, key, fields), old)[0]
         is_number = text != node and (node in self._bare or _takes_only_numbers(schemas))
-        return msgspec.json.decode(text) if is_number and _NUMBER.fullmatch(text) else text
+        if not (is_number and _NUMBER.fullmatch(text)):
+            return text
+        number = msgspec.json.decode(text)
+        if token := tokens.SPELLING.fullmatch(node):  # `120.50` comes back as `120.5`
+            self.texts[-1] = node, [(token, str(number))]
+        return number
 
     def _alternatives(self, schemas: Iterable[Any], depth: int = 8) -> list[dict[str, Any]]:
         """The schemas, and those that they refer to or choose between."""
@@ -140,7 +145,7 @@ class CallRestorer:
             return _escaped(real, place.escapes)
         wire, carriers = match.string, place.escapes[place.in_file :]
         if VERBATIM in tokens.parts_asked(match[0]):
-            for escape in carriers:
+            for escape in place.escapes:
                 with suppress(Unwritable):
                     real = escape(real)
             return real

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from agentctl.detect.spans import Span
+from agentctl.detect.revision import revision
+from agentctl.detect.spans import Detector, Span
 
 KEPT = 200_000
 """Verdicts beyond this many are dropped, oldest first."""
@@ -29,7 +30,10 @@ def _open(path: Path | str) -> sqlite3.Connection:
 
 
 class SpanCache:
-    """Losing a verdict costs only a second scan, so no fault of the cache fails a request."""
+    """Verdicts by text and fingerprint.
+
+    Losing a verdict costs only a second scan, so no fault of the cache fails a request.
+    """
 
     def __init__(self, path: Path) -> None:
         path.touch(mode=0o600)
@@ -63,3 +67,27 @@ class SpanCache:
 
     def close(self) -> None:
         self._database.close()
+
+
+class CachedModel:
+    """A model that reads no text twice.
+
+    A pipeline's verdicts hold for one folder and one allowlist. The model's own hold for all of them, so a
+    client's fixed prompt is read once, and a changed setting costs a long history only the rules.
+    """
+
+    def __init__(self, model: Detector, verdicts: SpanCache) -> None:
+        self._model, self._verdicts = model, verdicts
+
+    @property
+    def fingerprint(self) -> str:
+        return self._model.fingerprint
+
+    async def detect(self, text: str) -> list[Span]:
+        key = SpanCache.key(f"{revision()} {self.fingerprint}", text)
+        if (spans := self._verdicts.get(key)) is None:
+            self._verdicts.put(key, spans := await self._model.detect(text))
+        return spans
+
+    async def aclose(self) -> None:
+        await self._model.aclose()

@@ -31,6 +31,7 @@ from agentctl.posture import coverage
 from agentctl.redact import records_lock
 from agentctl.redact.session import Session
 from agentctl.redact.sessions import Sessions
+from agentctl.redact.span_cache import CachedModel, SpanCache
 from agentctl.stack.guard_hooks import GuardHooks
 from agentctl.stack.scanner import own_model
 from agentctl.stack.settings_files import SettingsFiles
@@ -86,13 +87,17 @@ async def _sweep(expire: Callable[[], None]) -> None:
         await asyncio.sleep(_SWEEP_SECONDS)
 
 
-def _detector(context: RunContext, policy: Policy, model: Detector | None) -> Detector | None:
+def _detector(
+    context: RunContext, policy: Policy, model: Detector | None, verdicts: SpanCache
+) -> Detector | None:
     if coverage.of_policy(policy).hides == "nothing":
         return None
     if not policy.pii_filter.enabled:
         return CredentialDetector(policy.pii_filter)
-    from agentctl.detect.pipeline import open_pipeline  # an agent with no filter does not pay for it
+    # An agent with no filter does not pay for this import.
+    from agentctl.detect.pipeline import open_detector, open_pipeline
 
+    model = CachedModel(model or open_detector(policy.pii_filter, context.paths, context.env), verdicts)
     return open_pipeline(policy, context.paths, context.env, model=model, own_paths=context.own_paths)
 
 
@@ -120,7 +125,9 @@ async def open_stack(
     def reread() -> Preferences:
         preferences = context.reread() if context.reread else context.preferences
         if redactor and model:
-            redactor.detector = _detector(context, preferences.policy, model) or redactor.detector
+            redactor.detector = (
+                _detector(context, preferences.policy, model, sessions.verdicts) or redactor.detector
+            )
             redactor.attachments = preferences.policy.pii_filter.attachments
         return preferences
 
@@ -153,7 +160,7 @@ async def open_stack(
         exits.callback(expire := partial(_expire, sessions, audit, context.policy.retention))
         exits.callback(asyncio.create_task(_sweep(expire)).cancel)
         redactor = None
-        if detector := _detector(context, context.policy, model):
+        if detector := _detector(context, context.policy, model, sessions.verdicts):
             exits.push_async_callback(detector.aclose)
             attachments = rules.attachments if rules.enabled else "pass"
             images = ImageService(context.paths.images_socket, context.records)

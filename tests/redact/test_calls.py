@@ -84,6 +84,7 @@ def test_any_json_argument_holds_the_value_as_it_is(tree, value):
         ("a.py", "x = §"),
         ("a.conf", "pw '§';"),
         ("a.csv", "1,a §"),
+        ("notes", "say '§'"),
     ],
 )
 def test_a_place_that_cannot_hold_the_value_stops_the_call(path, content):
@@ -91,6 +92,25 @@ def test_a_place_that_cannot_hold_the_value_stops_the_call(path, content):
         written(path, content, AWKWARD)
     verbatim = content.replace("§", "[PII_SECRET_1:verbatim]")
     assert written(path, verbatim, AWKWARD) == content.replace("§", AWKWARD)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("ci.yml", "run: |\n  echo '§'\n", "run: |\n  echo 'a'\\''$b'\n"),
+        ("ci.yml", '- run: echo "§"', '- run: echo "a\'\\$b"'),
+        ("Dockerfile", 'RUN echo "§"\nCMD ["§"]', 'RUN echo "a\'\\$b"\nCMD ["a\'$b"]'),
+        ("Makefile", 'a:\n\techo "§"', 'a:\n\techo "a\'\\$$b"'),
+        ("a.py", "os.system('echo \"§\"')", "os.system('echo \"a\\'\\\\$b\"')"),
+    ],
+)
+def test_a_command_inside_a_file(path, content, expected):
+    assert written(path, content, "a'$b") == expected
+
+
+def test_quotes_of_an_unknown_language_inside_a_string_stop_the_call():
+    with pytest.raises(Stopped, match="not known"):
+        written("package.json", """{"seed": "tool --password '§'"}""", "it's")
 
 
 def read_of(path, text):

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from agentctl.base.errors import UsageError
 from agentctl.detect.merge import merge
-from agentctl.detect.spans import Overloaded
+from agentctl.detect.pipeline import Pipeline
+from agentctl.detect.spans import DOUBTFUL, Overloaded
+from agentctl.ledger.applied import Policy
 from agentctl.redact import sidelog
 from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
@@ -18,6 +20,7 @@ from agentctl.redact.known import KnownValues
 from agentctl.redact.outbound import INSTRUCTIONS, HistoryKeys, RequestRedaction, RequestText
 from agentctl.redact.session_files import KEEP_SECONDS
 from agentctl.redact.sessions import Sessions
+from agentctl.redact.span_cache import CachedModel
 from agentctl.redact.spellings.word_index import WordIndex
 from tests.support.gateways import MIRA, OREN, P1, P2, Listed
 
@@ -97,6 +100,41 @@ async def test_verdicts_outlive_the_process_until_the_fingerprint_changes(tmp_pa
         detector.fingerprint = fingerprint
         await sent(Sessions(tmp_path), MIRA, name=name, detector=detector)
     assert detector.asked == [MIRA, MIRA]
+
+
+async def test_the_model_reads_a_fixed_prompt_once_whatever_the_folder(tmp_path):
+    model = Listed()
+    for name in ("a", "b"):
+        sessions = Sessions(tmp_path)
+        pipeline = Pipeline(Policy(), CachedModel(model, sessions.verdicts), own_paths=[f"/srv/{name}"])
+        assert await sent(sessions, f"Serve {MIRA}.", name=name, detector=pipeline) == [f"Serve {P1}."]
+    assert len(model.asked) == 1
+
+
+async def test_allowing_a_value_frees_all_its_spellings_in_a_resumed_session(tmp_path):
+    model, address = Listed(), "Bahnhofstrasse 12, 8001 Zürich, Switzerland"
+    model.patterns[address] = "private_address"
+    texts = [f"{MIRA} of {address}", "see mira-tolland", f"Tolland and {OREN}"]
+    assert "olland" not in "".join(await sent(Sessions(tmp_path), *texts, detector=Pipeline(Policy(), model)))
+    allowing = Pipeline(Policy(pii_filter={"allow": [MIRA, address]}), model)
+    wires = await sent(Sessions(tmp_path), "new", *texts, detector=allowing)
+    assert wires[1:3] == texts[:2] and wires[3].startswith("Tolland and [PII")
+
+
+async def test_an_everyday_password_and_a_doubtful_name_stay_where_they_stand(tmp_path):
+    class Doubting(Listed):
+        async def detect(self, text):
+            found = await super().detect(text)
+            return [span._replace(rule=DOUBTFUL) if span.layer == "model" else span for span in found]
+
+    detector = Doubting()
+    detector.patterns = {r"(?<=:)\w+(?=@)": "secret", "(?<=Ask )Quell": "private_person"}
+    first = await sent(
+        Sessions(tmp_path), "pg://u:postgres@h pg://shopx:shopx@h", "Ask Quell", detector=detector
+    )
+    assert first == ["pg://u:[PII_SECRET_1]@h pg://shopx:[PII_SECRET_2]@h", f"Ask {P1}"]
+    later = "docker pull postgres:17 for shopx and Quell"
+    assert await sent(Sessions(tmp_path), later, detector=detector) == [later]
 
 
 async def test_a_system_prompt_pays_only_for_the_section_that_changed(tmp_path):

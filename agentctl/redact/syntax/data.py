@@ -9,12 +9,14 @@ from agentctl.redact.syntax.places import (
     SLOT,
     USE_DOUBLE_QUOTES,
     Place,
+    Reader,
     Unwritable,
     each,
     forbidding,
     lines_with_slots,
     read_matches,
     replacing,
+    within,
 )
 from agentctl.redact.syntax.source import json_string
 
@@ -22,6 +24,7 @@ QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<![^\W_])'(?:''|[^'\n])*'""")
 """A string on one line. An apostrophe inside a word opens none."""
 
 _YAML_LINE = re.compile(r"""(\s*(?:- +)*)((?:"[^"]*"|'[^']*'|[^\s"'#\[{](?:(?!: | #).)*?):(?: +|$))?(.*)""")
+_YAML_COMMAND = re.compile(r"(?:run|script|command|cmd|entrypoint|shell):\s*")
 _YAML_BLOCK = re.compile(r"[|>][+\d-]*\s*(?:#.*)?")
 _YAML_FLOW = re.compile(rf"{QUOTED.pattern}|[^\s,:\[\]{{}}\"](?:(?!: )[^,\[\]{{}}])*")
 _YAML_INSIDE = r":\s|\s#|[\r\n\t]"
@@ -36,36 +39,41 @@ def _quoted_if(special: str, value: str) -> str:
     return json.dumps(value, ensure_ascii=False) if re.search(special, value) else value
 
 
-def _yaml_scalar(text: str, also: str = "") -> list[Place]:
+def _yaml_scalar(text: str, read: Reader, also: str = "") -> list[Place]:
     text = text.strip()
     if text.startswith('"'):
-        return each(text, json_string)
+        return within(read(text[1:].replace('\\"', '"')), json_string)
     if text.startswith("'"):
-        return each(text, ONE_LINE, replacing({"'": "''"}))
+        return within(read(text[1:].replace("''", "'")), ONE_LINE, replacing({"'": "''"}))
     scalar, _, comment = f" {text}".partition(" #")
     scalar = scalar.strip()
     special = _YAML_INSIDE + also + _YAML_START * scalar.startswith(SLOT) + _YAML_END * scalar.endswith(SLOT)
     escape = partial(_quoted_if, special) if scalar == SLOT else forbidding(special, USE_DOUBLE_QUOTES)
-    return each(scalar, escape) + each(comment, ONE_LINE)
+    return within(read(scalar), escape) + each(comment, ONE_LINE)
 
 
-def yaml(text: str) -> list[Place]:
+def yaml(text: str, shell: Reader) -> list[Place]:
+    """`shell` reads the values of keys such as `run`."""
     places: list[Place] = []
     block_parent: int | None = None
+    read: Reader = unknown
     for line in text.split("\n"):
         indent = len(line) - len(line.lstrip())
         if block_parent is not None and (indent > block_parent or not line.strip()):
-            places += each(line, replacing({"\n": "\n" + line[:indent]})) if SLOT in line else []
+            places += within(read(line), replacing({"\n": "\n" + line[:indent]})) if SLOT in line else []
             continue
         lead, key, value = next(_YAML_LINE.finditer(line)).groups("")
         block_parent = (len(lead) if key else indent) if _YAML_BLOCK.fullmatch(value) else None
+        read = shell if _YAML_COMMAND.fullmatch(key) else unknown
         if SLOT not in line:
             continue
-        places += _yaml_scalar(key.rstrip().removesuffix(":"))
+        places += _yaml_scalar(key.rstrip().removesuffix(":"), each)
         if value.startswith(("[", "{")):
-            places += read_matches(value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], r"|[,\[\]{}]"), each)
+            places += read_matches(
+                value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], unknown, r"|[,\[\]{}]"), each
+            )
         else:
-            places += _yaml_scalar(value)
+            places += _yaml_scalar(value, read)
     return places
 
 

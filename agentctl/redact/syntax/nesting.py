@@ -51,7 +51,6 @@ _LANGUAGES = _by_name(
 """By a file's suffix, and by the program that runs it."""
 _DATA: dict[str, Reader] = _by_name(
     {
-        "yaml yml": data.yaml,
         "csv": data.table,
         "tsv": partial(data.table, delimiters="\t"),
         "xml svg plist csproj xhtml": data.xml,
@@ -64,17 +63,37 @@ _GREPS = frozenset({"grep", "egrep", "rg", "ag"})
 _PATCHERS = frozenset({"apply_patch", "patch"})
 _INTERPRETERS = {"sqlite", "psql", "duckdb", "mysql", "mariadb", "mongosh", "jq", "awk", "gawk", "mawk"}
 _INTERPRETERS |= {"python", "node", "bun", "deno", "ruby", "php", "perl", "pwsh"}
+_RUN_SCRIPTS = _SHELLS | {"python", "node", "bun", "deno", "ruby", "php", "perl"}
 _PROGRAMS = {"echo", "printf", "cat", "tee", "sed", "curl", "eval", "watch"}
 _PROGRAMS |= _SHELLS | _GREPS | _PATCHERS | _INTERPRETERS
+
+_CODE_OPTIONS = _by_name(
+    {
+        f"{' '.join(_SHELLS)} python psql pwsh": r"-[a-zA-Z]*c|--?[cC]ommand",
+        "node bun deno": r"-p?e|-p|--eval|eval",
+        "ruby perl mysql mariadb": r"-[a-zA-Z]*[eE]|--execute",
+        "mongosh": "--eval",
+        "php": "-r",
+    }
+)
+"""By program: the options whose argument is code."""
+_WRAPPERS = re.compile(
+    r"sudo|doas|env|xargs|find|time|timeout|nohup|nice|exec|command|sshpass|busybox|git|docker(-compose)?"
+    r"|podman|kubectl|uvx?|npx|poetry|do|then|else|elif|if|while|until|[!{]"
+)
+"""Words that another program's name may follow."""
 
 _JSON = re.compile(r"""\s*(?:\[\s*)*(?:\{\s*"|\[\s*")""")
 _SQL = re.compile(
     r"(?is)\s*(?:begin;\s*)?(?:select\b.{0,2000}?\b(?:from|where)\b|insert\s+into|delete\s+from"
     r"|update\s+\S+\s+set|(?:create|alter)\s+(?:table|user|role))"
 )
-_RUNS_SHELL = re.compile(r"""(?:\b(?:system|popen|getoutput|execSync)\(|\b(?:command|cmd)["']?\s*:)\s*$""")
+_RUNS_SHELL = re.compile(
+    r"""(?:\b(?:system|popen|getoutput|execSync|subprocess\.\w+)\(|\b(?:command|cmd)["']?\s*:)\s*$"""
+)
 _SCRIPT = re.compile(r"(?is)(?<=<script>)(?:(?!</script>).)*")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
+_EXEC_FORM = re.compile(r'(?m)^[A-Z]+ +\[ *".*')
 _FORMAT = re.compile(r"%[-\d.]*[a-z]")
 
 
@@ -84,7 +103,9 @@ def _program(word: str) -> str:
 
 def file_kind(path: str) -> str:
     name = PurePosixPath(path).name.lower()
-    return "env" if name.startswith(".env.") else name.rpartition(".")[2] if "." in name else ""
+    if known := re.match(r"\.(env)\.|(dockerfile|makefile)\b", name):
+        return known[1] or known[2]
+    return name.rpartition(".")[2] if "." in name else ""
 
 
 class Nesting:
@@ -93,16 +114,18 @@ class Nesting:
     def __init__(self, surroundings: Surroundings = lambda _: None) -> None:
         self._surroundings = surroundings
 
-    def text(self, text: str, before: str = "") -> list[Place]:
-        """A string that nothing declares the syntax of. `before` is the source that leads up to it."""
+    def text(self, text: str, otherwise: Reader = each) -> list[Place]:
+        """A string that nothing declares the syntax of."""
         if SLOT not in text or text == SLOT:
             return each(text)
-        if _RUNS_SHELL.search(before):
-            return self.shell(text)
         if text.lstrip().startswith(("*** Begin Patch", "diff --git ", "--- a/")):
             return self.patch(text)
         language = source.JSON if _JSON.match(text) else source.SQL if _SQL.match(text) else None
-        return language.read(text, self.text) if language else each(text)
+        return language.read(text, self._literal) if language else otherwise(text)
+
+    def _literal(self, text: str, before: str) -> list[Place]:
+        """What a string in a program holds. Quotes within it may be those of yet another language."""
+        return self.shell(text) if _RUNS_SHELL.search(before) else self.text(text, data.unknown)
 
     def code(self, kind: str, text: str) -> list[Place]:
         """`kind` is a file's suffix or a program's name."""
@@ -113,10 +136,16 @@ class Nesting:
         if kind in _SHELLS:
             return self.shell(text)
         if kind in _LANGUAGES:
-            return _LANGUAGES[kind].read(text, self.text)
+            return _LANGUAGES[kind].read(text, self._literal)
         if kind in ("html", "htm"):
             return read_matches(text, _SCRIPT, lambda script: self.code("js", script[0]), data.xml)
-        return _DATA.get(kind, data.unknown if kind else self.text)(text)
+        if kind in ("yaml", "yml"):
+            return data.yaml(text, self.shell)
+        if kind == "dockerfile":
+            return read_matches(text, _EXEC_FORM, lambda words: self.code("json", words[0]), self.shell)
+        if kind in ("makefile", "mk"):
+            return within(self.shell(text), replacing({"$": "$$"}))
+        return _DATA[kind](text) if kind in _DATA else self.text(text, data.unknown)
 
     def file(self, path: str, text: str) -> list[Place]:
         places = self.code(file_kind(path), text)
@@ -208,13 +237,16 @@ class Nesting:
 
     def _reader(self, program: str, words: list[str], at: int) -> Reader:
         previous, flags = words[at - 1] if at else "", _flags(words)
-        is_code = re.fullmatch(r"-[a-zA-Z]*[cepr]|--(?:eval|command|execute|regexp|expression)", previous)
+        # After a script's name, the options are the script's own.
+        has_script = program in _RUN_SCRIPTS and any(re.search(r"^-m$|^[^-].*[./]", w) for w in words[:at])
+        is_code = not has_script and re.fullmatch(_CODE_OPTIONS.get(program, "(?!)"), previous)
+        is_pattern = previous in ("-e", "--regexp", "--expression") or at == _first_operand(words, "-e")
         if program in ("eval", "watch", "ssh") or (program in _SHELLS and is_code):
             return self.shell
-        if program in _GREPS and (previous == "-e" or at == _first_operand(words, "-e")):
+        if program in _GREPS and is_pattern:
             fixed = "F" in flags or "--fixed-strings" in words
             return partial(each, sought=True) if fixed else patterns.regex
-        if program == "sed":
+        if program == "sed" and is_pattern:
             return partial(patterns.sed, edit=partial(self._substitution, words[-1]))
         if program == "perl" and is_code and words[at].startswith("s"):
             return partial(patterns.sed, edit=partial(self._substitution, words[-1]), also="$@")
@@ -249,9 +281,14 @@ class Nesting:
 
 def _split(command: Command) -> tuple[str, list[Word]]:
     """The first program that is known here, behind any `sudo` or `docker exec`, and its arguments."""
+    is_wrapped = False
     for at, word in enumerate(command.words):
-        if (program := _program(word.text)) in _PROGRAMS and "=" not in word.text:
+        if "=" in word.text:
+            continue
+        if (program := _program(word.text)) in _PROGRAMS:
             return program, command.words[at + 1 :]
+        if not (is_wrapped := is_wrapped or bool(_WRAPPERS.fullmatch(program))):
+            break
     return "", command.words
 
 
@@ -265,7 +302,7 @@ _TAKES_VALUES = _by_name({"-A -B -C -m -g -t -v --glob --include --exclude --typ
 def _first_operand(words: list[str], unless: str) -> int | None:
     """Where the pattern or the script stands, unless an option supplies it."""
     at = 0
-    while at < len(words) and words[at].startswith("-"):
+    while at < len(words) and (words[at].startswith("-") or not words[at]):  # as in `sed -i ''`
         # `-v` takes a value for awk, which is an assignment, and none for grep.
         bare = words[at] == "-v" and "=" not in "".join(words[at + 1 : at + 2])
         at += 1 + (0 if bare else _TAKES_VALUES.get(words[at], 0))

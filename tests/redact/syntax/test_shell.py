@@ -115,6 +115,13 @@ def test_a_place_with_no_exact_form_stops_the_call_without_showing_the_value(com
     assert "Zq8" not in str(stop.value)
 
 
+@pytest.mark.parametrize(
+    "start", ["bash a.sh -c", "python -m tool -c", "mysql -p", "./tool watch", "sed s/a/b/"]
+)
+def test_an_argument_that_is_not_code_is_quoted_once(start):
+    assert restored("bash", {"command": f"{start} '§'"}, "a'.b")["command"] == f"{start} 'a'\\''.b'"
+
+
 def test_a_command_given_as_a_list():
     call = restored("shell", {"command": ["bash", "-lc", "echo '§'", "§"]}, "a'b")
     assert call == {"command": ["bash", "-lc", "echo 'a'\\''b'", "a'b"]}
