@@ -18,6 +18,7 @@ SUBJECTS = (
     "wrap",
     "commands",
     "cockpit",
+    "audit",
     "apply",
     "large_ledger",
     "fleet",

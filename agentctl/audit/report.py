@@ -12,7 +12,7 @@ from agentctl.base.paths import Paths
 
 def each_event(paths: Paths, host: str, query: Query) -> Iterator[Event]:
     """Oldest first."""
-    if paths.audit.exists() and not os.access(paths.audit, os.R_OK):
+    if paths.audit.exists() and not os.access(paths.audit, os.R_OK) and not paths.user_audit.exists():
         raise AgentctlError("only root can read this host's audit", next_step="use sudo")
     for event in AuditReader.of(paths).read(query):
         event.host = host

@@ -58,12 +58,12 @@ class _HomeEraser:
         self._attachments: set[str] = set()
         self.parts_left: set[str] = set()
 
-    def changes(self) -> list[_Change]:
+    def changes(self) -> Iterator[_Change]:
         """In an order that can be cut anywhere: the side-log goes last, since it leads to the rest."""
-        records = list(self._records())
-        transcripts = [self._transcript(path) for path in self._home.files(self._home.transcripts)]
-        changes = [change for change in (*transcripts, *records) if change.place.occurrences]
-        return sorted(changes, key=lambda change: change.place.kind == "side-log")
+        records = [change for change in self._records() if change.place.occurrences]
+        transcripts = map(self._transcript, self._home.files(self._home.transcripts))
+        yield from (change for change in transcripts if change.place.occurrences)
+        yield from sorted(records, key=lambda change: change.place.kind == "side-log")
 
     def _change(
         self, kind: str, path: Path, eraser: JsonEraser, rewrite: Callable[[bytes], bytes | None]
@@ -149,7 +149,7 @@ def erase(paths: Paths, values: list[str], actor: str) -> Report:
     with recorder.recording(event) as end:
         for home in homes(paths):
             with _reporting(report, home):
-                if _HomeEraser(home, search).changes():
+                if next(_HomeEraser(home, search).changes(), None):
                     _erase_home(paths, home, search, report)
         for place in report.places:
             end.removed = Counter(end.removed) + Counter({place.kind: place.occurrences})

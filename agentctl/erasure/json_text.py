@@ -41,7 +41,7 @@ class JsonEraser:
 
     def holds_value(self, node: Any) -> bool:
         """One search, where `node` would make one for each string."""
-        return bool(self.search.find("\n\0\n".join(strings_in(node))))
+        return bool(self.search.find("\n\n".join(strings_in(node))))
 
     def node(self, node: Any, *, payload: bool = False) -> Any:
         if isinstance(node, str):

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -77,3 +78,10 @@ def test_a_transcript_keeps_its_structure_and_loses_later_thinking_and_her_pictu
         "assistant", call | {"input": {"id": "[erased]", "[erased]": "[erased]"}}
     )
     assert new[3:] == [b'{"text":"\\ud83d [erased]"}', b'{"torn": "[erased] \xff', b""]
+
+
+@pytest.mark.parametrize("spelling", [base64.b64encode(b"To Mira Tolland").decode(), "Mira%20Tolland"])
+def test_an_encoded_value_is_found_among_a_records_other_strings(spelling):
+    record = {"a": "QUJDREVGR0hJSktMTU5PUA", "text": spelling, "b": "QUJD"}
+    new = TranscriptEraser(JsonEraser(SEARCH), ()).record(record)
+    assert "[erased]" in new["text"] and new | {"text": spelling} == record
