@@ -21,6 +21,8 @@ _SYLLABLES = re.compile(
 _HEX = re.compile(r"(?i)[0-9a-fol-]+")
 _ZERO_IN_WORD = re.compile(r"(?<![^\W_])(?=[A-Z0]{4})(?:[A-Z]+0[A-Z]+)(?![^\W_])")
 _LETTER_IN_NUMBER = re.compile(r"(?<![^\W_])(?=[\dOIl]{4})(?:\d*[OIl]\d+)(?![^\W_])")
+_PLACEHOLDER = re.compile(r"\[P[I1l]{2}((?:[_ ][A-Z0]{2,})+)[_ ]([\dOIl]+)\]")
+_AS_DIGITS = str.maketrans("OIl", "011")
 
 
 class Match(NamedTuple):
@@ -34,9 +36,14 @@ class Match(NamedTuple):
 
 
 def spelt_plainly(text: str) -> str:
-    """`PASSW0RD` and `4l11` as the rules know them. The length stays the same."""
+    """`PASSW0RD`, `4l11` and `[PlI SECRET_l]` as the rules know them. The length stays the same."""
+
+    def placeholder(match: re.Match[str]) -> str:
+        return f"[PII{match[1].replace(' ', '_').replace('0', 'O')}_{match[2].translate(_AS_DIGITS)}]"
+
+    text = _PLACEHOLDER.sub(placeholder, text)
     text = _ZERO_IN_WORD.sub(lambda word: word[0].replace("0", "O"), text)
-    return _LETTER_IN_NUMBER.sub(lambda number: number[0].translate(str.maketrans("OIl", "011")), text)
+    return _LETTER_IN_NUMBER.sub(lambda number: number[0].translate(_AS_DIGITS), text)
 
 
 def _fold(text: str) -> str:

@@ -106,3 +106,4 @@ def test_random_words(word, is_random):
 
 def test_zeros_and_ones_are_told_from_letters_by_their_word():
     assert spelt_plainly("DB_PASSW0RD 4l11 55O1 ETH0 v10 l33t") == "DB_PASSWORD 4111 5501 ETH0 v10 l33t"
+    assert spelt_plainly("to [PlI_PRIVATE PERS0N_l2]") == "to [PII_PRIVATE_PERSON_12]"

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import logging
+import os
 import resource
 import socket
 import sys
@@ -23,6 +24,7 @@ def main() -> None:
     sys.path += filter(None, [arguments.libraries])
     if arguments.socket and sys.platform == "linux":  # the unit has `MemoryMax`, and macOS has neither
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or it reserves memory for each core, and uses none of it
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     logging.getLogger("aiohttp.server").disabled = True  # it quotes the bytes of a broken request
     from aiohttp import web
