@@ -31,6 +31,8 @@ def parsing() -> Iterator[None]:
 
 @dataclass
 class Request:
+    """A client's request to a model, with its messages still encoded."""
+
     codec: Codec
     path: str
     raw: bytes

@@ -86,6 +86,8 @@ class _Dropped(asyncio.Protocol):
 
 
 class Gateway:
+    """The loopback server through which a client reaches its providers."""
+
     def __init__(
         self,
         upstreams: Upstreams,
