@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-BUDGET = 24 * 1024 * 1024
+BUDGET = 16 * 1024 * 1024
 """Bytes of request kept, beyond the latest one. A conversation that drops out is walked again."""
 _OVERHEAD = 64 * 1024
 
 
 class CachedMessage(NamedTuple):
+    """One message as it came and as it went out."""
+
     received: Raw
     sent: Raw | None
     """None where the message went out as it came."""
@@ -20,6 +22,8 @@ class CachedMessage(NamedTuple):
 
 
 class PrefixCache:
+    """The redacted messages of the most recent conversations, within a budget of memory."""
+
     def __init__(self) -> None:
         self._kept: OrderedDict[Hashable, tuple[list[CachedMessage], int]] = OrderedDict()
         self._size = 0

@@ -9,7 +9,7 @@ from agentctl.detect.plaintext.decode import decode
 from agentctl.detect.vocabulary import PARTICLES
 
 VERBATIM = "verbatim"
-"""Asks for no part, but for the value with none of a file's escapes."""
+"""Asks for no part, but for the value as it was read, even in a place that would stop the call."""
 
 _TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "herr", "frau", "mme", "jr", "sr"})
 

@@ -72,11 +72,13 @@ IN_TEXT = _streaming(r"\\")
 IN_JSON = _streaming(r"\\\\")
 
 
+_CANONICAL = re.compile(r"\[PII_[A-Z0-9_]+_[0-9]+\]")
 _NAME_AND_SUFFIX = re.compile(r"(PII(?:_[A-Z][A-Z0-9]*)+_[0-9]+)(.*)")
 
 
-@lru_cache(1024)
 def _parsed(spelling: str) -> tuple[str, str]:
+    if _CANONICAL.fullmatch(spelling):
+        return spelling, ""
     bare = spelling.upper().removeprefix("%5B").removesuffix("%5D").replace("\\", "").strip("[]")
     name, suffix = next(_NAME_AND_SUFFIX.finditer(bare)).groups()
     return f"[{name}]", suffix.replace("%3A", ":").lower()

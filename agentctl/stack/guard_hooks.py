@@ -19,7 +19,7 @@ from agentctl.redact.session import Session
 
 _KEPT = 256
 """Past this many sessions the longest idle one is forgotten, and its questions are asked again."""
-_KEPT_REQUEST_BYTES = 16 * 1024 * 1024
+_KEPT_REQUEST_BYTES = 8 * 1024 * 1024
 """Only a session in mid-turn needs its last request, to describe a tool or show a finding in context."""
 
 

@@ -1,6 +1,6 @@
 """Words that are names or passwords in one place, and plain words in most others."""
 
-from agentctl.detect.vocabulary import JARGON, ORDINARY, PARTICLES, TOOLS, TOOLS_OR_PEOPLE
+from agentctl.detect.vocabulary import JARGON, ORDINARY, PARTICLES, TOOLS, TOOLS_OR_PEOPLE, common_words
 
 _NAMES = """
     abbey abbot ace alpha amber angel april archer art ash august austin autumn back bacon baker ball banks
@@ -55,4 +55,7 @@ _EVERYDAY = frozenset((_NAMES + _PASSWORDS + _MAIL_HOSTS).split()).union(
 
 def is_everyday(word: str) -> bool:
     """`Password` and `PASSWORD` are, and `pAsswOrd` is not."""
-    return word.lower() in _EVERYDAY and (word.isupper() or word[1:] == word[1:].lower())
+    lower = word.lower()
+    return (lower in _EVERYDAY or lower in common_words()) and (
+        word.isupper() or word[1:] == word[1:].lower()
+    )
