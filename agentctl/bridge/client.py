@@ -15,7 +15,7 @@ MAX_REQUEST = 16 * 1024 * 1024
 
 
 class NotRunning(AgentctlError):
-    pass
+    """No bridge answers on the agent's control socket."""
 
 
 def _from_agent(connection: socket.socket, paths: Paths, name: str) -> socket.socket:

@@ -96,7 +96,9 @@ class SessionEraser:
         token = record.get("placeholder")
         is_part = token not in self._kept and (token in self._erased or self._search.is_part(real))
         if not (is_part or self._search.find(real)):
-            return record
+            # A lone surname was hidden as a spelling of the whole name. Now it must be sought itself.
+            is_derived = token and self._search.shares_word(real)
+            return {key: value for key, value in record.items() if key != "local" or not is_derived}
         self._eraser.count += 1
         return {"placeholder": token, "invented": True} if token else None
 

@@ -113,6 +113,10 @@ class ValueSearch:
         words = _words(text)
         return bool(words.strip()) and any(words in value for value in self._words)
 
+    def shares_word(self, text: str) -> bool:
+        folded = fold(text)
+        return any(len(word) > 2 and fold(word) in folded for value in self._words for word in value.split())
+
     def erase(self, text: str) -> tuple[str, int]:
         """The text with `ERASED` for each value, and their number."""
         pieces, done = [], 0

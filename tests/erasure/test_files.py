@@ -12,6 +12,8 @@ from agentctl.erasure.json_text import JsonEraser
 from agentctl.erasure.records import SessionEraser
 from agentctl.erasure.search import ValueSearch
 from agentctl.erasure.transcripts import TranscriptEraser
+from agentctl.redact.session import Session
+from agentctl.redact.session_files import session_file
 
 SEARCH = ValueSearch(["Mira Tolland", "user", "5550142"])
 
@@ -85,3 +87,11 @@ def test_an_encoded_value_is_found_among_a_records_other_strings(spelling):
     record = {"a": "QUJDREVGR0hJSktMTU5PUA", "text": spelling, "b": "QUJD"}
     new = TranscriptEraser(JsonEraser(SEARCH), ()).record(record)
     assert "[erased]" in new["text"] and new | {"text": spelling} == record
+
+
+def test_a_surname_that_stays_is_still_hidden_without_the_whole_name(tmp_path):
+    eraser, token = SessionEraser(JsonEraser(SEARCH)), "[PII_PRIVATE_PERSON_2]"
+    eraser.log_record(logged([(token, "Tolland"), " is late"]))
+    entry = {"placeholder": token, "label": "private_person", "real": "Tolland", "local": True}
+    session_file(tmp_path, "map", "s").write_text(json.dumps(eraser.map_record(entry)))
+    assert [value.real for value in Session(tmp_path, "s").values_in("Tolland is late")] == ["Tolland"]
