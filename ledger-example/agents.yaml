@@ -55,6 +55,10 @@ agents:
     provider: openrouter
     model: qwen/qwen3-coder
     min_tier: zdr-enforced
+    schedules:
+      morning:
+        when: Mon..Fri 08:00 Europe/Zurich
+        prompt: Sort the tickets that came in overnight.
 
   # Reads payroll exports, which never leave the machine.
   payroll:

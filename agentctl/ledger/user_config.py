@@ -40,7 +40,10 @@ class UserPolicy(NamedTuple):
 
 def has_ledger(paths: Paths) -> bool:
     """Whether edit commands are meant for a ledger."""
-    return paths.ledger_override is not None or paths.ledger_file.exists()
+    try:
+        return paths.ledger_override is not None or paths.ledger_file.exists()
+    except PermissionError:  # There is one, and it is closed to this user.
+        return True
 
 
 def is_laptop(paths: Paths) -> bool:

@@ -121,3 +121,12 @@ def test_require_committed_cannot_be_lifted_by_an_uncommitted_edit(desk):
     desk.commit()
     assert desk.run("apply").code == 0
     assert "uncommitted edits may be applied" in desk.ok("plan", "--from", "HEAD~")
+
+
+def test_the_users_own_ssh_config_is_read(with_dead_host, monkeypatch, tmp_path):
+    monkeypatch.delenv("AGENTCTL_SSH_CONFIG")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".ssh").mkdir()
+    (tmp_path / ".ssh/config").write_text("Host 127.0.0.1\nHostName 127.0.0.9\n")
+    (tmp_path / ".ssh/config").chmod(0o600)
+    assert "connect to host 127.0.0.9 port 2222" in with_dead_host.run("status", "--all").err

@@ -97,3 +97,25 @@ def test_any_patch_gives_the_merged_values(tree, patch, flow, indent, newline):
     root, _ = read(text)
     after, faults = read(patched(text, root, {"zone": patch}))
     assert (after.value, faults) == (merged(root.value, {"zone": patch}), [])
+
+
+LAYOUTS = [
+    ("a:\n", "  - {} ", ""),
+    ("a: [\n", "  {}, ", "]\n"),
+    ("a: {\n", "  {}: x, ", "}\n"),
+    ("a:\n", "  {}: x ", ""),
+]
+
+
+@given(st.sampled_from(LAYOUTS), st.sets(st.sampled_from("pqrs"), min_size=1), st.booleans())
+def test_each_comment_stays_with_its_entry(layout, kept, added):
+    def written(names):
+        entries = (f"  # about {name}\n{entry.format(name)} # why {name}\n" for name in names)
+        return "".join([opening, *entries, closing])
+
+    opening, entry, closing = layout
+    before, names = written("pqrs"), [*sorted(kept), *"t" * added]
+    patch = dict.fromkeys("pqrs") | dict.fromkeys(names, "x") if ":" in entry else names
+    after = patched(before, read(before)[0], {"a": patch})
+    assert after.replace(f"{entry.format('t').rstrip()}\n", "") == written(sorted(kept))
+    assert list(read(after)[0].value["a"]) == names
