@@ -29,7 +29,11 @@ CLIENTS = {
     "opencode run --title t": "ANTHROPIC_API_KEY",
     "codex exec --skip-git-repo-check": "CODEX_API_KEY",
 }
-OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+OFFLINE = {
+    "ANTHROPIC_BASE_URL": "https://models.invalid/v1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+}
 
 
 def _laptop(stack: ExitStack) -> tuple[Scratch, Path]:
