@@ -12,10 +12,11 @@ DEFAULTS = (
     *("example.com", "example.org", "example.net", "@example", "@test", "@invalid", "@local", "@localhost"),
     *("noreply@*", "no-reply@*", "@users.noreply.github.com"),
     *("127.0.0.0/8", "0.0.0.0/32", "255.255.255.255/32", "169.254.0.0/16", "::1/128", "::/128", "fe80::/10"),
-    # The public resolvers of Google, Cloudflare, Quad9 and OpenDNS.
+    # The public resolvers of Google, Cloudflare, Quad9, OpenDNS, AdGuard and Alibaba.
     *("8.8.8.8", "8.8.4.4", "2001:4860:4860::8888", "2001:4860:4860::8844"),
     *("1.1.1.1", "1.0.0.1", "2606:4700:4700::1111", "2606:4700:4700::1001"),
     *("9.9.9.9", "149.112.112.112", "2620:fe::fe", "208.67.222.222", "208.67.220.220"),
+    *("94.140.14.14", "94.140.15.15", "223.5.5.5", "223.6.6.6", "1.1.1.2", "1.1.1.3"),
 )
 
 _DOMAIN = re.compile(r"@[\w.-]+|[\w-]+(?:\.[\w-]+)+")

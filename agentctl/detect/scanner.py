@@ -146,12 +146,11 @@ class Scanner:
 
 
 def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
-    """Credentials and names, other cues, and shapes with or without context words."""
+    """Credentials with the few cues for names, context words, other cues, and bare shapes."""
     groups = defaultdict(list)
     for rule in (rule for rule in rules if rule.pattern):
-        groups["credential" if rule.layer == "credential" or rule.id == "PERSON" else bool(rule.cue)].append(
-            rule
-        )
+        kind = "context" if rule.context else "shape" if not rule.cue else "cue"
+        groups["credential" if rule.layer == "credential" or rule.id == "PERSON" else kind].append(rule)
     return list(groups.values())
 
 

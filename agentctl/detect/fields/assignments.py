@@ -31,6 +31,7 @@ _ENV_VALUE = re.compile(rf"{_PLAIN_WORDS.pattern}|\S*[^\s;]")
 _CODE = re.compile(r"""[\w.]+[(\[](?:["'].*|[A-Za-z_]*[)\]])?,?|[A-Za-z_.]+,|#""")
 _REST_OF_LINE = re.compile(r"[^\r\n]*\S")
 _WORDS = re.compile(r"""[^\s"'<][^\r\n"<;|&(){}=]*?(?=[ ,]*(?:[\r\n<;|&})"]|$)|,? ["']?\w+["']?[=:])""")
+_ARGUMENT = re.compile(r"[^\s\"']+")
 _STRING_ENDS = re.compile(r"\s*(?:[+),;%\]]|\.format|$)")
 _LONG = 256
 """A bare value is read this far. One that goes on is read to its end, and is not searched again."""
@@ -73,7 +74,8 @@ class Assignment:
         elif text.startswith(("[", '{"0"', "{0:"), self.at) and (items := list(self._items())):
             yield from items
         elif self.kind not in CREDENTIALS:
-            if words := _WORDS.match(text, self.at, self.at + 160):
+            shape = _ARGUMENT if self.name[0] == "-" else _WORDS
+            if words := shape.match(text, self.at, self.at + 160):
                 yield Field(self.name, *words.span(), Form.WORD if self._is_data(words.end()) else Form.BARE)
         elif field := self._unquoted_secret(in_config):
             yield field

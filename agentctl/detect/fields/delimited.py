@@ -15,7 +15,7 @@ from agentctl.detect.fields.records import Extent, Table, headed_table, table_of
 
 Row = list[Extent]
 
-_USUAL, _RARE = "\t|;,", ":^~\x1f\x01"
+_USUAL, _RARE = "\t|;,", ":^~\x1f\x01 "
 """With a rare separator, only a header shows that the lines are a table."""
 _RULING = re.compile(r"[-+=|:─-╿ \t.,;]*+\r?(?:\n|$)")
 _COPY = re.compile(r"COPY \S+ \((.*)\) FROM stdin;\r?\n")
@@ -35,7 +35,8 @@ def _first_lines() -> str:
         cell = rf"""(?:"[^"\n]*"(?:"[^"\n]*")*|[^{mark}\s"(][^{mark}\n"]*)?"""
         headings = rf"""(?:"?{word}(?: [\w?()\[\]./#%'-]+){{0,5}}"?)?(?:{mark}{heading})+"""
         lines.append(rf"(?:{headings}|{cell}(?:{mark}{cell}){{2,}})\r?\n[\r\n]*.*{mark}")
-    lines += [rf"\w[\w ]*(?:\x{ord(mark):02x}\w[\w ]*)+\r?\n.*\x{ord(mark):02x}" for mark in _RARE]
+    lines += [rf"\w[\w ]*(?:\x{ord(mark):02x}\w[\w ]*)+\r?\n.*\x{ord(mark):02x}" for mark in _RARE[:-1]]
+    lines.append(r"(?:[a-z_]+ )*[a-z]+_[a-z_]+(?: [a-z_]+)+\r?\n.* ")
     return f"(?m)^(?:{'|'.join(lines)})"
 
 
@@ -45,11 +46,11 @@ FIRST_LINES = _first_lines()
 @cache
 def _cell(mark: str) -> re.Pattern[str]:
     """Group 1, 2 or 3 is the value, and group 4 the separator after it."""
-    mark = re.escape(mark)
-    ends = rf"(?= *+(?:{mark}|\r?\n|$))"
-    bare = rf"((?:[^{mark}\r\n ]++| ++(?=[^{mark}\r\n]))*)"
+    pad, mark = "" if mark == " " else " *+", re.escape(mark)
+    ends = rf"(?={pad}(?:{mark}|\r?\n|$))"
+    bare = rf"((?:[^{mark}\r\n ]++| ++(?=[^{mark}\r\n]))*)" if pad else r"(\S*+)"
     return re.compile(
-        rf""" *+(?:"((?:[^"]++|"")*)"{ends}|'((?:[^'\n]++|'')*)'{ends}|{bare}) *+(?:({mark})|\r?\n?)"""
+        rf"""{pad}(?:"((?:[^"]++|"")*)"{ends}|'((?:[^'\n]++|'')*)'{ends}|{bare}){pad}(?:({mark})|\r?\n?)"""
     )
 
 
@@ -82,7 +83,7 @@ def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | No
     if _RULING.match(text, start):
         return None
     line = text[start : text.index("\n", start)]
-    marks = [mark for mark in _USUAL if mark in line] or [mark for mark in _RARE if mark in line]
+    marks = [mark for mark in _USUAL if mark in line] or [mark for mark in _RARE if mark in line][:1]
     # Of two separators, the true one gives the next line as many cells.
     for mark in sorted(marks, key=lambda mark: (mark in ",;", -line.count(mark))):
         rows, end = _rows(text, start, mark, names)

@@ -21,6 +21,8 @@ _COMMON_NAME = re.compile(
     r"""(?:;CN="?([^";:\r\n]++)|[cC][nN]=([^,=\r\n]++),(?i:(?:ou|cn)=(?:people|users|staff)))"""
 )
 
+_USER_ID = re.compile(r"uid=([\w.-]++),(?i:ou=(?:people|users|staff))")
+
 _HL7_SEGMENT = re.compile(r"(?:PID|NK1|GT1|IN1|PV1)\|[^\r\n]*+")
 _HL7 = {
     "PID": {"patient id": (2, 3, 4, 18, 19, 20), "full name": (5, 6, 9), "dob": (7,), "address": (11,),
@@ -40,6 +42,8 @@ _HL7_COMPONENTS = {
 _COOKIE_LINE = re.compile(r"\t(?:TRUE|FALSE)\t/[^\t\n]*+\t(?:TRUE|FALSE)\t\d++\t[^\t\n]++\t([^\s]++)")
 _COOKIE_LIST = re.compile(r'"cookies": ?\[[^\[\]]*+')
 _VALUE = re.compile(r'"value": ?"([^"\n]++)"')
+_NAME = re.compile(r'"(?:name|key)": ?"([^"\n]++)"')
+_FLAT_OBJECT = re.compile(r"\{[^{}]*+\}")
 _RESOURCE = re.compile(r'"type": ?"(\w+)",\s*+"name"')
 _SENSITIVE_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value": ?"(\w+)"')
 _SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s*+"sensitive": ?true')
@@ -56,6 +60,10 @@ def _common_names(text: str) -> Iterator[Field]:
     """In iCalendar's attendees and in distinguished names."""
     for found in _COMMON_NAME.finditer(text):
         yield Field("person" if found[1] else "full name", *found.span(found.lastindex or 0), Form.CELL)
+
+
+def _user_ids(text: str) -> Iterator[Field]:
+    yield from (Field("upn", *found.span(1), Form.CELL) for found in _USER_ID.finditer(text))
 
 
 def _directory_entries(text: str) -> Iterator[Field]:
@@ -92,6 +100,14 @@ def _cookies(text: str) -> Iterator[Field]:
         )
 
 
+def _entries(text: str) -> Iterator[Field]:
+    """Objects in which the value comes before its name, or whose other keys show a cookie."""
+    for entry in _FLAT_OBJECT.finditer(text):
+        name, value = (pattern.search(text, *entry.span()) for pattern in (_NAME, _VALUE))
+        if name and value:
+            yield Field("cookie" if '"httpOnly"' in entry[0] else name[1], *value.span(1), Form.ENTRY)
+
+
 def _terraform(text: str) -> Iterator[Field]:
     """A state file says which attributes are sensitive."""
     yield from (Field("password", *found.span(1), Form.ENTRY) for found in _SENSITIVE_OUTPUT.finditer(text))
@@ -108,6 +124,8 @@ def _terraform(text: str) -> Iterator[Field]:
 
 READERS = {
     _common_names: r";CN=|(?i),(?:ou|cn)=(?:people|users|staff)",
+    _user_ids: r"uid=[\w.-]+,",
+    _entries: r'"value": ?"[^"\n]*",\s*"(?:name|key)"|"httpOnly"',
     _directory_entries: r"(?m)^(?:dn:|sn:|BEGIN:VCARD|(?:FN|N|ADR|TEL)[:;]\S)",
     _hl7: r"(?:PID|NK1|GT1|IN1|PV1)\|",
     _cookies: r'\t(?:TRUE|FALSE)\t/|"cookies"',

@@ -26,6 +26,7 @@ _BACKSLASH = re.compile(
     # So does a login: `CORP\tobias.wendlow`.
     r"|(?<=[A-Z]{3}\\)[nrt][a-z]{2,20}\.(?!json|yaml|toml|html|lock)[a-z]{4,20}\b"
     r"""|[nrt\\"'/,;@_$&!`]|u[Dd][89ABab][0-9A-Fa-f]{2}\\u[Dd][C-Fc-f][0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}"""
+    r"|u\{[0-9A-Fa-f]{1,5}\}"
     rf"|U000[0-9A-Fa-f]{{5}}|x(?:{_utf8(_HEX_MARK)}|[0-9A-Fa-f]{{2}})"
     r"|3[0-3][0-7]\\2[0-7]{2}|3[45][0-7](?:\\2[0-7]{2}){2}|033))"
 )
@@ -69,6 +70,8 @@ def _from_backslash(escape: str) -> str:
         return escape[1]
     if not _BACKSLASH.fullmatch(escape):
         return escape
+    if escape[2:3] == "{":  # JavaScript's and Rust's
+        return chr(int(escape[3:-1], 16))
     decoded = codecs.decode(escape, "unicode_escape")
     if escape[1] in "x3":
         return _character(decoded.encode("latin-1"))

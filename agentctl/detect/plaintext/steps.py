@@ -66,6 +66,11 @@ class Rewrite:
         parts[::2] = map(view.__getitem__, map(slice, old[::2], old[1::2]))
         if sealed and self._seal:
             parts[1::2] = map(self._seal, self._old[1::2], self._new[1::2])
+        elif not self._seal:  # a delimiter that is sealed stays so
+            for index in range(1, len(parts), 2):
+                piece = view[old[index] : old[index + 1]]
+                if piece != self._old[index] and len(piece) == len(parts[index]):
+                    parts[index] = piece
         return "".join(parts)
 
     @property

@@ -25,7 +25,7 @@ MIN_ROWS = 3
 """With fewer, cells say too little about their column."""
 
 _BLANK = re.compile(r"(?i)[\W_]*|\\N|null|nil|none|nan|nat|n/?a|<na>|unknown|varchar|date|u?int\d+")
-_PASSWORD_HEADING = re.compile(r"(?i)pass|pw|pin|(?:password|passwd|pwd)[ _]?(?:hash|digest)")
+_PASSWORD_HEADING = re.compile(r"(?i)pass|pw|pin|cv[vc]|(?:password|passwd|pwd)[ _]?(?:hash|digest)")
 _YEAR = re.compile(r"\b(?:19|20)\d\d")
 _LONG_NUMBER = re.compile(r"(?!1[5-9]\d{8}$)\d{9,11}")
 _WORDS = re.compile(r"\w\w(?:.*\w)?", re.DOTALL)

@@ -22,10 +22,11 @@ _PASSWORD_OPTIONS = {
     "sqlcmd": "-P ?",
 }
 _URL_KEYS = (
-    r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|app_?id"
+    r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|ak|app_?id"
     r"|code|sid|j?session(?:id)?|ticket"
 )
 _ORACLE = r"jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|sqlcl|rman|expdp|impdp)\b|\b(?i:conn|connect) "
+_ORACLE_USER = r"""(?: \S+)*? ?["']?(?:userid=)?\w+/"""
 _LOGIN_WORDS = r"\b(?i:login|log in|sign in|credentials|creds|account|user|zugang)(?::| as| with| is| are) "
 _LOGIN_CALL = r"(?:\bauth ?= ?|BasicAuth|NetworkCredential)\("
 _COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
@@ -89,9 +90,10 @@ RULES = [
     _rule(
         "url-password",
         "",
-        rf"""(?:{_ORACLE})(?: \S+)*? ?["']?(?:userid=)?\w+/"?(?P<secret>[^\s/@"']+)"?(?:@[\w/(]| as sys)""",
+        rf"""(?:{_ORACLE}){_ORACLE_USER}(?P<secret>[^\s/@"']+)(?:@[\w/(]| as sys| @)""",
         cue=_ORACLE,
     ),
+    _rule("url-password", "", rf'(?:{_ORACLE}){_ORACLE_USER}"(?P<secret>[^\s"]+)"', cue=_ORACLE),
     _rule(
         "url-signature",
         "signature or session in a URL",
@@ -147,6 +149,14 @@ RULES = [
         _scrambled,
         cue=_LOGIN_WORDS,
     ),
+    _rule(
+        "login-pair",
+        "",
+        rf"\w@[\w.-]+\.[a-z]{{2,}}(?: \(| / ){_SPOKEN}",
+        _scrambled,
+        cue=r"@[\w.-]+(?: \(| / )",
+    ),
+    _rule("login-pair", "", rf"(?i:connect to \w+ user \w+ using) {_ARGUMENT}", cue="(?i:connect to )"),
     _rule(
         "netrc",
         "password in .netrc",

@@ -29,5 +29,12 @@ RULES = [
         f"{BIRTH_FIELDS}|{_BORN}",
         standing_alone,
     ),
+    Rule(
+        "DATE_OF_BIRTH",
+        "private_date",
+        "",
+        r"(?i:date(?:time)?|of)\((?P<secret>\d{4}, ?\d\d?, ?\d\d?)\b",
+        BIRTH_FIELDS,
+    ),
     Rule("DATE_TIME", "private_date", "any date", rf"\b(?:{DATE})\b", default=False),
 ]

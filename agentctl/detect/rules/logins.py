@@ -22,6 +22,7 @@ _INSIDE_A_PATH = re.compile(r"[\w.})\]@~](?<!/mnt/\w)(?<!^/\w)(?<! /\w)(?<!/expo
 _REALM = re.compile(
     r"@(?!(?:latest|next|beta|alpha|canary|main|master|npm|workspace)\b|v\d)[\w-]{2,}+(?:(?:\.[\w-]+)*\.(?i:local)\b|(?!\.\w))"
 )
+_SIGNS_IN = r"\b(?i:user(?:name)?|account|log[io]n|owner|for|as|by)"
 _TWO_WORDS = r"[A-Za-z][a-z-]+\.[A-Za-z][a-z-]+\d*"
 
 
@@ -83,5 +84,21 @@ RULES = [
         rf"\b[A-Z]{{3,15}}\\(?P<secret>{_TWO_WORDS})\b",
         check=is_personal_login,
         cue=r"[A-Z]\\[A-Za-z]",
+    ),
+    Rule(
+        "LOGIN_NAME",
+        "private_person",
+        "",
+        rf"""{_SIGNS_IN}:? +["']?(?:[A-Z]{{3,15}}\\(?P<secret>[a-z]{{3,}}\d*))\b""",
+        check=lambda account: not is_shared_account(account),
+        cue=r"[A-Z]\\[A-Za-z]",
+    ),
+    Rule(
+        "LOGIN_NAME",
+        "private_person",
+        "",
+        rf"""(?:(?:publickey|password) for|(?:[Ii]nvalid|for) user) ["']?(?P<secret>{_TWO_WORDS})\b""",
+        check=is_personal_login,
+        cue="(?:publickey|password) for |(?:nvalid|for) user ",
     ),
 ]

@@ -45,6 +45,7 @@ _DAY = re.compile(
     rf"(?:{DATE}|(?:19|20)\d\d[01]\d[0-3]\d|\d\d?-[A-Za-z]{{3}}-\d{{2,4}})(?:[T ]?\d\d:?\d\d[\d:.+Z-]*)?"
 )
 _NUMBER = re.compile(r"[A-Z\d+(][A-Z\d ()./x-]{4,40}")
+_EPOCH = re.compile(r"-?[1-9]\d{7,12}")
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _ACCOUNT = re.compile(r"[^\W\d][\w.'-]{2,63}(?:@[\w.-]+)?")
 _DEGREES = re.compile(r"-?\d{1,3}\.\d{4,}(?:[,; ]+-?\d{1,3}\.\d{4,})?")
@@ -129,6 +130,8 @@ def judge(text: str, field: Field, kind: Kind) -> Span | None:
         return Span(start, end, "secret", "credential", rule) if is_secret else None
     if not _is_personal(text, field, kind):
         return None
+    if kind is Kind.ACCOUNT:  # its realm is often one that the allowlist frees
+        end = start + len(value.partition("@")[0])
     return Span(start, end, PERSONAL[kind].label, "rule", PERSONAL[kind].rule)
 
 
@@ -154,6 +157,8 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
         )
     if kind is Kind.PERSON:
         return _is_person(value, form)
+    if kind is Kind.BIRTH and _EPOCH.fullmatch(value):
+        return True
     if kind in (Kind.ACCOUNT, Kind.LOGIN) and form is Form.BARE:
         return False
     if kind is Kind.ADDRESS and form is Form.BARE and value.islower():

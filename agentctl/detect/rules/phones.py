@@ -63,6 +63,13 @@ RULES = [
     _rule(_NORTH_AMERICAN + _EXTENSION),
     # Run on from a word, as in a transcript.
     Rule("PHONE_NUMBER", "private_phone", "", r"[g-z](?P<secret>[2-9]\d\d-\d{3}-\d{4})(?:[^\w-]|$)"),
+    Rule(
+        "PHONE_NUMBER",
+        "private_phone",
+        "",
+        r"\b(?i:tel|phone|ph|fax|mobile?|cell|call(?:back)?)(?P<secret>\+?\d(?:[ /-]?\d){6,})\b",
+        check=_plausible,
+    ),
     _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b"),
     _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", _NOUNS),
     _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS),

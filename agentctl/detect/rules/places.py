@@ -56,6 +56,8 @@ _CHINESE_STREET = r"(?:路|街|道|巷|弄|胡同)(?:[一二三四五\d]段)? ?\
 _JAPANESE_BLOCK = r"(?:[一二三四五六七八九十\d]+丁目|\d+番地?|\d+[-ー])\d"
 _KOREAN_STREET = r"[로길동가리] ?(?:\d+번?길 ?)?\d"
 _EAST_ASIAN_FORMS = {
+    rf"(?:{_HAN}{{2}}省)?{_HAN}{{2}}市{_HAN}{{2,4}}[区區县縣]{_HAN}{{2,16}}"
+    r"\d+[号號栋棟幢座室町]?(?:[\d-]+室?)?": "市",
     rf"(?:{_HAN}{{2}}省)?(?:{_HAN}{{2}}市)?(?:{_HAN}{{2,4}}[区區县縣镇])?{_HAN}{{1,5}}{_CHINESE_STREET}"
     rf"(?:{_HAN}{{0,6}}[\dA-Z-]+ ?(?:号楼|单元|[号號幢栋棟座室层楼樓]))*": _CHINESE_STREET,
     rf"(?:〒?\d{{3}}-\d{{4}} ?)?(?:東京都|北海道|{_HAN}{{2,3}}[府県])?{_JAPANESE}{{1,5}}[市区町村郡]"
@@ -96,6 +98,7 @@ RULES += [
         Rule("STREET_ADDRESS", "private_address", "", form, cue=cue)
         for form, cue in _EAST_ASIAN_FORMS.items()
     ),
+    Rule("COORDINATES", "private_address", "", r"\d\d?\.\d{3,}° ?[NS],? \d{1,3}\.\d{3,}° ?[EW]", cue="°"),
     Rule("COORDINATES", "private_address", "latitude and longitude", _DEGREES, _POSITION_WORDS),
     Rule(
         "COORDINATES",

@@ -113,6 +113,11 @@ def test_escaped_delimiters_are_sealed_by_depth():
     assert plain.syntax_at(2) == r'[""a\b"", "c,d"]'
 
 
+def test_a_sealed_delimiter_stays_sealed_when_it_is_decoded_further():
+    plain = decode(r'"a\rb"')
+    assert (plain.text, plain.sealed()) == ('"a\nb"', r'"a\b"')
+
+
 def test_depth_is_limited():
     text = "@"
     for _ in range(MAX_DEPTH):
