@@ -66,9 +66,7 @@ class Redactor:
         history.head = done[-1].head if done else history.head
 
         walk, fresh, starts = self._walk(request, len(done))
-        files = AttachmentBatch(
-            session, self.detector.fingerprint, self.images if walk.paints_pictures else None
-        )
+        files = AttachmentBatch(session, self.detector, self.images if walk.paints_pictures else None)
         await files.extract(walk.attachments)
         heads = _name_copies(history, walk.texts, starts)
         walk.texts += await files.read(walk.texts)

@@ -7,6 +7,7 @@ from agentctl.images.client import ImageService
 from agentctl.images.picture_text import Finding, PictureText
 from agentctl.images.protocol import Cover, Painting, Source
 from agentctl.redact.preview import Preview, preview
+from agentctl.redact.substitute import spreads
 from agentctl.stack.scanner import Scan
 
 
@@ -28,5 +29,7 @@ async def scan_picture(data: bytes, scan: Scan, service: ImageService) -> Pictur
     findings = [
         Finding(s.start, s.end, token) for s, token in zip(found.spans, found.placeholders, strict=True)
     ]
-    covers = picture.covers(findings, {text[span.start : span.end] for span in found.spans})
+    covers = picture.covers(
+        findings, {text[span.start : span.end] for span in found.spans if spreads(text, span)}
+    )
     return PicturePreview(text, found, covers, await service.paint(Painting(source, covers, picture.turns)))

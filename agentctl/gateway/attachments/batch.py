@@ -6,6 +6,7 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentctl.detect.spans import Detector
 from agentctl.gateway.attachments.attachment import Attachment, Piece, Slot
 from agentctl.gateway.attachments.pictures import PictureJob, encoded
 from agentctl.gateway.attachments.texts import contents_of, kind_of
@@ -50,9 +51,9 @@ def _pages(numbers: list[int]) -> str:
 class AttachmentBatch:
     """Its steps come in order: `extract`, then `read` once the texts are named, then `finish`."""
 
-    def __init__(self, session: Session, rules: str, images: ImageService | None) -> None:
+    def __init__(self, session: Session, detector: Detector, images: ImageService | None) -> None:
         """`images` is None unless pictures are to be painted."""
-        self._session, self._rules, self._images = session, rules, images
+        self._session, self._detector, self._images = session, detector, images
         self._files: list[_File] = []
         self._answered = -1
 
@@ -76,7 +77,7 @@ class AttachmentBatch:
 
     def _add_job(self, file: _File, page: int | None) -> None:
         file.jobs.append(
-            PictureJob(Source(file.data, page), file.attachment.text, self._session, self._rules)
+            PictureJob(Source(file.data, page), file.attachment.text, self._session, self._detector)
         )
 
     async def _extract_document(self, file: _File) -> None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentctl.base.files import write_atomic
+from agentctl.detect.spans import Detector
 from agentctl.gateway.attachments.attachment import Picture, Piece
 from agentctl.images.client import ImageService
+from agentctl.images.misreads import resembling
 from agentctl.images.picture_text import Finding, PictureText
 from agentctl.images.protocol import Painting, Source, Unreadable, media_type_of
-from agentctl.redact.identity import LITERAL
 from agentctl.redact.outbound import RequestText
 from agentctl.redact.sentinels import SENTINELS, attachment_note
 from agentctl.redact.session import Session, digest
@@ -24,10 +25,6 @@ def encoded(painted: bytes) -> Picture:
     return Picture(media_type_of(painted) or "", base64.b64encode(painted).decode())
 
 
-def _known(session: Session) -> dict[str, str]:
-    return {real: label for _, label, real in session.map.identities.values() if label != LITERAL}
-
-
 @dataclass
 class PictureJob:
     """An image, or a scanned page, at one place in one history."""
@@ -36,8 +33,8 @@ class PictureJob:
     place: RequestText
     """Its attachment's text, whose `copy` names that place."""
     session: Session
-    rules: str
-    """The detector's fingerprint. Under other rules the picture is painted afresh."""
+    detector: Detector
+    """Under another fingerprint the picture is painted afresh."""
     text: RequestText | None = None
     """What was read, if it had to be."""
     note: str = ""
@@ -55,7 +52,10 @@ class PictureJob:
 
     @property
     def _stem(self) -> Path:
-        return picture_folder(self.session.folder, self.session.name) / digest(self.key + self.rules)[:32]
+        return (
+            picture_folder(self.session.folder, self.session.name)
+            / digest(self.key + self.detector.fingerprint)[:32]
+        )
 
     @property
     def pieces(self) -> list[Piece]:
@@ -69,12 +69,12 @@ class PictureJob:
             self.note = record["sentinel"]
             return
         try:
-            self._read = await asyncio.to_thread(
-                PictureText, await service.read(self.source), _known(self.session)
-            )
+            reading = await service.read(self.source)
         except Unreadable as fault:
             self._withhold(fault)
             return
+        as_read = await asyncio.to_thread(PictureText, reading, {})
+        self._read = await asyncio.to_thread(PictureText, reading, await self._known_in(as_read.text))
         role, index, value = self.place.role, self.place.index, self._read.text
         self.text = RequestText(
             value, role, index, detect=bool(value), suspects=self._read.suspects, logged=False
@@ -89,7 +89,7 @@ class PictureJob:
             self.note = self.text.wire
             return
         findings = [Finding(s.start, s.start + len(s.real), s.placeholder) for s in self.text.swaps]
-        covers = await asyncio.to_thread(self._read.covers, findings, _known(self.session))
+        covers = await asyncio.to_thread(self._read.covers, findings, await self._known_in(self.text.value))
         try:
             self.painted = await service.paint(Painting(self.source, covers, self._read.turns))
         except Unreadable as fault:
@@ -100,6 +100,18 @@ class PictureJob:
         if shown := " ".join(dict.fromkeys(label for label in labels if label in tokens)):
             self._legend = f"[pii-filter: the black boxes in that picture stand for {shown}]"
         self._store()
+
+    async def _known_in(self, text: str) -> dict[str, str]:
+        """The labels of the values that `text` may hold misread. Only those that any text would hide."""
+        values = list(self.session.map.identities)
+        resembled = await asyncio.to_thread(lambda: [match.value for match in resembling(text, values)])
+        allows = getattr(self.detector, "allows", None)
+        return {
+            value: span.label
+            for value in dict.fromkeys(resembled)
+            for span in self.session.known.find(value, allows=allows)
+            if span.end - span.start == len(value)
+        }
 
     def _withhold(self, fault: Unreadable) -> None:
         what = "image" if self.source.page is None else f"scanned page {self.source.page + 1}"

@@ -75,6 +75,15 @@ async def test_a_known_value_is_hidden_though_the_detector_misses_it(sdk, provid
     assert "Signed in as" in words and "PERSON_1" in words and "LLAND" not in words
 
 
+@one_format
+async def test_a_known_value_that_is_now_allowed_stays_readable(sdk, provider, detector):
+    await sdk.ask(f"Write to {EMAIL}")
+    detector.patterns.clear()
+    detector.allows = lambda value, label: value == EMAIL
+    await sdk.ask(SHOT)
+    assert EMAIL in words_in(*pictures_in(provider.seen[1].raw))
+
+
 async def test_a_scanned_page_goes_as_a_picture_beside_the_text_of_the_others(sdk, provider):
     writer = PdfWriter()
     for page in (
