@@ -11,6 +11,7 @@ SUBJECTS = (
     "session",
     "false_alarms",
     "detection",
+    "hostile_text",
     "gateway",
     "round_trip",
     "screenshots",

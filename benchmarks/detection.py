@@ -30,12 +30,6 @@ from tests.support.filtering import apply_filter
 from tests.support.scratch import Scratch
 
 MEGA = 1_000_000
-HOSTILE = {
-    "one letter": "A" * MEGA,
-    "`token.a.a.a…`": "token" + ".a" * (MEGA // 2),
-    "a key's header with no footer": "-----BEGIN " + "PRIVATE KEY-----\n" + "A" * MEGA,
-    "an address every 8 characters": "1.1.1.1 " * (MEGA // 8),
-}
 _DETECT_SECRETS = """
 import sys, time
 from detect_secrets import SecretsCollection
@@ -104,11 +98,25 @@ def _rules():
     scanner = Scanner(PiiFilter())
     inputs = {"a conversation": [conversation(MEGA) for _ in range(7)]}
     inputs |= {"a conversation of 10 MB": [conversation(10 * MEGA)]}
-    inputs |= {name: [text] * 3 for name, text in HOSTILE.items()}
+    inputs |= {
+        "a table of 50,000 rows": [_table(50_000)],
+        "nothing but IP addresses": ["1.1.1.7 " * (MEGA // 8)],
+    }
     for name, texts in inputs.items():
-        yield Row(
-            f"rules and credentials, {name}", len(texts[0]) / 1000 / _each_ms(scanner.scan, texts), "MB/s"
-        )
+        seconds = statistics.median(_processor_seconds(scanner.scan, text) for text in texts)
+        yield Row(f"rules and credentials, {name}", len(texts[0]) / MEGA / seconds, "MB/s")
+
+
+def _table(rows):
+    people = ((_letters(6).title(), _letters(8).title(), _draw.randrange(10**9, 10**10)) for _ in range(rows))
+    lines = (f"{first},{last},{first}@{last}.ch,{phone},Bern,7.25\n" for first, last, phone in people)
+    return "first_name,last_name,email,phone,city,balance\n" + "".join(lines)
+
+
+def _processor_seconds(action, text):
+    began = time.thread_time()
+    action(text)
+    return time.thread_time() - began
 
 
 def _entities():
