@@ -19,7 +19,7 @@ from agentctl.redact.syntax.urls import url_escape
 Filling = tuple[re.Match[str], str]
 """A placeholder in the model's text, and what is written in its place."""
 
-_STRING_OR_BARE = re.compile(rf'"(?:[^"\\]|\\.)*"|(?P<bare>{tokens.SPELLING.pattern})', re.ASCII)
+_STRING_OR_BARE = re.compile(rf'"(?:[^"\\]|\\.)*"?|(?P<bare>{tokens.SPELLING.pattern})', re.ASCII)
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})(?:\.\d{1,99})?", re.ASCII)
 _NUMBERLESS = re.compile(r"\[PII_([A-Z_]+)\]")
 _ODD_BACKSLASHES = re.compile(r"(?<!\\)(?:\\\\)*\\\Z")

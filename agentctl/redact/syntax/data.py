@@ -20,7 +20,7 @@ from agentctl.redact.syntax.places import (
 )
 from agentctl.redact.syntax.source import json_string
 
-QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<![^\W_])'(?:''|[^'\n])*'""")
+QUOTED = re.compile(r"""(?<!\\)"(?:\\.|[^"\\\n])*"|(?<![^\W_])'(?:''|[^'\n])*'""")
 """A string on one line. An apostrophe inside a word opens none."""
 
 _YAML_LINE = re.compile(r"""(\s*(?:- +)*)((?:"[^"]*"|'[^']*'|[^\s"'#\[{](?:(?!: | #).)*?):(?: +|$))?(.*)""")

@@ -120,7 +120,8 @@ class Nesting:
             return each(text)
         if text.lstrip().startswith(("*** Begin Patch", "diff --git ", "--- a/")):
             return self.patch(text)
-        language = source.JSON if _JSON.match(text) else source.SQL if _SQL.match(text) else None
+        is_json = _JSON.match(text) and text.rstrip().endswith(("}", "]"))
+        language = source.JSON if is_json else source.SQL if _SQL.match(text) else None
         return language.read(text, self._literal) if language else otherwise(text)
 
     def _literal(self, text: str, before: str) -> list[Place]:
@@ -230,6 +231,8 @@ class Nesting:
     def _arguments(self, command: Command, program: str, words: list[str]) -> list[Place]:
         if program in ("echo", "printf"):
             return self._printed(program, words, self._output(command))
+        if not program:
+            return [place for word in words for place in self.text(word)]
         places: list[Place] = []
         for at, word in enumerate(words):
             places += self._reader(program, words, at)(word) if SLOT in word else []
