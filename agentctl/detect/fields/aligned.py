@@ -15,6 +15,7 @@ FIRST_LINES = (
 _RULING = re.compile(r" *+[-=]{2}[-= ]*+\r?\n")
 _LINE = re.compile(r"([^\r\n]*\S)[ \r]*+\n?")
 _WORDS = re.compile(r"\S+(?: \S+)*")
+_PROSE = re.compile(r" (?:the|that|and|are|can|be|for|with|a|an) ")
 _FOOTER = re.compile(r"[(\[]\d+ rows?|\d+ rows? ")
 _INK = bytes(48 if byte == 32 else 49 for byte in range(256))
 _MAX_WIDTH = 2000
@@ -51,6 +52,8 @@ def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | No
 
 
 def _names_a_column(header: str, names: FieldNames) -> bool:
+    if _PROSE.search(header):
+        return False
     candidates = {*_WORDS.findall(header), *header.split()}
     return any(names.kind_of(word) not in (None, Kind.NEITHER) for word in candidates)
 

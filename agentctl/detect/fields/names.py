@@ -87,7 +87,7 @@ _ENDINGS = {
     Kind.LOGIN: r"user name|login",
     Kind.ADDRESS: (
         r"address(?: line)?|street(?: name)?|addr|adresse|anschrift|stra(?:ß|ss)e|direcci[oó]n|domicilio"
-        r"|indirizzo|morada|endere[cç]o|adres|straat|ulica|calle|rue|адрес|地址|住所|주소"
+        r"|indirizzo|morada|endere[cç]o|adres|straat|ulica|calle|\brue|адрес|地址|住所|주소"
     ),
     Kind.PHONE: (
         r"(?:tele|cell|mobile|home|work)? phones?|tel|mobile?|fax|msisdn|handy|t[eé]l[eé](?:fon[oe]?|phone)"

@@ -36,7 +36,7 @@ _CREDENTIAL_RULES = {
 
 _NAME = re.compile(r"(?!.*[a-z]\.\w)[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff ,.'’·・-]){0,60}")
 _STREET = re.compile(
-    r"(?=.*\d)(?=.*[^\W\d]{2})(?!.*(?:_|IP|://|0x|\w\())(?:(?=.* )"
+    r"(?=.*\d)(?=.*[^\W\d]{2})(?!.*(?:_|IP|://|0x|^void 0|\w\())(?:(?=.* )"
     r"|(?=.*[^\x00-\u2fff]))[\w\s,.'’ºª°/#()$〒-]{6,160}",
     re.S,
 )
@@ -160,8 +160,6 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
     if kind is Kind.BIRTH and _EPOCH.fullmatch(value):
         return True
     if kind in (Kind.ACCOUNT, Kind.LOGIN) and form is Form.BARE:
-        return False
-    if kind is Kind.ADDRESS and form is Form.BARE and value.islower():
         return False
     if kind is Kind.ADDRESS and form is not Form.BARE and is_street_name(name, value):
         return not is_label(value)
