@@ -6,10 +6,11 @@ import multiprocessing
 import os
 import random
 import re
+import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from agentctl.redact.inbound import Restoration
 from agentctl.redact.outbound import RequestRedaction, RequestText
 from agentctl.redact.sessions import Sessions
 from benchmarks.processes import prose, resident_mb, start_server, start_wrap
-from benchmarks.report import Row, median_ms, show
+from benchmarks.report import Row, show
 from tests.support.blind_detector import BlindDetector
 from tests.support.filtering import apply_settings
 from tests.support.netns import loopback_only
@@ -58,6 +59,16 @@ def table(rows: int) -> str:
     )
 
 
+def _processor_ms(action: Callable[[], object], repeats: int) -> float:
+    """All of this work is on one thread, so its processor time is what a caller waits on an idle machine."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        action()
+        times.append(time.process_time() - start)
+    return statistics.median(times) * 1000
+
+
 def _send(sessions: Sessions, loop: asyncio.AbstractEventLoop, value: str) -> str:
     text = RequestText(value, "toolResult", copy=os.urandom(16).hex())
     batch = DetectorBatch(_Columns(), sessions.verdicts, lambda: None)
@@ -69,23 +80,25 @@ def _table_rows(rows: int) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         sessions, text, before = Sessions(Path(folder)), table(rows), resident_mb(os.getpid())
         send, what = partial(_send, sessions, asyncio.new_event_loop()), f"{rows:,} rows, {3 * rows:,} values"
-        start = time.perf_counter()
+        start = time.process_time()
         wire = send(text)
-        seconds, peak = time.perf_counter() - start, resident_mb(os.getpid(), "VmHWM") - before
-        first = median_ms(lambda: send(prose(200)), 1)
+        seconds, peak = time.process_time() - start, resident_mb(os.getpid(), "VmHWM") - before
+        first = _processor_ms(lambda: send(prose(200)), 1)
         call = {"path": "a.csv", "content": wire}
         return [
             Row(f"redact a table of {what}", seconds, "s"),
             Row(f"memory added at the peak, {what}", peak, "MB"),
             Row(f"the next short result, {what}", first, "ms"),
-            Row(f"any later short result, {what}", median_ms(lambda: send(prose(200)), 21), "ms"),
-            Row(f"17 KB of prose after that, {what}", median_ms(lambda: send(prose(17_000)), 5), "ms"),
+            Row(f"any later short result, {what}", _processor_ms(lambda: send(prose(200)), 21), "ms"),
+            Row(f"17 KB of prose after that, {what}", _processor_ms(lambda: send(prose(17_000)), 5), "ms"),
             Row(
                 f"write it back, {what}",
-                median_ms(lambda: Restoration(sessions.get("s")).call("write", call), 1),
+                _processor_ms(lambda: Restoration(sessions.get("s")).call("write", call), 1),
                 "ms",
             ),
-            Row(f"reopen the session, {what}", median_ms(lambda: Sessions(Path(folder)).get("s"), 1), "ms"),
+            Row(
+                f"reopen the session, {what}", _processor_ms(lambda: Sessions(Path(folder)).get("s"), 1), "ms"
+            ),
         ]
 
 
@@ -99,7 +112,7 @@ def _calls() -> Iterator[Row]:
             content = f"{source * (size // len(source))}PW = '{token}'\n"
             calls[f"a source file of {size // 1000} KB"] = ("write", {"path": "a.py", "content": content})
         for what, call in calls.items():
-            milliseconds = median_ms(lambda call=call: Restoration(session).call(*call), 11)
+            milliseconds = _processor_ms(lambda call=call: Restoration(session).call(*call), 11)
             yield Row(f"restore a password into {what}", milliseconds, "ms")
 
 

@@ -43,6 +43,8 @@ from agentctl.redact.shown import Shown
 
 @dataclass
 class Exchange:
+    """Takes one request to its provider, and the reply back."""
+
     client: web.BaseRequest
     route: Route
     query: Mapping[str, str]

@@ -14,6 +14,8 @@ Progress = Literal["start", "done", "withheld"]
 
 
 class GatewayHooks:
+    """The points at which the gateway asks or tells whoever runs it."""
+
     guidance = GUIDANCE
     """Told to the model in every filtered request. It must not change during a run."""
 

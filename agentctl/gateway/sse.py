@@ -9,6 +9,8 @@ _BLANK_LINE = re.compile(rb"(?:\r\n|\r(?!\n)|\n){2}")
 
 
 class Event(NamedTuple):
+    """One server-sent event."""
+
     data: bytes | None
     other_lines: list[bytes]
     """Its `event:`, `id:` and comment lines."""
@@ -19,7 +21,7 @@ class Event(NamedTuple):
 
 
 class EventTooLarge(Exception):
-    pass
+    """An event, or a tool call that is being held, is past the limit for a body."""
 
 
 def _parse(block: bytes) -> Event:
@@ -33,6 +35,8 @@ def _parse(block: bytes) -> Event:
 
 
 class EventReader:
+    """Splits a stream of bytes into events."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
 

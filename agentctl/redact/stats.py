@@ -10,6 +10,8 @@ from agentctl.redact.journal import Record
 
 @dataclass
 class Stats:
+    """Totals over side-log records."""
+
     hidden: int = 0
     by_kind: Counter[str] = field(default_factory=Counter)
     by_rule: Counter[str] = field(default_factory=Counter)

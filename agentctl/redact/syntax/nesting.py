@@ -4,34 +4,27 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TypeVar
 
-from agentctl.redact.syntax import data, patterns, source
+from agentctl.redact.syntax import data, source
 from agentctl.redact.syntax.places import (
     SLOT,
     Place,
     Reader,
+    by_name,
     each,
     read_matches,
     replacing,
     unchanged_by,
     within,
 )
+from agentctl.redact.syntax.programs import SHELLS, CommandReader, program_name
 from agentctl.redact.syntax.shell import Command, ShellLine, Word
-from agentctl.redact.syntax.urls import in_query
 
 Surroundings = Callable[[str], tuple[str, str] | None]
 """What stands before and after a fragment on its lines, if the conversation shows that."""
 
 
-_T = TypeVar("_T")
-
-
-def _by_name(table: dict[str, _T]) -> dict[str, _T]:
-    return {name: value for names, value in table.items() for name in names.split()}
-
-
-_LANGUAGES = _by_name(
+_LANGUAGES = by_name(
     {
         "json jsonl ndjson jsonc ipynb har jq": source.JSON,
         "sql sqlite psql duckdb": source.SQL,
@@ -49,7 +42,7 @@ _LANGUAGES = _by_name(
     }
 )
 """By a file's suffix, and by the program that runs it."""
-_DATA: dict[str, Reader] = _by_name(
+_DATA: dict[str, Reader] = by_name(
     {
         "csv": data.table,
         "tsv": partial(data.table, delimiters="\t"),
@@ -58,31 +51,6 @@ _DATA: dict[str, Reader] = _by_name(
         "txt md markdown rst adoc log pem key eml": each,
     }
 )
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "bashrc", "zshrc", "profile", "envrc", "ssh", "su"})
-_GREPS = frozenset({"grep", "egrep", "rg", "ag"})
-_PATCHERS = frozenset({"apply_patch", "patch"})
-_INTERPRETERS = {"sqlite", "psql", "duckdb", "mysql", "mariadb", "mongosh", "jq", "awk", "gawk", "mawk"}
-_INTERPRETERS |= {"python", "node", "bun", "deno", "ruby", "php", "perl", "pwsh"}
-_RUN_SCRIPTS = _SHELLS | {"python", "node", "bun", "deno", "ruby", "php", "perl"}
-_PROGRAMS = {"echo", "printf", "cat", "tee", "sed", "curl", "eval", "watch"}
-_PROGRAMS |= _SHELLS | _GREPS | _PATCHERS | _INTERPRETERS
-
-_CODE_OPTIONS = _by_name(
-    {
-        f"{' '.join(_SHELLS)} python psql pwsh": r"-[a-zA-Z]*c|--?[cC]ommand",
-        "node bun deno": r"-p?e|-p|--eval|eval",
-        "ruby perl mysql mariadb": r"-[a-zA-Z]*[eE]|--execute",
-        "mongosh": "--eval",
-        "php": "-r",
-    }
-)
-"""By program: the options whose argument is code."""
-_WRAPPERS = re.compile(
-    r"sudo|doas|env|xargs|find|time|timeout|nohup|nice|exec|command|sshpass|busybox|git|docker(-compose)?"
-    r"|podman|kubectl|uvx?|npx|poetry|do|then|else|elif|if|while|until|[!{]"
-)
-"""Words that another program's name may follow."""
-
 _JSON = re.compile(r"""\s*(?:\[\s*)*(?:\{\s*"|\[\s*")""")
 _SQL = re.compile(
     r"(?is)\s*(?:begin;\s*)?(?:select\b.{0,2000}?\b(?:from|where)\b|insert\s+into|delete\s+from"
@@ -94,14 +62,9 @@ _RUNS_SHELL = re.compile(
 _SCRIPT = re.compile(r"(?is)(?<=<script>)(?:(?!</script>).)*")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
 _EXEC_FORM = re.compile(r'(?m)^[A-Z]+ +\[ *".*')
-_FORMAT = re.compile(r"%[-\d.]*[a-z]")
 
 
-def _program(word: str) -> str:
-    return word.rpartition("/")[2].rstrip("0123456789.")
-
-
-def file_kind(path: str) -> str:
+def _file_kind(path: str) -> str:
     name = PurePosixPath(path).name.lower()
     if known := re.match(r"\.(env)\.|(dockerfile|makefile)\b", name):
         return known[1] or known[2]
@@ -133,8 +96,8 @@ class Nesting:
         if SLOT not in text:
             return []
         if not kind and (shebang := re.match(r"#!(?:\S*env +)?(\S+)", text)):
-            kind = _program(shebang[1])
-        if kind in _SHELLS:
+            kind = program_name(shebang[1])
+        if kind in SHELLS:
             return self.shell(text)
         if kind in _LANGUAGES:
             return _LANGUAGES[kind].read(text, self._literal)
@@ -149,7 +112,7 @@ class Nesting:
         return _DATA[kind](text) if kind in _DATA else self.text(text, data.unknown)
 
     def file(self, path: str, text: str) -> list[Place]:
-        places = self.code(file_kind(path), text)
+        places = self.code(_file_kind(path), text)
         return [place._replace(file=path, in_file=len(place.escapes), sought=False) for place in places]
 
     def edit(self, path: str, old: str, new: str, *, whole_lines: bool = True) -> list[Place]:
@@ -188,7 +151,11 @@ class Nesting:
 
     def shell(self, text: str) -> list[Place]:
         line = ShellLine(text)
-        inner = {slot: place for command in line.commands for slot, place in self._command(command).items()}
+        inner = {
+            slot: place
+            for command in line.commands
+            for slot, place in CommandReader(self).read(command).items()
+        }
         return [within([inner.get(n, Place())], *quoting)[0] for n, quoting in enumerate(line.quoting)]
 
     def argv(self, arguments: Sequence[str]) -> list[Place]:
@@ -196,117 +163,5 @@ class Nesting:
         words, count = [], 0
         for argument in arguments:
             words.append(Word(argument, list(range(count, count := count + argument.count(SLOT)))))
-        inner = self._command(Command(words))
+        inner = CommandReader(self).read(Command(words))
         return [inner.get(slot, Place()) for slot in range(count)]
-
-    def _command(self, command: Command) -> dict[int, Place]:
-        """By slot: its place in the argument or the input that holds it."""
-        if not any(word.slots for word in (*command.words, *command.input)):
-            return {}
-        program, arguments = _split(command)
-        read = [(word.slots, self._input(command)(word.text)) for word in command.input]
-        slots = [slot for word in arguments for slot in word.slots]
-        read.append((slots, self._arguments(command, program, [word.text for word in arguments])))
-        return {slot: place for slots, places in read for slot, place in zip(slots, places, strict=True)}
-
-    def _output(self, command: Command) -> Reader:
-        if command.output:
-            return partial(self.file, command.output)
-        return self._input(command.piped_to) if command.piped_to else self.text
-
-    def _input(self, command: Command) -> Reader:
-        program, arguments = _split(command)
-        operands = [word.text for word in arguments if not word.text.startswith("-")]
-        if program == "tee" and operands:
-            return partial(self.file, operands[0])
-        if program in ("cat", "tee"):
-            return self._output(command)
-        if program in _PATCHERS:
-            return self.patch
-        is_database = _LANGUAGES.get(program) in (source.SQL, source.MYSQL)
-        if is_database or (program in _SHELLS | _INTERPRETERS and len(operands) == (program == "ssh")):
-            return partial(self.code, program)
-        return self.text
-
-    def _arguments(self, command: Command, program: str, words: list[str]) -> list[Place]:
-        if program in ("echo", "printf"):
-            return self._printed(program, words, self._output(command))
-        if not program:
-            return [place for word in words for place in self.text(word)]
-        places: list[Place] = []
-        for at, word in enumerate(words):
-            places += self._reader(program, words, at)(word) if SLOT in word else []
-        return places
-
-    def _reader(self, program: str, words: list[str], at: int) -> Reader:
-        previous, flags = words[at - 1] if at else "", _flags(words)
-        # After a script's name, the options are the script's own.
-        has_script = program in _RUN_SCRIPTS and any(re.search(r"^-m$|^[^-].*[./]", w) for w in words[:at])
-        is_code = not has_script and re.fullmatch(_CODE_OPTIONS.get(program, "(?!)"), previous)
-        is_pattern = previous in ("-e", "--regexp", "--expression") or at == _first_operand(words, "-e")
-        if program in ("eval", "watch", "ssh") or (program in _SHELLS and is_code):
-            return self.shell
-        if program in _GREPS and is_pattern:
-            fixed = "F" in flags or "--fixed-strings" in words
-            return partial(each, sought=True) if fixed else patterns.regex
-        if program == "sed" and is_pattern:
-            return partial(patterns.sed, edit=partial(self._substitution, words[-1]))
-        if program == "perl" and is_code and words[at].startswith("s"):
-            return partial(patterns.sed, edit=partial(self._substitution, words[-1]), also="$@")
-        if program == "curl" and previous in ("-d", "--data", "--data-raw") and re.match(r"\w+=", words[at]):
-            return lambda form: each(form, in_query)
-        is_script = program in ("jq", "awk", "gawk", "mawk") and at == _first_operand(words, "-f")
-        is_query = program in ("sqlite", "duckdb") and " " in words[at]
-        if program in _INTERPRETERS and (is_code or is_script or is_query):
-            return partial(self.code, program)
-        return self.text
-
-    def _substitution(self, path: str, pattern: str, replacement: str) -> list[Place]:
-        # A replacement that names its own key, as in `s/^PW=.*/PW=x/`, shows the syntax by itself.
-        whole = pattern.startswith("^") or bool(re.match(rf"[^{SLOT}]*[=:]", replacement))
-        return self.edit(path, pattern, replacement, whole_lines=whole)
-
-    def _printed(self, program: str, words: list[str], read: Reader) -> list[Place]:
-        options = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE-]+", word)), 0)
-        if program == "echo" and "e" not in _flags(words[:options]):
-            return read(" ".join(words[options:]))
-        if program == "echo":
-            return within(read(" ".join(words[options:]).replace("\\n", "\n")), replacing({"\\": "\\\\"}))
-        form, *values = words[options:] or [""]
-        form = form.replace("\\n", "\n").replace("\\t", "\t")
-        if SLOT in form:
-            return within(read(form), replacing({"\\": "\\\\", "%": "%%"})) + each("".join(values))
-        remaining, count = iter(values), len(_FORMAT.findall(form))
-        if not count:
-            return each("".join(values))
-        return read(_FORMAT.sub(lambda _: next(remaining, ""), form * -(-len(values) // count)))
-
-
-def _split(command: Command) -> tuple[str, list[Word]]:
-    """The first program that is known here, behind any `sudo` or `docker exec`, and its arguments."""
-    is_wrapped = False
-    for at, word in enumerate(command.words):
-        if "=" in word.text:
-            continue
-        if (program := _program(word.text)) in _PROGRAMS:
-            return program, command.words[at + 1 :]
-        if not (is_wrapped := is_wrapped or bool(_WRAPPERS.fullmatch(program))):
-            break
-    return "", command.words
-
-
-def _flags(words: list[str]) -> str:
-    return "".join(word for word in words if re.fullmatch(r"-[a-zA-Z]+", word))
-
-
-_TAKES_VALUES = _by_name({"-A -B -C -m -g -t -v --glob --include --exclude --type": 1, "--arg --argjson": 2})
-
-
-def _first_operand(words: list[str], unless: str) -> int | None:
-    """Where the pattern or the script stands, unless an option supplies it."""
-    at = 0
-    while at < len(words) and (words[at].startswith("-") or not words[at]):  # as in `sed -i ''`
-        # `-v` takes a value for awk, which is an assignment, and none for grep.
-        bare = words[at] == "-v" and "=" not in "".join(words[at + 1 : at + 2])
-        at += 1 + (0 if bare else _TAKES_VALUES.get(words[at], 0))
-    return None if unless in words else at

@@ -1,0 +1,162 @@
+"""What the programs of a shell line make of their arguments and their input."""
+
+import re
+from functools import partial
+from typing import TYPE_CHECKING
+
+from agentctl.redact.syntax import patterns
+from agentctl.redact.syntax.places import SLOT, Place, Reader, by_name, each, replacing, within
+from agentctl.redact.syntax.shell import Command, Word
+from agentctl.redact.syntax.urls import in_query
+
+if TYPE_CHECKING:
+    from agentctl.redact.syntax.nesting import Nesting
+
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "bashrc", "zshrc", "profile", "envrc", "ssh", "su"})
+_GREPS = frozenset({"grep", "egrep", "rg", "ag"})
+_PATCHERS = frozenset({"apply_patch", "patch"})
+_DATABASES = {"sqlite", "psql", "duckdb", "mysql", "mariadb"}
+_INTERPRETERS = _DATABASES | {"mongosh", "jq", "awk", "gawk", "mawk"}
+_INTERPRETERS |= {"python", "node", "bun", "deno", "ruby", "php", "perl", "pwsh"}
+_RUN_SCRIPTS = SHELLS | {"python", "node", "bun", "deno", "ruby", "php", "perl"}
+_PROGRAMS = {"echo", "printf", "cat", "tee", "sed", "curl", "eval", "watch"}
+_PROGRAMS |= SHELLS | _GREPS | _PATCHERS | _INTERPRETERS
+
+_CODE_OPTIONS = by_name(
+    {
+        f"{' '.join(SHELLS)} python psql pwsh": r"-[a-zA-Z]*c|--?[cC]ommand",
+        "node bun deno": r"-p?e|-p|--eval|eval",
+        "ruby perl mysql mariadb": r"-[a-zA-Z]*[eE]|--execute",
+        "mongosh": "--eval",
+        "php": "-r",
+    }
+)
+"""By program: the options whose argument is code."""
+_WRAPPERS = re.compile(
+    r"sudo|doas|env|xargs|find|time|timeout|nohup|nice|exec|command|sshpass|busybox|git|docker(-compose)?"
+    r"|podman|kubectl|uvx?|npx|poetry|do|then|else|elif|if|while|until|[!{]"
+)
+"""Words that another program's name may follow."""
+_TAKES_VALUES = by_name({"-A -B -C -m -g -t -v --glob --include --exclude --type": 1, "--arg --argjson": 2})
+_FORMAT = re.compile(r"%[-\d.]*[a-z]")
+
+
+def program_name(word: str) -> str:
+    return word.rpartition("/")[2].rstrip("0123456789.")
+
+
+class CommandReader:
+    """Picks the syntax of each argument of a command, and of its input."""
+
+    def __init__(self, nesting: "Nesting") -> None:
+        self._nesting = nesting
+
+    def read(self, command: Command) -> dict[int, Place]:
+        """By slot: its place in the argument or the input that holds it."""
+        if not any(word.slots for word in (*command.words, *command.input)):
+            return {}
+        program, arguments = _split(command)
+        read = [(word.slots, self._input(command)(word.text)) for word in command.input]
+        slots = [slot for word in arguments for slot in word.slots]
+        read.append((slots, self._arguments(command, program, [word.text for word in arguments])))
+        return {slot: place for slots, places in read for slot, place in zip(slots, places, strict=True)}
+
+    def _output(self, command: Command) -> Reader:
+        if command.output:
+            return partial(self._nesting.file, command.output)
+        return self._input(command.piped_to) if command.piped_to else self._nesting.text
+
+    def _input(self, command: Command) -> Reader:
+        program, arguments = _split(command)
+        operands = [word.text for word in arguments if not word.text.startswith("-")]
+        if program == "tee" and operands:
+            return partial(self._nesting.file, operands[0])
+        if program in ("cat", "tee"):
+            return self._output(command)
+        if program in _PATCHERS:
+            return self._nesting.patch
+        if program in _DATABASES or (
+            program in SHELLS | _INTERPRETERS and len(operands) == (program == "ssh")
+        ):
+            return partial(self._nesting.code, program)
+        return self._nesting.text
+
+    def _arguments(self, command: Command, program: str, words: list[str]) -> list[Place]:
+        if program in ("echo", "printf"):
+            return self._printed(program, words, self._output(command))
+        if not program:
+            return [place for word in words for place in self._nesting.text(word)]
+        places: list[Place] = []
+        for at, word in enumerate(words):
+            places += self._reader(program, words, at)(word) if SLOT in word else []
+        return places
+
+    def _reader(self, program: str, words: list[str], at: int) -> Reader:
+        previous, flags = words[at - 1] if at else "", _flags(words)
+        # After a script's name, the options are the script's own.
+        has_script = program in _RUN_SCRIPTS and any(re.search(r"^-m$|^[^-].*[./]", w) for w in words[:at])
+        is_code = not has_script and re.fullmatch(_CODE_OPTIONS.get(program, "(?!)"), previous)
+        is_pattern = previous in ("-e", "--regexp", "--expression") or at == _first_operand(words, "-e")
+        if program in ("eval", "watch", "ssh") or (program in SHELLS and is_code):
+            return self._nesting.shell
+        if program in _GREPS and is_pattern:
+            fixed = "F" in flags or "--fixed-strings" in words
+            return partial(each, sought=True) if fixed else patterns.regex
+        if program == "sed" and is_pattern:
+            return partial(patterns.sed, edit=partial(self._substitution, words[-1]))
+        if program == "perl" and is_code and words[at].startswith("s"):
+            return partial(patterns.sed, edit=partial(self._substitution, words[-1]), also="$@")
+        if program == "curl" and previous in ("-d", "--data", "--data-raw") and re.match(r"\w+=", words[at]):
+            return lambda form: each(form, in_query)
+        is_script = program in ("jq", "awk", "gawk", "mawk") and at == _first_operand(words, "-f")
+        is_query = program in ("sqlite", "duckdb") and " " in words[at]
+        if program in _INTERPRETERS and (is_code or is_script or is_query):
+            return partial(self._nesting.code, program)
+        return self._nesting.text
+
+    def _substitution(self, path: str, pattern: str, replacement: str) -> list[Place]:
+        # A replacement that names its own key, as in `s/^PW=.*/PW=x/`, shows the syntax by itself.
+        whole = pattern.startswith("^") or bool(re.match(rf"[^{SLOT}]*[=:]", replacement))
+        return self._nesting.edit(path, pattern, replacement, whole_lines=whole)
+
+    def _printed(self, program: str, words: list[str], read: Reader) -> list[Place]:
+        options = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE-]+", word)), 0)
+        if program == "echo" and "e" not in _flags(words[:options]):
+            return read(" ".join(words[options:]))
+        if program == "echo":
+            return within(read(" ".join(words[options:]).replace("\\n", "\n")), replacing({"\\": "\\\\"}))
+        form, *values = words[options:] or [""]
+        form = form.replace("\\n", "\n").replace("\\t", "\t")
+        if SLOT in form:
+            return within(read(form), replacing({"\\": "\\\\", "%": "%%"})) + each("".join(values))
+        remaining, count = iter(values), len(_FORMAT.findall(form))
+        if not count:
+            return each("".join(values))
+        return read(_FORMAT.sub(lambda _: next(remaining, ""), form * -(-len(values) // count)))
+
+
+def _split(command: Command) -> tuple[str, list[Word]]:
+    """The first program that is known here, behind any `sudo` or `docker exec`, and its arguments."""
+    is_wrapped = False
+    for at, word in enumerate(command.words):
+        if "=" in word.text:
+            continue
+        if (program := program_name(word.text)) in _PROGRAMS:
+            return program, command.words[at + 1 :]
+        if not (is_wrapped := is_wrapped or bool(_WRAPPERS.fullmatch(program))):
+            break
+    return "", command.words
+
+
+def _flags(words: list[str]) -> str:
+    return "".join(word for word in words if re.fullmatch(r"-[a-zA-Z]+", word))
+
+
+def _first_operand(words: list[str], unless: str) -> int | None:
+    """Where the pattern or the script stands, unless an option supplies it."""
+    at = 0
+    while at < len(words) and (words[at].startswith("-") or not words[at]):  # as in `sed -i ''`
+        # `-v` takes a value for awk, which is an assignment, and none for grep.
+        bare = words[at] == "-v" and "=" not in "".join(words[at + 1 : at + 2])
+        at += 1 + (0 if bare else _TAKES_VALUES.get(words[at], 0))
+    return None if unless in words else at
