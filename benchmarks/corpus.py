@@ -37,7 +37,7 @@ _LEFT_OUT = re.compile(r"test|spec|fixture|example|locale|\.min\.|dist/")
 """Sample data is often made to look personal, and generated files are not read."""
 _SIZES = range(1000, 20_000)
 _CREDIT = re.compile(
-    r"(?m)^.*(?:(?i:copyright|\(c\)|©|author|maintain|contribut|credit|thanks)|\w@[\w-]+\.\w"
+    r"(?m)^.*(?:(?i:copyright|\(c\)|©|author|maintain|contribut|credit|thanks)(?:.*:\n)?|\w@[\w-]+\.\w"
     r"|\b[Bb]y [A-Z][a-z]+ [A-Z]|\b[A-Z][a-z]+ [A-Z][a-z]+'s|^\s*\.\. \[\w+\].*\n| et al\b).*$"
 )
 

@@ -54,7 +54,7 @@ def fit_names(examples: list[Example], texts: list[Words], miss_cost: float = 1)
 
     `miss_cost` is how many ordinary words hidden are as bad as one word of a name sent.
     """
-    rows = [row for row in _candidates(examples, texts) if row.label in ("person", None)]
+    rows = [row for row in _candidates(examples, texts) if row.label in ("person", "date", None)]
     keys = sorted({key for row in rows for key in row.evidence})
     states = np.array([texts[row.example].projections[row.word] for row in rows])
     centre, spread = states.mean(axis=0), states.std(axis=0)
@@ -90,7 +90,7 @@ def _continuation_gains(rows, texts, scores):
     by_text = [np.full(len(words.starts), -np.inf, np.float32) for words in texts]
     for row, score in zip(rows, scores, strict=True):
         by_text[row.example][row.word] = score
-    names = {(row.example, row.word) for row in rows if row.label}
+    names = {(row.example, row.word) for row in rows if row.label == "person"}
     cases = defaultdict(list)
     for number, words in enumerate(texts):
         for index, place in continuations(words, by_text[number]):

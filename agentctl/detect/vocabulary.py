@@ -20,6 +20,8 @@ TOOLS_OR_PEOPLE = _read("tools_or_people")
 """Software, languages and algorithms that share a name with people."""
 JARGON = _read("jargon")
 """Words that show a text to be about software."""
+NAMED_THINGS = _read("named_things")
+"""What is often named after someone, such as a theorem."""
 
 
 @cache

@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 import regex
 
+from agentctl.detect.decoder.software import is_source_code
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Floats
@@ -35,20 +36,35 @@ _SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r|MD|PhD
 
 
 def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator[Span]:
-    text = words.text
     scores = _scores(words, weights, bias)
     chosen = scores > 0
     for index, place in continuations(words, scores):
         chosen[index] |= scores[index] + weights.get(place, 0) > 0
-    for start, end in words.runs(chosen, _JOINT):
-        name, prefix, suffix = text[start:end], _PREFIX.match(text, start), _SUFFIX.match(text, end)
-        if len(name) > 1 and not is_particle(name):
-            is_sure = scores[words.within(start, end)].max() > _BEYOND_DOUBT
-            rule = "" if is_sure and name.lower() not in common_words() else DOUBTFUL
-            start, end = prefix.start(1) if prefix else start, suffix.end() if suffix else end
-            yield Span(start, end, "private_person", rule=rule)
+    names = [name for run in words.runs(chosen, _JOINT) if (name := _name(words, scores, *run))]
+    in_code = any(name.is_doubtful for name in names) and is_source_code(words.text)
+    yield from (name for name in names if not (in_code and _is_stray_word(words.text, name)))
     for found in words.matches(_INITIALS, words.odds("person"), bias):
         yield Span(found.start(), found.end(), "private_person")
+
+
+def _name(words: Words, scores: Floats, start: int, end: int) -> Span | None:
+    """A run of chosen words, with its initials, particle and suffix."""
+    name, prefix, suffix = (
+        words.text[start:end],
+        _PREFIX.match(words.text, start),
+        _SUFFIX.match(words.text, end),
+    )
+    if len(name) < 2 or is_particle(name):
+        return None
+    is_sure = scores[words.within(start, end)].max() > _BEYOND_DOUBT and name.lower() not in common_words()
+    start, end = prefix.start(1) if prefix else start, suffix.end() if suffix else end
+    return Span(start, end, "private_person", rule="" if is_sure else DOUBTFUL)
+
+
+def _is_stray_word(text: str, name: Span) -> bool:
+    """In source code, a doubtful word that is no string of its own is mostly a library or an eponym."""
+    is_quoted = text[name.start - 1 : name.start] == text[name.end : name.end + 1] in ('"', "'")
+    return name.is_doubtful and " " not in text[name.start : name.end] and not is_quoted
 
 
 def measures(words: Words) -> dict[str, Floats]:

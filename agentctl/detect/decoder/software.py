@@ -12,6 +12,11 @@ _ADDRESSED = re.compile(r"(?i)\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping)
 _CLAUDES = TOOLS | {"code", "agent"}
 _ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
 _REACH = 120
+_STATEMENT = re.compile(
+    r"(?m)^[ \t]*(?:#|//|/?\*|(?:def|import|from|return|class) "
+    r"|[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
+)
+_FEWEST_LINES = 20
 
 
 def is_product(name: str) -> bool:
@@ -29,6 +34,12 @@ def is_software(text: str, start: int, end: int) -> bool:
         following = re.findall(r"\w+", text[end : end + 24])[:1]
         return not (TOOLS.isdisjoint(_words_around(text, start, end)) and JARGON.isdisjoint(following))
     return name in TOOLS
+
+
+def is_source_code(text: str) -> bool:
+    """A file's worth of lines, of which a quarter begin as statements or comments do."""
+    lines = text.count("\n")
+    return lines >= _FEWEST_LINES and 4 * sum(1 for _ in _STATEMENT.finditer(text)) >= lines
 
 
 def technicality(text: str, start: int, end: int) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 import regex
 
 from agentctl.detect.decoder.software import technicality
+from agentctl.detect.rules.dates import MONTH
 from agentctl.detect.rules.names import is_name_word
-from agentctl.detect.vocabulary import JARGON, TOOLS, common_words
+from agentctl.detect.vocabulary import JARGON, NAMED_THINGS, TOOLS, common_words
 
 Rank = Callable[[str], int | None]
 
@@ -18,15 +19,15 @@ _CAPITALISED = regex.compile(CAPITALISED)
 _TWO_CAPITALISED = regex.compile(rf"(?: \p{{Ll}})? {CAPITALISED}(?: \p{{Ll}}{{2,3}}){{0,2}} {CAPITALISED}")
 _AFTER_INITIAL = regex.compile(r"(?<=\b\p{Lu}\. ?)")
 _SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n\f"“•*#|\]-])\s{0,3})""")
-_ARTICLE = regex.compile(
-    r"(?i)(?<=\b(?:the|an?|in|der|die|das|de[mns]|eine?[nmrs]?|im|zu[mr]|l[ae]s?|il|het|e[mn]) )"
-)
+_ARTICLE = regex.compile(r"(?i)(?<=\b(?:the|an?|der|die|das|de[mns]|eine?[nmrs]?|zu[mr]|l[ae]s?|il|het) )")
+_PLACE_FOLLOWS = regex.compile(r"(?i)(?<=\b(?:in|im|nach|aus|near|naar|uit|em) )")
+_MONTH = regex.compile(MONTH)
 _GERMAN = regex.compile(r"\b(?:der|die|das|und|ist|nicht|dem|von|mit|für|eine?n?|wurde|zu)\b")
 _CODE_BEFORE = regex.compile(
     r"(?<=\w\.|[/\\_`<$~]|\(\*|\b(?:class|def|import|struct|type|new) |::|--|->|\d )"
 )
 _CODE_AFTER = regex.compile(r"[(/_`>=\[]|\.[a-z]|::|-[a-z\d]| v?\d+\.\d| =| \w+[.\[(]\w")
-_NEXT_WORD = regex.compile(r" (\p{Ll}+)")
+_NEXT_WORD = regex.compile(r"(?:[-–]\p{Lu}\p{Ll}+){0,2}(?:['’]s)? (\p{L}+)")
 _MACHINE_TEXT = regex.compile(r"\p{Lu}\p{Ll}|[=_{}\[\]<>`]|  |\w\(| --?\w")
 _SPEAKS = regex.compile(
     r" ?['’] ?s\b|,? (?:who|\d\d,)"
@@ -75,6 +76,10 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
         yield from _of_setting(text, start, end)
     if _ARTICLE.match(text, start):
         yield "after article"
+    if _PLACE_FOLLOWS.match(text, start):
+        yield "where a place would be"
+    if _MONTH.fullmatch(word):
+        yield "a month"
     if _SPEAKS.match(text, end) or _SPOKE.match(text, start):
         yield "speaks or owns"
 
@@ -84,7 +89,8 @@ def _of_setting(text: str, start: int, end: int) -> Iterator[str]:
     if is_bare_value or _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
         yield "in code"
     yield from ("about software", "much about software")[: technicality(text, start, end)]
-    if (following := _NEXT_WORD.match(text, end)) and following[1] in JARGON:
+    following = _NEXT_WORD.match(text, end)
+    if following and (following[1] in JARGON or following[1].lower() in NAMED_THINGS):
         yield "before jargon"
 
 
