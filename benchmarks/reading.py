@@ -58,7 +58,8 @@ class Wrap:
         self.provider = stack.enter_context(StandIn())
         self.provider.default = lambda seen: Reply("Done")
         scratch = stack.enter_context(Scratch(stack.enter_context(tempfile.TemporaryDirectory()), program))
-        apply_filter(scratch, mode)
+        if mode != "local":  # which is what `wrap` uses with no ledger
+            apply_filter(scratch, mode)
         self.process, self._env = start_wrap(scratch, self.provider.url)
         self.added(samples.sentence() * 20)
 
