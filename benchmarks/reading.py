@@ -85,7 +85,7 @@ def _medians(texts, *timers):
 
 
 def source():
-    texts, program = [samples.source(SIZE) for _ in range(7)], _first_release()
+    texts, program = [samples.source(SIZE) for _ in range(5)], _first_release()
     with isolated() as stack:
         ours, first = _medians(texts, Wrap(stack, "local").added, Wrap(stack, "local", program).added)
     yield Row("17 KB of source, `--local`", ours, "ms", first, f"commit {FIRST}")
@@ -93,9 +93,9 @@ def source():
 
 def transformers():
     inputs = {
-        "17 KB of source": [samples.source(SIZE) for _ in range(3)],
-        "17 KB of prose": [samples.prose(SIZE) for _ in range(3)],
         "one sentence": [samples.sentence() for _ in range(15)],
+        "17 KB of prose": [samples.prose(SIZE) for _ in range(2)],
+        "17 KB of source": [samples.source(SIZE) for _ in range(2)],
     }
     with reference(window=512) as ask:
         ask(samples.prose(1500))

@@ -37,6 +37,12 @@ def test_cases(find):
     assert list(map(marked, texts, find(texts))) == wanted
 
 
+def test_source_code_keeps_its_eponyms_and_loses_its_people(find):
+    code = "    total = add(total, step)\n" * 30
+    wanted = f"{code}# The Edmonds-Karp algorithm.\n{code}# Ask ⟦Mira Tolland⟧ first.\n{code}"
+    assert marked(plain(wanted), *find([plain(wanted)])) == wanted
+
+
 def test_texts_without_words(find):
     assert find(["", " \n", "🦊", "\ud800", "\u200b", "=" * 500]) == [[]] * 6
 

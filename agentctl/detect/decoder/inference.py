@@ -15,7 +15,7 @@ MAX_CHARACTERS = 4 * 2**20
 
 _LONGEST_EXCERPT = 8 * MAX_TOKENS
 """In characters. Ordinary text has half as many for that many tokens."""
-_FLOOR, _FLOOR_STEP = -14, 2
+_FLOOR, _FLOOR_STEP = -16, 2
 """The log-odds below which a token skips the last layers, and how far each step of `recall` lowers them."""
 
 

@@ -6,13 +6,13 @@ from itertools import chain, pairwise
 import numpy as np
 import regex
 
-from agentctl.detect.decoder.software import is_source_code
+from agentctl.detect.decoder.software import is_source_code, word_after
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.spans import DOUBTFUL, Span
-from agentctl.detect.vocabulary import PARTICLES, common_words
+from agentctl.detect.vocabulary import NAMED_THINGS, PARTICLES, common_words
 
 _LARGEST_LEAD = 6
 _SUREST = 8
@@ -41,8 +41,8 @@ def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator
     for index, place in continuations(words, scores):
         chosen[index] |= scores[index] + weights.get(place, 0) > 0
     names = [name for run in words.runs(chosen, _JOINT) if (name := _name(words, scores, *run))]
-    in_code = any(name.is_doubtful for name in names) and is_source_code(words.text)
-    yield from (name for name in names if not (in_code and _is_stray_word(words.text, name)))
+    strays = {name for name in names if _is_stray_word(words.text, name)}
+    yield from set(names) - strays if strays and is_source_code(words.text) else names
     for found in words.matches(_INITIALS, words.odds("person"), bias):
         yield Span(found.start(), found.end(), "private_person")
 
@@ -62,9 +62,10 @@ def _name(words: Words, scores: Floats, start: int, end: int) -> Span | None:
 
 
 def _is_stray_word(text: str, name: Span) -> bool:
-    """In source code, a doubtful word that is no string of its own is mostly a library or an eponym."""
+    """A lone word, doubtful or an eponym, that is no string of its own. In source code it names no one."""
     is_quoted = text[name.start - 1 : name.start] == text[name.end : name.end + 1] in ('"', "'")
-    return name.is_doubtful and " " not in text[name.start : name.end] and not is_quoted
+    is_eponym = word_after(text, name.end).lower() in NAMED_THINGS
+    return (name.is_doubtful or is_eponym) and " " not in text[name.start : name.end] and not is_quoted
 
 
 def measures(words: Words) -> dict[str, Floats]:

@@ -11,9 +11,11 @@ _RUNNING_TEXT = re.compile(r"[^\W\d]{2} [^\W\d]|[\u0e00-\u0eff\u3040-\u9fff]")
 _ADDRESSED = re.compile(r"(?i)\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping)[,.]? $")
 _CLAUDES = TOOLS | {"code", "agent"}
 _ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
+_NEXT_WORD = re.compile(r"(?:[-–][A-Z]\w+){0,2}(?:['’]s)? ([^\W\d_]+)")
+_FONTS = re.compile(r"(?i)font(?:[-_]?(?:family|name|face)[\w-]*)?[\"']?\s*[:=][^;:=<>{}()]*$")
 _REACH = 120
 _STATEMENT = re.compile(
-    r"(?m)^[ \t]*(?:#|//|/?\*|(?:def|import|from|return|class) "
+    r"(?m)^[ \t]*(?:#|//|/?\*|(?:def|import|from|return|class|func|type|const|let|pub|use) |}"
     r"|[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
 )
 _FEWEST_LINES = 20
@@ -30,10 +32,18 @@ def is_software(text: str, start: int, end: int) -> bool:
     name = text[start:end].lower()
     if _ADDRESSED.search(text, max(0, start - 12), start) or _ACTS.match(text, end):
         return False
+    if _FONTS.search(line_before(text, start, _REACH)):
+        return True
     if name in TOOLS_OR_PEOPLE:
         following = re.findall(r"\w+", text[end : end + 24])[:1]
         return not (TOOLS.isdisjoint(_words_around(text, start, end)) and JARGON.isdisjoint(following))
     return name in TOOLS
+
+
+def word_after(text: str, end: int) -> str:
+    """What a name qualifies, as in `Bellman-Ford algorithm` or `Euler's formula`."""
+    found = _NEXT_WORD.match(text, end)
+    return found[1] if found else ""
 
 
 def is_source_code(text: str) -> bool:

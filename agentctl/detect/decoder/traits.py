@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import regex
 
-from agentctl.detect.decoder.software import technicality
+from agentctl.detect.decoder.software import technicality, word_after
 from agentctl.detect.rules.dates import MONTH
 from agentctl.detect.rules.names import is_name_word
 from agentctl.detect.vocabulary import JARGON, NAMED_THINGS, TOOLS, common_words
@@ -20,6 +20,7 @@ _TWO_CAPITALISED = regex.compile(rf"(?: \p{{Ll}})? {CAPITALISED}(?: \p{{Ll}}{{2,
 _AFTER_INITIAL = regex.compile(r"(?<=\b\p{Lu}\. ?)")
 _SENTENCE_START = regex.compile(r"""(?<=(?:^|[.!?:\n\f"“•*#|\]-])\s{0,3})""")
 _ARTICLE = regex.compile(r"(?i)(?<=\b(?:the|an?|der|die|das|de[mns]|eine?[nmrs]?|zu[mr]|l[ae]s?|il|het) )")
+_GERMAN_ARTICLE = regex.compile(r"(?i)(?<=\b(?:d(?:er|ie|as|e[mns])|eine?[nmrs]?|zu[mr]) )")
 _PLACE_FOLLOWS = regex.compile(r"(?i)(?<=\b(?:in|im|nach|aus|near|naar|uit|em) )")
 _MONTH = regex.compile(MONTH)
 _GERMAN = regex.compile(r"\b(?:der|die|das|und|ist|nicht|dem|von|mit|für|eine?n?|wurde|zu)\b")
@@ -27,7 +28,6 @@ _CODE_BEFORE = regex.compile(
     r"(?<=\w\.|[/\\_`<$~]|\(\*|\b(?:class|def|import|struct|type|new) |::|--|->|\d )"
 )
 _CODE_AFTER = regex.compile(r"[(/_`>=\[]|\.[a-z]|::|-[a-z\d]| v?\d+\.\d| =| \w+[.\[(]\w")
-_NEXT_WORD = regex.compile(r"(?:[-–]\p{Lu}\p{Ll}+){0,2}(?:['’]s)? (\p{L}+)")
 _MACHINE_TEXT = regex.compile(r"\p{Lu}\p{Ll}|[=_{}\[\]<>`]|  |\w\(| --?\w")
 _SPEAKS = regex.compile(
     r" ?['’] ?s\b|,? (?:who|\d\d,)"
@@ -75,7 +75,8 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
     else:
         yield from _of_setting(text, start, end)
     if _ARTICLE.match(text, start):
-        yield "after article"
+        is_noun = not like and _GERMAN_ARTICLE.match(text, start) and _GERMAN.search(text, end, end + _REACH)
+        yield "a German noun" if is_noun else "after article"
     if _PLACE_FOLLOWS.match(text, start):
         yield "where a place would be"
     if _MONTH.fullmatch(word):
@@ -89,8 +90,7 @@ def _of_setting(text: str, start: int, end: int) -> Iterator[str]:
     if is_bare_value or _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
         yield "in code"
     yield from ("about software", "much about software")[: technicality(text, start, end)]
-    following = _NEXT_WORD.match(text, end)
-    if following and (following[1] in JARGON or following[1].lower() in NAMED_THINGS):
+    if (following := word_after(text, end)) in JARGON or following.lower() in NAMED_THINGS:
         yield "before jargon"
 
 
