@@ -13,6 +13,8 @@ from agentctl.redact.span_cache import SpanCache
 
 CALLS = 3
 """One less than the detector client allows, so that another conversation always finds a free slot."""
+_SHORT = 2000
+"""Texts up to this long share a call, if the detector packs them."""
 _STALLED_SECONDS = 30
 _SMALLEST_PART = 4000
 _OVERLAP = 500
@@ -37,6 +39,8 @@ class DetectorBatch:
         self._verdicts = verdicts
         self._on_start = on_start
         self._slots = asyncio.Semaphore(CALLS)
+        packed = getattr(detector, "packed_texts", 0)
+        self._short_slots = asyncio.Semaphore(packed) if packed else self._slots
         self._started: float | None = None
         self._stalled = False
 
@@ -50,7 +54,7 @@ class DetectorBatch:
 
     async def check(self, text: str) -> list[Span]:
         if (spans := self.cached(text)) is None:
-            async with self._slots:
+            async with self._short_slots if len(text) <= _SHORT else self._slots:
                 spans = await self._ask(text)
             self._verdicts.put(SpanCache.key(self.fingerprint, text), spans)
         return spans
