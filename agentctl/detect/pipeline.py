@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from agentctl.base.errors import AgentctlError
@@ -15,6 +14,7 @@ from agentctl.detect.entities.search import Entities
 from agentctl.detect.merge import merge, outside, overlapping
 from agentctl.detect.reading import Reading
 from agentctl.detect.revision import revision
+from agentctl.detect.rules.logins import own_home
 from agentctl.detect.rules.named_values import is_harmless_value
 from agentctl.detect.sampling import SecondReading, first_reading
 from agentctl.detect.scanner import Findings, Scanner
@@ -54,7 +54,7 @@ class Pipeline:
         self._entities = Entities(listed) if listed else None
         header = entities.partition(b"\n")[0] if entities else b""
         self._fleet_names = frozenset(name.lower() for name in policy.fleet_names)
-        self._own_paths = sorted({path.rstrip("/") for path in (*own_paths, str(Path.home()))} - {""})
+        self._own_paths = sorted({path.rstrip("/") for path in (*own_paths, own_home())} - {""})
         self._inputs = repr(
             (policy.pii_filter, sorted(self._fleet_names), self._own_paths, header, revision())
         )

@@ -60,9 +60,10 @@ class RuleSet:
         return span.rule in self._ids
 
     def matches(self, reading: Reading, *, in_config: bool = False) -> list[Span]:
-        """Every match outside the hidden columns, allowed or not, before the merge."""
+        """Every match that a hidden column leaves to find, allowed or not, before the merge."""
         plain, text = reading.plain, reading.plain.text
-        found = find(reading.columns.unsettled_text(), self._families)
+        # The allowlist may yet free a hidden cell, but never a credential in it.
+        found = find(text, self._families[:1]) | find(reading.columns.unsettled_text(), self._families[1:])
         if (sealed := plain.sealed()) != text:
             encoded = (block for block in blocks(text) if sealed.count("%", *block) > text.count("%", *block))
             in_urls = find(sealed, self._in_urls, encoded)
@@ -146,8 +147,8 @@ class Scanner:
 
 
 def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
-    """Credentials with the few cues for names, context words, other cues, and bare shapes."""
-    groups = defaultdict(list)
+    """First credentials with the few cues for names; then context words, other cues, and bare shapes."""
+    groups: dict[str, list[Rule]] = defaultdict(list, credential=[])
     for rule in (rule for rule in rules if rule.pattern):
         kind = "context" if rule.context else "shape" if not rule.cue else "cue"
         groups["credential" if rule.layer == "credential" or rule.id == "PERSON" else kind].append(rule)

@@ -24,6 +24,7 @@ _FORM_RULE = re.compile(r"required|nullable|optional|sometimes|string|\w+:\d+|")
 _BARE = re.compile(
     r"""(?:[^\s"'`&,;]+|(?:&(?![\w.-]{1,40}[=:])|[,;](?![\w .-]{1,40}[=:]))(?![\s"'`&]|$)|'(?=\w))+"""
 )
+_SPACE_OR_QUOTE = re.compile(r"""[\s"']""")
 _BRACED = re.compile(r"\{([^\s{}]+)\}(?:;|$)")
 _CLOSERS = re.compile(r"[)}](?!\w{4})|[\].:]++$")
 _PLAIN_WORDS = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)+(?=[ \t]*(?:[\r\n]|$))")
@@ -149,11 +150,9 @@ class Assignment:
             return None
         if len(found[0]) == _LONG:
             found = _BARE.match(syntax, self.at) or found
-        value = found[0]
-        escapes = (
-            (at for at in range(*found.span()) if syntax[at] == "\\" != text[at]) if "\\" in value else ()
-        )
-        value = value[: next(iter(escapes), found.end()) - self.at]
+        # An escaped line break or quote ends it too.
+        ends = (stop.start() for stop in _SPACE_OR_QUOTE.finditer(text, *found.span()))
+        value = syntax[self.at : next((at for at in ends if syntax[at] == "\\"), found.end())]
         if not re.match(r"[^)}(\[{]*+[(\[{]", value):
             value = _CLOSERS.split(value, 1)[0]
         end = self.at + len(value)

@@ -79,12 +79,12 @@ def _from_backslash(escape: str) -> str:
 
 
 def form_values(text: str) -> Iterator[Step]:
-    """`name=Mira+Tolland`. In a key, a plus sign is itself."""
+    """`name=Mira+Tolland`. In a key or an email address, a plus sign is itself."""
     yield from substitute(text, _FORM_VALUE, _from_form, seal=_as_percent)
 
 
 def _from_form(value: str) -> str:
-    return value if _RANDOM.search(value) else value.replace("+", " ")
+    return value if _RANDOM.search(value) or "%40" in value else value.replace("+", " ")
 
 
 def percents(text: str) -> Iterator[Step]:

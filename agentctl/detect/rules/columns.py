@@ -24,7 +24,11 @@ SHORT_CELL = 32
 MIN_ROWS = 3
 """With fewer, cells say too little about their column."""
 
-_BLANK = re.compile(r"(?i)[\W_]*|\\N|null|nil|none|nan|nat|n/?a|<na>|unknown|varchar|date|u?int\d+")
+_BLANK = re.compile(
+    r"[\W_]*|\\N|NULL|null|nil|None|NaN|nan|NaT|N/?A|n/a|<NA>|(?i:unknown)|varchar|date|u?int\d+"
+)
+_NO_SECRET = re.compile(r"\$\{\w+\}|\{\{.*\}\}|\[PII_[A-Z_]+_\d+\]")
+"""Where every cell is a password, so are `changeme` and `$ecret`."""
 _PASSWORD_HEADING = re.compile(r"(?i)pass|pw|pin|cv[vc]|(?:password|passwd|pwd)[ _]?(?:hash|digest)")
 _YEAR = re.compile(r"\b(?:19|20)\d\d")
 _LONG_NUMBER = re.compile(r"(?!1[5-9]\d{8}$)\d{9,11}")
@@ -132,7 +136,8 @@ class Columns:
         """A span is kept inside each of the `fields` as it is inside a cell."""
         self._text = text
         self.tables = [[JudgedColumn(c.name, c.cells, _kind(c, names)) for c in table] for table in tables]
-        headings = [(c.heading, _kind(c, names)) for table in tables for c in table]
+        # A longer heading may hold a name, as `Mira Tolland's phone` does.
+        headings = [(c.heading, c.name.count(" ") < 2 and _kind(c, names)) for table in tables for c in table]
         self._other_cells = (
             JudgedColumn("", [heading for heading, kind in headings if kind], Kind.NEITHER),
             JudgedColumn("", [heading for heading, kind in headings if not kind], None),
@@ -188,7 +193,7 @@ class Columns:
                 _, _, label, layer, rule = column.finding
                 cells = _filled(self._text, column.cells)
                 if layer == "credential":
-                    cells = (cell for cell in cells if not values.is_reference(self._text[cell[0] : cell[1]]))
+                    cells = (cell for cell in cells if not _NO_SECRET.fullmatch(self._text, *cell))
                 spans += [Span(start, end, label, layer, rule) for start, end in cells]
         return spans
 

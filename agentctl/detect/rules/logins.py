@@ -26,6 +26,14 @@ _SIGNS_IN = r"\b(?i:user(?:name)?|account|log[io]n|owner|for|as|by)"
 _TWO_WORDS = r"[A-Za-z][a-z-]+\.[A-Za-z][a-z-]+\d*"
 
 
+def own_home() -> str:
+    """Empty for a user who has none."""
+    try:
+        return str(Path.home())
+    except RuntimeError:
+        return ""
+
+
 def is_shared_account(account: str) -> bool:
     """A role, a service or a stand-in."""
     words = [word for word in re.split(r"[._ -]", account.lower()) if len(word) > 1]
@@ -47,7 +55,7 @@ def _home_folder(text: str, start: int, end: int) -> Iterator[Extent]:
     account = text[start:end].rstrip(".")
     if " " in account and not text.startswith(("\\", "/"), end):
         account = account.partition(" ")[0]
-    is_own = account.lower() == Path.home().name.lower()
+    is_own = account.lower() == Path(own_home()).name.lower()
     is_route = _INSIDE_A_PATH.search(line_before(text, start, 24)) or _FILE_OR_HOST.search(account)
     if not (is_own or is_route or is_shared_account(account) or account.lower() in common_words()):
         yield start, start + len(account)

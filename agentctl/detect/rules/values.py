@@ -54,11 +54,6 @@ def is_stand_in(value: str) -> bool:
     return len(value) < 200 and bool(_REFERENCE.fullmatch(value) or _KEYWORD.fullmatch(value))
 
 
-def is_reference(value: str) -> bool:
-    """A stand-in by its form. Where every cell is a password, `changeme` is one too."""
-    return len(value) < 200 and bool(_REFERENCE.fullmatch(value))
-
-
 def is_code_word(value: str) -> bool:
     """A type, a keyword or a variable, where a name might stand."""
     return bool(_CODE_WORD.fullmatch(value)) or is_stand_in(value) or value.lower() in JARGON

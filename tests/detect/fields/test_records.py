@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from agentctl.detect.plaintext.decode import decode
 from agentctl.detect.scanner import Scanner
 from agentctl.ledger.schema.pii_filter import PiiFilter
-from tests.support.marking import cases, marked, plain
+from tests.support.marking import cases, drawn, marked, plain
 
 SCANNER = Scanner(PiiFilter())
 CASES = cases(__file__, "records.txt")
@@ -161,3 +161,9 @@ def test_any_mix_of_broken_records_gives_ordered_spans_inside_it(pieces):
     text = "".join(piece[part.start : part.stop] + joint for piece, part, joint in pieces)
     edges = [edge for span in SCANNER.scan(text).spans for edge in (span.start, span.end - 0.5)]
     assert edges == sorted(set(edges)) and all(0 <= edge < len(text) for edge in edges)
+
+
+def test_a_credential_is_found_in_an_allowed_cell_of_a_hidden_column():
+    case = "n,link\n" + "1,⟦https://vask.ch/a?user=oren⟧\n" * 3 + "2,https://a.example/?user=oren&sig=⟦§⟧"
+    case = case.replace("§", drawn(28))
+    assert marked(plain(case), SCANNER.scan(plain(case)).spans) == case
