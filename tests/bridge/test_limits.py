@@ -22,13 +22,13 @@ def failed_send(scratch, *words):
 
 
 @pytest.mark.parametrize("runtime", ["pi", "claude"])
-def test_each_limit_ends_a_turn_and_the_session_goes_on(scratch, provider, runtime):
+def test_a_timeout_and_a_token_limit_each_end_a_turn(scratch, provider, runtime):
     async def hang(request):
         await asyncio.sleep(600)
 
     scratch.set_up(provider.url, runtime=runtime, mode=())
     with scratch.paths.ledger_file.open("a") as ledger:
-        ledger.write("defaults:\n  limits: {tokens_per_day: 5000, turn_seconds: 20}\n")
+        ledger.write("defaults:\n  limits: {tokens_per_day: 5000}\n")
     scratch.run("apply")
     bridge = scratch.start_agent(stderr=subprocess.PIPE, text=True)
     result = json.loads(scratch.send("Hello", "--json"))
