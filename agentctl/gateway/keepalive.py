@@ -1,4 +1,4 @@
-"""Keeps a client waiting through a long scan. Node's and Bun's `fetch` give up after 300 s of silence."""
+"""Keeps a client waiting through a long scan. Node's `fetch` gives up after 300 s of silence."""
 
 import asyncio
 from collections.abc import Iterator

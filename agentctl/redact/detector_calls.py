@@ -15,6 +15,7 @@ CALLS = 3
 """One less than the detector client allows, so that another conversation always finds a free slot."""
 _SHORT = 2000
 """Texts up to this long share a call, if the detector packs them."""
+LONG_SCAN_SECONDS = 60
 _STALLED_SECONDS = 30
 _SMALLEST_PART = 4000
 _OVERLAP = 500
@@ -55,9 +56,27 @@ class DetectorBatch:
     async def check(self, text: str) -> list[Span]:
         if (spans := self.cached(text)) is None:
             async with self._short_slots if len(text) <= _SHORT else self._slots:
-                spans = await self._ask(text)
-            self._verdicts.put(SpanCache.key(self.fingerprint, text), spans)
+                spans = await self._call(text)
         return spans
+
+    async def _call(self, text: str) -> list[Span]:
+        """Clients give up after 300 s and retry. A call that one leaves so late goes on, for its retry."""
+        key, left = SpanCache.key(self.fingerprint, text), self._verdicts.abandoned
+        if (spans := self._verdicts.get(key)) is not None:  # such a call ended while this one waited
+            return spans
+        if self._started is None:
+            self._started = time.monotonic()
+            self._on_start()
+        call = left.pop(key, None) or asyncio.create_task(self._ask(key, text))
+        try:
+            return await asyncio.shield(call)
+        except asyncio.CancelledError:
+            if self.ms < 1000 * LONG_SCAN_SECONDS:  # more likely, a person has interrupted
+                call.cancel()
+            else:
+                left[key] = call
+                call.add_done_callback(lambda _: left.pop(key, None))
+            raise
 
     async def check_sections(self, text: str) -> list[Span]:
         """For a text that cannot be withheld. A system prompt pays only for the sections that changed."""
@@ -82,15 +101,12 @@ class DetectorBatch:
         first = await self._check_whole(text[: middle + _OVERLAP])
         return first + shifted(await self._check_whole(text[middle - _OVERLAP :]), middle - _OVERLAP)
 
-    async def _ask(self, text: str) -> list[Span]:
+    async def _ask(self, key: bytes, text: str) -> list[Span]:
         if self._stalled:  # or 300 new texts would each wait out the client's ceiling
             raise Overloaded("the detector is not answering")
         asked = time.monotonic()
-        if self._started is None:
-            self._started = asked
-            self._on_start()
         try:
-            return await self._detector.detect(text)
+            spans = await self._detector.detect(text)
         except Unchecked:
             self._stalled |= time.monotonic() - asked > _STALLED_SECONDS
             raise
@@ -98,3 +114,5 @@ class DetectorBatch:
             # Only the type is named: the message could quote the text.
             _log.error("the detector failed with %s", type(error).__name__)
             raise Overloaded(f"the detector failed with {type(error).__name__}") from None
+        self._verdicts.put(key, spans)
+        return spans

@@ -1,5 +1,6 @@
 """One Unix user's cache of what the detector said. It holds hashes and offsets, never text."""
 
+import asyncio
 import hashlib
 import logging
 import sqlite3
@@ -36,6 +37,8 @@ class SpanCache:
     """
 
     def __init__(self, path: Path) -> None:
+        self.abandoned: dict[bytes, asyncio.Task[list[Span]]] = {}
+        """The detector's calls that are still running for a client that has hung up."""
         path.touch(mode=0o600)
         try:
             self._database = _open(path)

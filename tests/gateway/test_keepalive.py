@@ -6,6 +6,7 @@ import pytest
 
 from agentctl.detect.spans import Overloaded
 from agentctl.gateway import keepalive
+from agentctl.redact import detector_calls
 from tests.support.gateways import MIRA, P1
 
 # Node's own `fetch`, with its wait for headers cut from 300 s to 1.5 s.
@@ -46,6 +47,26 @@ async def test_each_sdk_waits_through_interim_replies(sdk, provider, slow_scan):
 async def test_a_refusal_after_interim_replies_keeps_its_status(post, slow_scan):
     slow_scan(0.1, interval=0.02, then=Overloaded("busy"))
     assert (await post({"system": "Be brief", "messages": []}))[0] == 503
+
+
+@pytest.mark.parametrize("api", ["anthropic-messages"])
+@pytest.mark.parametrize(("long_scan", "calls"), [(0, 1), (60, 2)])
+async def test_a_retry_takes_over_a_long_scan_but_a_short_one_is_cancelled(
+    post, provider, detector, monkeypatch, long_scan, calls
+):
+    monkeypatch.setattr(detector_calls, "LONG_SCAN_SECONDS", long_scan)
+    detector.faults[MIRA] = done = asyncio.Event()
+    body = {"messages": [{"role": "user", "content": MIRA}]}
+    first = asyncio.create_task(post(body))
+    while not detector.asked:
+        await asyncio.sleep(0.01)
+    first.cancel()
+    await asyncio.sleep(0.2)
+    retry = asyncio.create_task(post(body))
+    await asyncio.sleep(0.2)
+    done.set()
+    assert (await retry)[0] == 200 and detector.asked.count(MIRA) == calls
+    assert [seen.last_text for seen in provider.seen] == [P1]
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node")

@@ -20,7 +20,8 @@ from agentctl.images.server.paint import paint
 
 _BODIES_AT_ONCE = 4
 _BODY_SECONDS = 30
-_READINGS_KEPT = 64
+_READINGS_KEPT = 1024
+"""Of about 20 KB each. A client that gives up on a long request finds them all when it retries."""
 _Job = TypeVar("_Job")
 _log = logging.getLogger(__name__)
 
@@ -28,15 +29,16 @@ _log = logging.getLogger(__name__)
 class _Worker:
     def __init__(self) -> None:
         self._reader = Reader()
-        self._readings: OrderedDict[tuple[bytes, int | None], Reading] = OrderedDict()
+        self._readings: OrderedDict[tuple[bytes, int | None], bytes] = OrderedDict()
 
     def read(self, source: Source) -> Answer:
         key = hashlib.sha256(source.data).digest(), source.page
-        reading = self._readings.pop(key, None) or self._reader.read(np.asarray(decode(source)))
-        self._readings[key] = reading
+        if not (packed := self._readings.pop(key, None)):
+            packed = msgspec.msgpack.encode(self._reader.read(np.asarray(decode(source))))
+        self._readings[key] = packed
         if len(self._readings) > _READINGS_KEPT:
             self._readings.popitem(last=False)
-        return Answer(reading=reading)
+        return Answer(reading=msgspec.msgpack.decode(packed, type=Reading))
 
 
 def _within_limits(work: Callable[[_Job], Answer], job: _Job) -> bytes:
