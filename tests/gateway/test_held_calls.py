@@ -9,9 +9,11 @@ import pytest
 
 from agentctl.gateway import reply
 from agentctl.gateway.hooks import GatewayHooks
+from agentctl.redact.session import Session
 from tests.gateway.sdks import SDKS
+from tests.gateway.test_fuzz import deltas_of
 from tests.gateway.test_restoring import open_stream
-from tests.support.gateways import MIRA, P1
+from tests.support.gateways import MIRA, P1, S1
 from tests.support.provider import frame
 from tests.support.replies import FORMS, Call, Reply
 
@@ -101,3 +103,40 @@ async def test_the_client_hears_from_us_while_a_call_waits(run, sdk, provider, a
         if signs == 20:
             hooks.answered.set()
     assert [arguments for _, arguments in (await asking).calls] == [{"a": "b"}]
+
+
+def restored_events(tmp_path, api, events):
+    session = Session(tmp_path, "s")
+    session.map.identify("it's", "secret")
+    return deltas_of(session, api, events)
+
+
+def test_calls_that_share_an_index_are_told_apart_by_id_and_keep_their_other_fields(tmp_path):
+    calls = [
+        {"index": 0, "id": name, "extra": 1, "function": {"name": "run", "arguments": json.dumps({name: S1})}}
+        for name in "ab"
+    ]
+    events = [{"choices": [{"index": 0, "delta": {"tool_calls": [call]}}]} for call in calls]
+    released = restored_events(tmp_path, "openai-completions", events)[-1]
+    assert [
+        (call["index"], call["extra"], json.loads(call["function"]["arguments"]))
+        for call in released["choices"][0]["delta"]["tool_calls"]
+    ] == [(0, 1, {"a": "it's"}), (1, 1, {"b": "it's"})]
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "written", "restored"),
+    [
+        ("custom_tool_call", "input", f"*** Begin Patch\n*** Add File: a.sql\n+'{S1}'", "+'it''s'"),
+        ("apply_patch_call", "operation", {"path": "a.sql", "diff": f"+'{S1}'"}, "+'it''s'"),
+        ("local_shell_call", "action", {"command": ["sh", "-c", f"echo {S1}"]}, "echo 'it'\\\"'\\\"'s'"),
+        ("shell_call", "action", {"commands": [f"echo '{S1}'"]}, "echo 'it'\\\\''s'"),
+    ],
+)
+def test_each_kind_of_call_in_a_responses_stream(tmp_path, kind, field, written, restored):
+    item = {"type": kind, "id": "i", "call_id": "c", field: written}
+    events = [
+        {"type": f"response.output_item.{stage}", "output_index": 0, "item": item}
+        for stage in ("added", "done")
+    ]
+    assert restored in json.dumps(restored_events(tmp_path, "openai-responses", events)[-1]["item"])

@@ -12,6 +12,7 @@ from agentctl.redact.journal import Journal
 from agentctl.redact.session_files import KEEP_SECONDS, forget
 from agentctl.redact.sessions import Sessions
 from tests.gateway.sdks import SDKS, Result
+from tests.redact.test_stored import FIRST_RELEASE
 from tests.support.gateways import MIRA, OREN, P1, P2, S1
 from tests.support.replies import SIGNATURE, Call, Reply
 
@@ -165,3 +166,16 @@ async def test_a_map_that_is_forgotten_beside_a_running_gateway_gives_no_number_
         forget(tmp_path, "run")
         await SDKS[api](other.url, other.token, False).ask(OREN)
     assert [seen.last_text for seen in provider.seen] == [P1, P2]
+
+
+@whole_only
+@pytest.mark.parametrize("api", ["anthropic-messages"])
+async def test_a_session_of_the_first_release_keeps_its_tokens_and_sheds_its_thinking(
+    sdk, provider, tmp_path
+):
+    provider.script = [Reply("ok", thinking="under other guidance")]
+    earlier = await sdk.ask("Mira", session="elsewhere")
+    for kind, content in FIRST_RELEASE.items():
+        (tmp_path / f"pii-{kind}-s.jsonl").write_text(content)
+    await sdk.ask("Mira", earlier, "Mira again", session="s")
+    assert provider.seen[1].last_text == f"{P2} again" and b"other guidance" not in provider.seen[1].raw
