@@ -17,7 +17,7 @@ from tests.support.replies import Reply
 from tests.support.scratch import KEY, Scratch
 
 CALLS = 40
-_PEER_STEP = 5
+_PEER_STEP = 10
 """LiteLLM keeps nothing between requests and takes seconds for each, so one in this many is timed."""
 
 
@@ -99,7 +99,7 @@ def run() -> Iterator[Row]:
         scratch = stack.enter_context(Scratch(stack.enter_context(tempfile.TemporaryDirectory())))
         requests = list(_requests(_claude_codes_request(scratch, provider)))
         theirs = _added_by_peer(scratch, installed, provider, requests) / 1000
-    for mode in ("local", "local-js"):
+    for mode in ("local-js", "local"):
         with isolated() as stack:
             times = list(map(Wrap(stack, mode).send, requests))
         yield Row(

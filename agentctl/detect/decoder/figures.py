@@ -1,5 +1,6 @@
 """Dates and identifying numbers, as opposed to the other figures of a text."""
 
+import string
 from collections.abc import Iterator
 
 import regex
@@ -66,6 +67,8 @@ def _is_quantity(text: str, start: int, end: int) -> bool:
     """An amount, a constant, a date or a cell in a table of measurements."""
     value = text[start:end]
     if _AMOUNT.fullmatch(value) or _DATE.match(value) or _UNIT.match(text, end):
+        return True
+    if text[start - 1 : start + 11].strip("'\"") == string.digits:
         return True
     if preceded_by(_COUNTED, text, start, 12):
         return True
