@@ -10,21 +10,31 @@ import tempfile
 from contextlib import suppress
 
 from tests.support.provider import Seen, StandIn
-from tests.support.replies import Reply
+from tests.support.replies import Call, Reply
 from tests.support.scratch import KEY, Scratch, listening
 
-MESSAGE = "Write to Mira Tolland at mira@tolland-post.ch"
+MESSAGE = "Make Mira Tolland (mira@tolland-post.ch) the owner in app.env"
+SETTINGS = "OWNER=nobody\nDB_PASSWORD='Zq8$Lk9&wPx42'\n"
 DOWNLOADS = re.compile(r"(?i)HF_.*|.*_PROXY|SSL_CERT_.*|XDG_CACHE_HOME|TERM")
 
 
-def draft(seen: Seen) -> Reply:
-    """The stand-in for a model, which knows only what it was sent."""
-    person, email = (
-        re.search(rf"\[PII_PRIVATE_{kind}_\d+\]", seen.last_text) for kind in ("PERSON", "EMAIL")
-    )
-    if person and email:
-        return Reply(f"Dear {person[0]}, this note is on its way to {email[0]}.")
-    return Reply(f"You wrote: {seen.last_text}")
+def follow_the_message(provider: StandIn) -> None:
+    """Script the stand-in for a model, which knows only what it is sent."""
+    owner: list[str] = []
+
+    def read(seen: Seen) -> Reply:
+        owner.extend(re.findall(r"\[PII_\w+\]", seen.last_text))
+        return Reply(calls=[Call("read", {"path": "app.env"})])
+
+    def write(seen: Seen) -> Reply:
+        edited = seen.last_text.replace("nobody", owner[-1])
+        return Reply(calls=[Call("write", {"path": "app.env", "content": edited})])
+
+    provider.script = [read, write, lambda _: Reply(f"Dear {owner[0][:-1]}:first], app.env is yours.")]
+
+
+def tell(what: str, text: str) -> None:
+    print(f"{what + ':':22}" + text.strip().replace("\n", "\n" + " " * 22))
 
 
 def step(scratch: Scratch, *arguments: str, env: dict[str, str] | None = None) -> None:
@@ -48,12 +58,20 @@ def show(scratch: Scratch, provider: StandIn) -> None:
     if not listening(8737):
         scratch.start_detector()
     scratch.start_agent()
-    reply = scratch.send(MESSAGE).strip()
+    file = scratch.paths.agent_home("ada") / "work/app.env"
+    file.write_text(SETTINGS)
+    follow_the_message(provider)
+    reply = scratch.send(MESSAGE)
     step(scratch, "pii-filter", "log")
-    print(f"\nYou wrote:          {MESSAGE}")
-    print(f"The provider saw:   {provider.seen[-1].last_text}")
-    print(f"The provider said:  {draft(provider.seen[-1]).text}")
-    print(f"You got back:       {reply}")
+    step(scratch, "audit")
+    asked, read, *_ = provider.seen
+    print()
+    tell("You wrote", MESSAGE)
+    tell("The provider saw", asked.last_text)
+    tell("It read the file as", read.last_text)
+    tell("It wrote back", provider.seen[-1].messages[-2]["content"][-1]["input"]["content"])
+    tell("The file now has", file.read_text())
+    tell("You got back", reply)
 
 
 def main() -> None:
@@ -61,14 +79,17 @@ def main() -> None:
     parser.add_argument("--cockpit", action="store_true", help="go on to serve the web page")
     wants_cockpit = parser.parse_args().cockpit
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory() as folder, StandIn() as provider, Scratch(folder) as scratch:
-        provider.default = draft
-        with suppress(KeyboardInterrupt):
-            show(scratch, provider)
-            if wants_cockpit:
-                cockpit = scratch.start("cockpit", "serve", stdout=subprocess.PIPE, text=True)
-                print(f"\nOpen {cockpit.stdout.readline().strip()}\nCtrl-C ends the demo.", flush=True)
-                cockpit.wait()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        StandIn() as provider,
+        Scratch(folder) as scratch,
+        suppress(KeyboardInterrupt),
+    ):
+        show(scratch, provider)
+        if wants_cockpit:
+            cockpit = scratch.start("cockpit", "serve", stdout=subprocess.PIPE, text=True)
+            print(f"\nOpen {cockpit.stdout.readline().strip()}\nCtrl-C ends the demo.", flush=True)
+            cockpit.wait()
 
 
 if __name__ == "__main__":
