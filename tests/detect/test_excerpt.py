@@ -29,6 +29,7 @@ def read(line, recall=0):
         'owner = "tolland"',
         "PAID BY TOLLAND",
         "see Long Street",
+        "> Suite 828",
         "call 044 668 18 00",
         "due on 4 February",
         "she left in 1987 for good",

@@ -40,6 +40,7 @@ def test_cases(find):
 def test_source_code_keeps_its_eponyms_and_loses_its_people(find):
     code = "    total = add(total, step)\n" * 30
     wanted = f"{code}# The Edmonds-Karp algorithm.\n{code}# Ask ⟦Mira Tolland⟧ first.\n{code}"
+    wanted = f"import tolliver\n# Ported from Tolliver's router.\n{wanted}"
     assert marked(plain(wanted), *find([plain(wanted)])) == wanted
 
 

@@ -12,7 +12,7 @@ from agentctl.detect.vocabulary import ORDINARY, TOOLS, common_words
 
 _PIECE = regex.compile(
     r"""
-    (?P<link> (?:https?://|www\.) [\w.-]+ ) [^\s"'<>)\]]*
+    (?P<link> (?:https?://|www\.) [\w.-]+ ) [^\s"'<>)\]?]*
     | (?P<hash> \b[\da-f]{8} (?:-[\da-f]{4}){3} -[\da-f]{12}\b | \b0x[\da-fA-F]{1,16}\b
         | \b (?=\d{0,64}[a-f]) (?=[a-f]{0,64}\d) [\da-f]{7,128} \b )
     | (?P<machine> \bsha\d{1,3}[-:=] [\w+/=-]{20,} | \bh1:\S{44} | \#[\da-fA-F]{6}\b
@@ -39,6 +39,8 @@ _TECHNICAL = regex.compile(r"\p{L}+(?:\d|16|32|64|128|256|512)\p{L}*|\d{1,4}\p{L
 _FRACTION = regex.compile(r"\d{1,4}\.\d+")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _DAY_OF_MONTH = regex.compile(rf"(?<=\d\p{{L}}{{0,2}}\.? (?:of |de )?){MONTH}\b|{MONTH},? \d")
+_FORM_LINE = regex.compile(r"[>? ]*(?:\p{L}+: +)?[\p{L}\p{M}\d ,.'’-]{2,48}")
+"""A short line with no syntax, as in an address or a signature. It has no context to judge a word by."""
 _SECRET_FOLLOWS = regex.compile(
     r"(?i)\b(?:pass(?:word|wort|phrase|code)|secret|token|key|pin)(?: is|:| to|) +"
     r"[^\s(.\[]{0,64}[\d!#$%&*@]"
@@ -48,6 +50,7 @@ _SECRET_FOLLOWS = regex.compile(
 
 def cues(line: str, wary: bool) -> Iterator[Extent]:
     """With `wary`, every capitalised or unfamiliar word is a cue, wherever it stands."""
+    wary = wary or bool(_FORM_LINE.fullmatch(line))
     for found in _PIECE.finditer(line):
         if _is_cue(found, wary):
             yield found.span()

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 import regex
 
-from agentctl.detect.decoder.software import is_source_code, word_after
+from agentctl.detect.decoder.software import is_source_code, modules_in, word_after
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Floats
@@ -41,8 +41,7 @@ def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator
     for index, place in continuations(words, scores):
         chosen[index] |= scores[index] + weights.get(place, 0) > 0
     names = [name for run in words.runs(chosen, _JOINT) if (name := _name(words, scores, *run))]
-    strays = {name for name in names if _is_stray_word(words.text, name)}
-    yield from set(names) - strays if strays and is_source_code(words.text) else names
+    yield from _people_in_code(words.text, names) if names and is_source_code(words.text) else names
     for found in words.matches(_INITIALS, words.odds("person"), bias):
         yield Span(found.start(), found.end(), "private_person")
 
@@ -61,11 +60,16 @@ def _name(words: Words, scores: Floats, start: int, end: int) -> Span | None:
     return Span(start, end, "private_person", rule="" if is_sure else DOUBTFUL)
 
 
-def _is_stray_word(text: str, name: Span) -> bool:
-    """A lone word, doubtful or an eponym, that is no string of its own. In source code it names no one."""
-    is_quoted = text[name.start - 1 : name.start] == text[name.end : name.end + 1] in ('"', "'")
-    is_eponym = word_after(text, name.end).lower() in NAMED_THINGS
-    return (name.is_doubtful or is_eponym) and " " not in text[name.start : name.end] and not is_quoted
+def _people_in_code(code: str, names: list[Span]) -> Iterator[Span]:
+    """Without its own modules, and lone words that are doubtful or eponyms. A whole string is kept."""
+    modules = modules_in(code)
+    for name in names:
+        words = code[name.start : name.end].lower().split()
+        is_quoted = code[name.start - 1 : name.start] == code[name.end : name.end + 1] in ('"', "'")
+        is_module = words[0] in modules and common_words().issuperset(words[1:])
+        is_eponym = word_after(code, name.end).lower() in NAMED_THINGS
+        if is_quoted or not (is_module or (len(words) == 1 and (name.is_doubtful or is_eponym))):
+            yield name
 
 
 def measures(words: Words) -> dict[str, Floats]:

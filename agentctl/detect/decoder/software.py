@@ -18,6 +18,7 @@ _STATEMENT = re.compile(
     r"(?m)^[ \t]*(?:#|//|/?\*|(?:def|import|from|return|class|func|type|const|let|pub|use) |}"
     r"|[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
 )
+_MODULE = re.compile(r"(?m)(?:^[ \t]*(?:import|from|use) |github\.com/[\w-]{1,39}/)(\w+)")
 _FEWEST_LINES = 20
 
 
@@ -50,6 +51,11 @@ def is_source_code(text: str) -> bool:
     """A file's worth of lines, of which a quarter begin as statements or comments do."""
     lines = text.count("\n")
     return lines >= _FEWEST_LINES and 4 * sum(1 for _ in _STATEMENT.finditer(text)) >= lines
+
+
+def modules_in(code: str) -> set[str]:
+    """In lower case, what the code imports and the repositories that it links to."""
+    return {name.lower() for name in _MODULE.findall(code)}
 
 
 def technicality(text: str, start: int, end: int) -> int:

@@ -23,7 +23,7 @@ _SYMBOLS_BEFORE = regex.compile(r"(?<=(?<!\S)([!#$%&*+@^]{1,3}))")
 _REST_OF_SECRET = regex.compile(r"""[^\s"'`,;<>\\]{0,64}[^\s"'`,;<>\\.:)\]}]""")
 _PIECE = regex.compile(r"\S*[^\s,;]")
 _SPELLED = regex.compile(r"[\p{L}_./-]+")
-_HARMLESS = regex.compile(r"v\d+\.\d.*|https?:.*|[\w.]+/[\p{Ll}/.]+|\p{Ll}+=\d+|\p{L}{1,7}")
+_HARMLESS = regex.compile(r"v\d+\.\d.*|https?:.*|[\w.]+/[\p{Ll}/.]+|\p{Ll}+=\d+|\|?\p{L}{1,7}\|?")
 
 
 def urls(words: Words, bias: float) -> Iterator[Extent]:

@@ -20,6 +20,8 @@ from agentctl.detect.models.tuning import Tuning
 from agentctl.detect.models.windows import Window, chunks, on_words, stretches, windows
 
 _CACHE_BYTES = 12_000_000
+_SHORT = 128
+"""A text of up to this many tokens goes through every layer: it has little context to spare."""
 
 
 def load_network(model: Model, folder: Path, readout: Floats | None = None) -> Network:
@@ -97,6 +99,7 @@ class _Text:
 
     def rows(self, passes: int, floor: float) -> list[Row]:
         ids, size, context = self._tokens.ids, self._network.window, self._network.context
+        floor = floor if len(ids) > _SHORT else -math.inf
         planned = (
             on_words(window, self._starts_word)
             for stretch in stretches((chunk for chunk, _ in self._missing), 2 * context)
