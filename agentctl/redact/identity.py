@@ -113,6 +113,11 @@ class IdentityMap:
         if token not in self.stored:
             self._note({"placeholder": token, "stored": True})
 
+    def stored_labels(self, text: str) -> list[str]:
+        """The label of each value that a guard had already replaced in `text`."""
+        found = (match[0] for match in tokens.spellings_in(text)) if self.stored else ()
+        return [self.identities[self.values[t]].label for t in found if t in self.stored and t in self.values]
+
     def note_sought(self, real: str, label: str) -> None:
         """So that a later run seeks `real` too, though it was hidden in pieces or within a longer span."""
         if (real not in self.identities or real in self._local) and real not in self._unissued:

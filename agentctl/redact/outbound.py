@@ -212,6 +212,8 @@ class RequestRedaction:
             self.note_rewritten(INSTRUCTIONS if text.index < self._answered else text.index)
         session.note_sent(text.copy, swaps, self._rules)
         text.wire, text.swaps = wire_text(value, swaps), swaps
+        if not earlier and text.index > self._answered:
+            self.counts.hidden.update(session.map.stored_labels(value))
         first = bool(added) and session.first_mention(text_digest)
         # The log lists a text once. The cockpit also needs to know how each later message with it went out.
         if first or released or (added and (earlier or text.index > self._answered)):

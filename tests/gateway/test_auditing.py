@@ -5,8 +5,9 @@ import pytest
 from aiohttp import web
 
 from agentctl.audit.events import Tokens
-from agentctl.detect.spans import Unchecked
+from agentctl.detect.spans import Span, Unchecked
 from agentctl.ledger.schema.agents import Limits
+from agentctl.redact.substitute import swaps_to_store
 from tests.gateway.sdks import SDKS
 from tests.support.gateways import EMAIL, MIRA, OREN
 from tests.support.provider import frame
@@ -54,6 +55,16 @@ async def test_history_is_counted_once_and_a_withheld_message_each_time_that_it_
         *[({}, {"overload": 1}, "overload")] * 2,
         ({"private_email": 1}, {}, None),
     ]
+
+
+@ONE_FORMAT
+async def test_a_credential_that_a_guard_replaced_is_counted_once(run):
+    session = run.gateway.sessions.get("run")
+    with session.editing():
+        (swap,) = swaps_to_store("plum-Otter-71", [Span(0, 13, "secret")], session.map)
+    for payload in (body(f"PW={swap.placeholder}"), body(f"PW={swap.placeholder}", "Yes", "More")):
+        await send(run, payload)
+    assert [event.hidden for event in run.audit()] == [{"secret": 1}, {}]
 
 
 @ONE_FORMAT
