@@ -43,6 +43,8 @@ _CREDIT = re.compile(
 
 
 class SourceFile(NamedTuple):
+    """One file of a package's source."""
+
     name: str
     text: str
 

@@ -22,24 +22,28 @@ UPSTREAM = 9100
 SEEN = "Write to Mira Tolland at mira@tolland-post.ch"
 
 
-class Door(NamedTuple):
+class Endpoint(NamedTuple):
+    """A base URL to time, and the key that it takes."""
+
     url: str
     key: str = "none"
 
 
 class Timing(NamedTuple):
+    """How long one reply took."""
+
     first: float
     last: float
     """Milliseconds to the first word and to the end."""
 
 
-DIRECT = Door(f"http://127.0.0.1:{UPSTREAM}/v1")
+DIRECT = Endpoint(f"http://127.0.0.1:{UPSTREAM}/v1")
 
 
-async def timed(http: aiohttp.ClientSession, door: Door, body: bytes) -> Timing:
-    headers = {"authorization": f"Bearer {door.key}", "content-type": "application/json"}
+async def timed(http: aiohttp.ClientSession, endpoint: Endpoint, body: bytes) -> Timing:
+    headers = {"authorization": f"Bearer {endpoint.key}", "content-type": "application/json"}
     start, first = time.perf_counter(), 0.0
-    async with http.post(f"{door.url}/chat/completions", data=body, headers=headers) as reply:
+    async with http.post(f"{endpoint.url}/chat/completions", data=body, headers=headers) as reply:
         reply.raise_for_status()
         async for chunk in reply.content.iter_any():
             first = first or (b"word" in chunk and time.perf_counter())
@@ -51,18 +55,18 @@ def encoded(texts: list[str], stream: bool) -> bytes:
     return json.dumps({"model": "m", "stream": stream, "messages": messages}, separators=(",", ":")).encode()
 
 
-async def streams(door: Door, count: int, message: Callable[[], str]) -> Timing:
+async def streams(endpoint: Endpoint, count: int, message: Callable[[], str]) -> Timing:
     """The median of rounds of `count` streams at once, after a round to warm up."""
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
         timings = []
         for _ in range(21 if count == 1 else 4):
             timings += await asyncio.gather(
-                *(timed(http, door, encoded([message()], True)) for _ in range(count))
+                *(timed(http, endpoint, encoded([message()], True)) for _ in range(count))
             )
     return Timing(*map(statistics.median, zip(*timings[count:], strict=True)))
 
 
-async def long_history(door: Door, size: int) -> tuple[float, float]:
+async def long_history(endpoint: Endpoint, size: int) -> tuple[float, float]:
     """Through the gateway and direct, as a history of 2 KB messages grows by one at a time.
 
     The new message has been checked before, so that the figure is the gateway's and not the model's.
@@ -73,14 +77,18 @@ async def long_history(door: Door, size: int) -> tuple[float, float]:
         for turn in range(22):
             texts.append(pool[turn % len(pool)])
             body = encoded(texts, False)
-            pairs.append([(await timed(http, each, body)).last for each in (door, DIRECT)])
+            pairs.append([(await timed(http, each, body)).last for each in (endpoint, DIRECT)])
     through, direct = map(statistics.median, zip(*pairs[1:], strict=True))
     return through, direct
 
 
-def overheads(what: str, ours: Door, peer: Door, peer_name: str, message: Callable[[], str]) -> Iterator[Row]:
+def overheads(
+    what: str, ours: Endpoint, peer: Endpoint, peer_name: str, message: Callable[[], str]
+) -> Iterator[Row]:
     for count in (1, 50):
-        direct, own, other = (asyncio.run(streams(door, count, message)) for door in (DIRECT, ours, peer))
+        direct, own, other = (
+            asyncio.run(streams(endpoint, count, message)) for endpoint in (DIRECT, ours, peer)
+        )
         title = f"{what}, {count} stream{'s' * (count > 1)}"
         yield Row(
             f"{title}: added before the first token",
@@ -93,11 +101,11 @@ def overheads(what: str, ours: Door, peer: Door, peer_name: str, message: Callab
         yield Row(f"{title}: all that is added, per chunk", per_chunk[0], "µs", per_chunk[1], peer_name)
 
 
-def gateway(scratch: Scratch, mode: str) -> tuple[Door, int]:
+def gateway(scratch: Scratch, mode: str) -> tuple[Endpoint, int]:
     scratch.run("pii-filter", "set", mode)
     scratch.run("apply")
     process, env = start_wrap(scratch, f"http://127.0.0.1:{UPSTREAM}")
-    return Door(env["OPENAI_BASE_URL"], env["OPENAI_API_KEY"]), process.pid
+    return Endpoint(env["OPENAI_BASE_URL"], env["OPENAI_API_KEY"]), process.pid
 
 
 def run() -> Iterator[Row]:
@@ -105,9 +113,9 @@ def run() -> Iterator[Row]:
     with loopback_only(), tempfile.TemporaryDirectory() as folder, Scratch(folder) as scratch:
         start_server(scratch, UPSTREAM, sys.executable, "-m", "benchmarks.upstream", UPSTREAM)
         scratch.run("init")
-        door, pid = gateway(scratch, "--local")
+        endpoint, pid = gateway(scratch, "--local")
         for megabytes in (1, 10):
-            through, direct = asyncio.run(long_history(door, megabytes * 1_000_000))
+            through, direct = asyncio.run(long_history(endpoint, megabytes * 1_000_000))
             yield Row(
                 f"gateway, {megabytes} MB of history and one new message",
                 through,
@@ -117,14 +125,14 @@ def run() -> Iterator[Row]:
             )
             yield Row(f"bridge memory after that, {megabytes} MB", resident_mb(pid), "MB")
         plain, with_presidio = (
-            Door(url, litellm_peer.KEY) for url in litellm_peer.start(scratch, peers, DIRECT.url)
+            Endpoint(url, litellm_peer.KEY) for url in litellm_peer.start(scratch, peers, DIRECT.url)
         )
-        yield from overheads("gateway, text seen before", door, plain, "LiteLLM", lambda: SEEN)
+        yield from overheads("gateway, text seen before", endpoint, plain, "LiteLLM", lambda: SEEN)
         for mode in ("--local-js", "--local"):
-            door, _ = gateway(scratch, mode)
+            endpoint, _ = gateway(scratch, mode)
             peer = "LiteLLM with Presidio"
             yield from overheads(
-                f"gateway and {mode}, new text", door, with_presidio, peer, lambda: f"{SEEN}: {prose(60)}"
+                f"gateway and {mode}, new text", endpoint, with_presidio, peer, lambda: f"{SEEN}: {prose(60)}"
             )
 
 

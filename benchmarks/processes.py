@@ -23,6 +23,8 @@ def prose(size: int) -> str:
 
 
 class Wrapped(NamedTuple):
+    """A running `wrap`, and its client's environment."""
+
     process: subprocess.Popen[str]
     env: dict[str, str]
     """As the client would have it."""

@@ -12,6 +12,8 @@ PEERS = Path.home() / ".cache/agentctl-dev/peers"
 
 
 class Row(NamedTuple):
+    """One measured figure, and a peer's if there is one."""
+
     what: str
     ours: float
     unit: str

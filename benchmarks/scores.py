@@ -25,6 +25,8 @@ MODES = ("local", "local-js", "presidio")
 
 
 class Record(NamedTuple):
+    """One labelled text of an evaluation set."""
+
     set: str
     lang: str
     text: str

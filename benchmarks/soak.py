@@ -33,6 +33,8 @@ KEPT_MESSAGES = 40
 
 @dataclass
 class Tally:
+    """What a soak run has counted, and what went wrong."""
+
     counts: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
     memory: list[tuple[float, float]] = field(default_factory=list)
@@ -40,6 +42,8 @@ class Tally:
 
 
 class Soak:
+    """One soak run: its conversations and the processes that serve them."""
+
     def __init__(self, scratch: Scratch, provider: StandIn, seconds: float) -> None:
         self.scratch, self.provider, self.seconds, self.tally = scratch, provider, seconds, Tally()
         provider.default = self.answer

@@ -14,6 +14,8 @@ _READ_SECONDS = 30
 
 
 class Bodies:
+    """The request bodies that are in memory, kept within one bound on their total size."""
+
     def __init__(self) -> None:
         self._room = MAX_BODIES_BYTES
 

@@ -73,6 +73,8 @@ _MENU = ("Dashboard", "Customers", "Invoices", "Reports", "Settings")
 
 
 class Page(NamedTuple):
+    """A made-up screen, and how it is to be captured."""
+
     name: str
     html: str
     text: str

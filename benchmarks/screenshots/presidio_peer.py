@@ -15,6 +15,8 @@ def serve(model):
     from presidio_image_redactor import ImageAnalyzerEngine, ImageRedactorEngine
 
     class Recording(ImageAnalyzerEngine):
+        """Presidio's image analyzer, made to keep its last findings."""
+
         def analyze(self, *arguments, **options):
             self.found = super().analyze(*arguments, **options)
             return self.found

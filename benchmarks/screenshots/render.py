@@ -33,6 +33,8 @@ _BOXES = """(scale) => {
 
 
 class Shot(NamedTuple):
+    """A page's screenshot, with the boxes of its values and words."""
+
     page: pages.Page
     file: Path
     lossless: Path

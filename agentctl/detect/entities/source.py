@@ -14,11 +14,15 @@ _DEEPEST = 8
 
 
 class EntityFault(NamedTuple):
+    """A mistake in the entity list, and its line."""
+
     line: int
     message: str
 
 
 class EntitySource(NamedTuple):
+    """An entity list as read: its names and aliases, the number of entities, and its faults."""
+
     patterns: list[str]
     entities: int
     faults: list[EntityFault]

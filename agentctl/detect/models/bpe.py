@@ -50,6 +50,8 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 class BytePairs:
+    """A byte-pair tokenizer, loaded from a compiled vocabulary."""
+
     def __init__(self, path: Path) -> None:
         vocabulary = msgspec.msgpack.decode(path.read_bytes(), type=_Vocabulary)
         ranks = {token: rank for rank, token in enumerate(vocabulary.tokens)}

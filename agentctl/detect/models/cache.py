@@ -20,6 +20,8 @@ def chunk_key(ids: Ints, chunk: range, context: int, scope: str) -> bytes:
 
 
 class LogitCache:
+    """The logits of the most recently used chunks, up to a size in bytes."""
+
     def __init__(self, max_bytes: int) -> None:
         self._room = max_bytes
         self._entries: OrderedDict[bytes, NDArray[np.float16]] = OrderedDict()

@@ -16,6 +16,8 @@ def widen(bfloat16: bytes) -> Floats:
 
 
 class Checkpoint:
+    """A safetensors file, whose tensors are read on demand."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         with path.open("rb") as file:

@@ -29,6 +29,8 @@ def shape(*sizes: int) -> NDArray[np.int64]:
 
 
 class Graph:
+    """An ONNX graph that is being built, node by node."""
+
     def __init__(self, data: BinaryIO, prefix: str = "", **inputs: int) -> None:
         """A loop's body needs a `prefix`, since it sees the names of the graph around it."""
         self._data, self._prefix = data, prefix

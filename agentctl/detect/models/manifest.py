@@ -15,6 +15,8 @@ NAME = "manifest.json"
 
 
 class State(NamedTuple):
+    """Whether a folder of weights matches its manifest, and if not, why."""
+
     status: Literal["ready", "missing", "damaged"]
     reason: str = ""
 
