@@ -85,9 +85,9 @@ class Session:
         # Each call is a fresh copy, checked against all that is known by now. Like instructions, it is
         # never withheld: a failure is raised.
         item = outbound.RequestText(text, index=outbound.INSTRUCTIONS, copy=secrets.token_hex(16))
-        phase = DetectorBatch(self._detector, self._sessions.verdicts, lambda: None)
+        batch = DetectorBatch(self._detector, self._sessions.verdicts, lambda: None)
         try:
-            await outbound.RequestRedaction(self._guards.session, phase, review=review).run([item])
+            await outbound.RequestRedaction(self._guards.session, batch, review=review).run([item])
         except Unchecked as failure:
             raise AgentctlError(
                 "this text could not be checked, so do not send it", cause=str(failure)

@@ -48,7 +48,7 @@ class Query:
         return events
 
 
-class Page(NamedTuple):
+class EventPage(NamedTuple):
     """Some events, newest first."""
 
     events: list[Event]
@@ -79,10 +79,10 @@ class AuditReader:
         for hour in self._hours(query):
             yield from query.select(self._hour(hour))
 
-    def page(self, query: Query, limit: int, before: str | None = None) -> Page:
+    def page(self, query: Query, limit: int, before: str | None = None) -> EventPage:
         """Events that arrive meanwhile do not shift the later pages."""
         events = list(islice(self._newest_first(query, before), limit + 1))
-        return Page(events[:limit], events[limit - 1].id if len(events) > limit else None)
+        return EventPage(events[:limit], events[limit - 1].id if len(events) > limit else None)
 
     def _newest_first(self, query: Query, before: str | None) -> Iterator[Event]:
         try:

@@ -33,7 +33,7 @@ class AuditUnavailable(AgentctlError):
         super().__init__("the audit cannot be written", cause=cause, next_step="run `agentctl doctor`")
 
 
-class Answer(msgspec.Struct, omit_defaults=True):
+class WriterReply(msgspec.Struct, omit_defaults=True):
     """The writer's line in reply to a record, or to a question."""
 
     id: str = ""
@@ -117,7 +117,7 @@ class SocketRecorder(Recorder):
     def metrics(self) -> str:
         return self._ask(ASK_METRICS).metrics
 
-    def _ask(self, line: bytes) -> Answer:
+    def _ask(self, line: bytes) -> WriterReply:
         try:
             try:
                 answer = self._exchange(line)
@@ -131,7 +131,7 @@ class SocketRecorder(Recorder):
             raise AuditUnavailable(answer.error)
         return answer
 
-    def _exchange(self, line: bytes) -> Answer:
+    def _exchange(self, line: bytes) -> WriterReply:
         if self._connection is None:
             self._connection = socket.socket(socket.AF_UNIX)
             self._connection.settimeout(ANSWER_SECONDS)
@@ -143,7 +143,7 @@ class SocketRecorder(Recorder):
             if not (chunk := self._connection.recv(65536)):
                 raise ConnectionResetError("it closed the connection")
             answer += chunk
-        return msgspec.json.decode(answer, type=Answer)
+        return msgspec.json.decode(answer, type=WriterReply)
 
     def close(self) -> None:
         if self._connection:

@@ -1,6 +1,6 @@
 """The host's audit writer. It runs as root, only ever appends, and names each sender itself.
 
-A sender writes one record on a line, or `spent` or `metrics`, and gets one `Answer` on a line.
+A sender writes one record on a line, or `spent` or `metrics`, and gets one `WriterReply` on a line.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ import msgspec
 
 from agentctl.audit.events import Apply, Completion, Erasure
 from agentctl.audit.reader import AuditReader
-from agentctl.audit.recorder import ASK_METRICS, ASK_SPENT, Answer
+from agentctl.audit.recorder import ASK_METRICS, ASK_SPENT, WriterReply
 from agentctl.audit.senders import Sender
 from agentctl.audit.store import Store, decode, hour_of
 from agentctl.audit.usage import spent_by_agent
@@ -64,34 +64,36 @@ class AuditWriter:
             try:
                 answer = await self._answer(sender, line)
             except AgentctlError as error:
-                answer = Answer(error=error.message)
+                answer = WriterReply(error=error.message)
             except OSError as error:
-                answer = Answer(error=f"{self._store.folder}: {error.strerror}")
+                answer = WriterReply(error=f"{self._store.folder}: {error.strerror}")
             except ValueError:
-                answer = Answer(error="its writer does not understand this event")
+                answer = WriterReply(error="its writer does not understand this event")
             writer.write(msgspec.json.encode(answer) + b"\n")
             await writer.drain()
             await asyncio.sleep(0)  # neither call above waits while a busy sender keeps the buffer full
 
-    async def _answer(self, sender: Sender, line: bytes) -> Answer:
+    async def _answer(self, sender: Sender, line: bytes) -> WriterReply:
         loop = asyncio.get_running_loop()
         if line == ASK_METRICS:
-            return Answer(metrics=await loop.run_in_executor(self._questions, self._metrics))
+            return WriterReply(metrics=await loop.run_in_executor(self._questions, self._metrics))
         if line == ASK_SPENT and sender.agent:
             spent = await loop.run_in_executor(self._questions, spent_by_agent, AuditReader([self._store]))
-            return Answer(spent=spent[sender.agent])
+            return WriterReply(spent=spent[sender.agent])
         return self._append(sender, line)
 
-    def _append(self, sender: Sender, line: bytes) -> Answer:
+    def _append(self, sender: Sender, line: bytes) -> WriterReply:
         if (hour := hour_of(datetime.now(UTC))) != self._hour:
             self._hour, self._written = hour, Counter()
         record = decode(line)
         if isinstance(record, Apply | Erasure):
-            return Answer(error=f"only root records an {record.kind}")
+            return WriterReply(error=f"only root records an {record.kind}")
         # What was let out still gets its completion.
         allowed = MAX_BYTES_AN_HOUR * (2 if isinstance(record, Completion) else 1)
         if self._written[sender] >= allowed:
-            return Answer(error=f"this sender has written its {MAX_BYTES_AN_HOUR >> 20} MiB for this hour")
+            return WriterReply(
+                error=f"this sender has written its {MAX_BYTES_AN_HOUR >> 20} MiB for this hour"
+            )
         event_id = self._store.append(record, *sender)
         self._written[sender] += len(msgspec.json.encode(record))
-        return Answer(id=event_id)
+        return WriterReply(id=event_id)

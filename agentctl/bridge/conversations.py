@@ -12,7 +12,7 @@ from agentctl.base.errors import AgentctlError
 from agentctl.base.files import full_disk
 from agentctl.bridge.events import Event, Events, Listener, stamped
 from agentctl.bridge.starter import RuntimeStarter
-from agentctl.bridge.turn import Fault, Turn
+from agentctl.bridge.turn import Turn, TurnFault
 from agentctl.gateway.server import Grant
 from agentctl.runtimes.child import Child, TurnResult
 
@@ -101,11 +101,11 @@ class Conversations:
 
     def _limit(self, session: str, turn: Turn, seconds: float | None, cause: str, message: str) -> None:
         if seconds:
-            fault = Fault(cause, message.format(seconds))
+            fault = TurnFault(cause, message.format(seconds))
             timer = asyncio.get_running_loop().call_later(seconds, self.fail, session, turn, fault)
             self._tasks[turn].add_done_callback(lambda _: timer.cancel())
 
-    def fail(self, session: str, turn: Turn, fault: Fault) -> None:
+    def fail(self, session: str, turn: Turn, fault: TurnFault) -> None:
         """End the turn with that error, unless it is ending already."""
         if turn.state != "ended" and not turn.aborted.is_set():
             turn.fault = fault

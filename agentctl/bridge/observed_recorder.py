@@ -8,7 +8,7 @@ from agentctl.audit.usage import Spent
 from agentctl.base.terminal import escape_controls
 from agentctl.bridge.conversations import Conversations
 from agentctl.bridge.events import Event
-from agentctl.bridge.turn import Fault
+from agentctl.bridge.turn import TurnFault
 from agentctl.ledger.schema.agents import Limits
 
 _RESUMES = {"requests_per_minute": "within a minute", "tokens_per_day": "at 00:00 UTC"}
@@ -61,9 +61,9 @@ class ObservedRecorder(Recorder):
                 self._conversations.fail(event.session, turn, self._limit_reached(event.cause))
         return self._audit.record(event)
 
-    def _limit_reached(self, limit: str) -> Fault:
+    def _limit_reached(self, limit: str) -> TurnFault:
         reached = f"the agent has reached its limit of {getattr(self._limits, limit):,} ({limit})"
-        return Fault(limit, f"{reached}, and can send again {_RESUMES[limit]}")
+        return TurnFault(limit, f"{reached}, and can send again {_RESUMES[limit]}")
 
     def turn_ended(self, end: Event) -> None:
         if end["cause"]:

@@ -21,7 +21,7 @@ REPLAY_CHARACTERS = 1_000_000
 _SHORTENED = 2000
 
 
-class Fault(NamedTuple):
+class TurnFault(NamedTuple):
     """Why the bridge ends a turn early."""
 
     cause: str
@@ -42,7 +42,7 @@ class Turn:
     caller: Listener = field(default_factory=lambda: Listener(answers=False))
     state: State = "waiting"
     aborted: asyncio.Event = field(default_factory=asyncio.Event)
-    fault: Fault | None = None
+    fault: TurnFault | None = None
     withheld: str | None = None
     """Why the filter withheld its text, if it did."""
     tokens: Counter[str] = field(default_factory=lambda: Counter(input=0, output=0))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agentctl.cli.context import options
-from agentctl.fleet.run import Answers, Scope
+from agentctl.fleet.run import HostResults, Scope
 
 if TYPE_CHECKING:
     from agentctl.fleet.task import HostResult
@@ -37,7 +37,7 @@ def print_errors(errors: Mapping[str, str | None]) -> None:
             _progress(f"{host}: error: {error}")
 
 
-def exit_if_unreached(answers: Answers[Any]) -> None:
+def exit_if_unreached(answers: HostResults[Any]) -> None:
     print_errors(answers.errors)
     if answers.errors:
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from agentctl.detect.decoder.inference import MAX_TOKENS, Inference
 from agentctl.detect.kserve.client import QUEUE_FULL
 from agentctl.detect.models.runner import Runner
 from agentctl.detect.spans import Overloaded, Span
-from agentctl.detector_server.metrics import Metrics
+from agentctl.detector_server.metrics import DetectorMetrics
 from agentctl.detector_server.protocol import InferCall
 from agentctl.detector_server.settings import ServerSettings
 
@@ -24,7 +24,7 @@ class Engine:
         self._runner, self._settings, self._tidy = runner, settings, tidy
         self._admitted = 0
         self._tidying: asyncio.TimerHandle | None = None
-        self.metrics = Metrics(settings.max_queue, lambda: self._admitted)
+        self.metrics = DetectorMetrics(settings.max_queue, lambda: self._admitted)
 
     async def detect(self, call: InferCall) -> list[list[Span]]:
         """Size is judged first, so that the same text gets the same refusal whatever the load."""

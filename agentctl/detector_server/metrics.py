@@ -11,7 +11,7 @@ _PREFIX = "agentctl_detector_"
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-class Metrics:
+class DetectorMetrics:
     """The counters of one service."""
 
     def __init__(self, max_queue: int, admitted: Callable[[], int]) -> None:

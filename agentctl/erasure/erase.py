@@ -26,7 +26,7 @@ LISTED_BYTES = 64 * 2**20
 """How much of each file in a working folder is searched."""
 
 
-class Place(NamedTuple):
+class MatchingFile(NamedTuple):
     """A file that holds some of the values."""
 
     owner: str
@@ -37,17 +37,17 @@ class Place(NamedTuple):
 
 
 @dataclass
-class Report:
+class ErasureReport:
     """What one host holds, or what was erased from it."""
 
-    places: list[Place] = field(default_factory=list)
+    places: list[MatchingFile] = field(default_factory=list)
     parts_left: list[str] = field(default_factory=list)
     """Words of the values that were also hidden by themselves."""
     failures: list[str] = field(default_factory=list)
 
 
 class _Change(NamedTuple):
-    place: Place
+    place: MatchingFile
     data: bytes | None
     """None deletes the file."""
 
@@ -71,7 +71,7 @@ class _HomeEraser:
         before = eraser.count
         data = rewrite(self._home.read(path))
         count = eraser.count - before
-        return _Change(Place(self._home.owner, kind, str(path), count), data if count else None)
+        return _Change(MatchingFile(self._home.owner, kind, str(path), count), data if count else None)
 
     def _records(self) -> Iterator[_Change]:
         eraser, files = JsonEraser(self._search), self._home.files([self._home.records])
@@ -85,7 +85,7 @@ class _HomeEraser:
             yield self._change(shown, path, eraser, partial(eraser.lines, change=change))
         pictures = {Path(name).stem for session in sessions.values() for name in session.pictures}
         for path in (path for path in files if path.stem in pictures):
-            yield _Change(Place(self._home.owner, "picture", str(path), 1), None)
+            yield _Change(MatchingFile(self._home.owner, "picture", str(path), 1), None)
         for session in sessions.values():
             self._attachments |= session.attachments
             self.parts_left |= session.parts_left
@@ -100,13 +100,13 @@ class _HomeEraser:
         return self._change("transcript", path, eraser, rewrites.get(path.suffix, eraser.plain))
 
 
-def _listed(home: Home, search: ValueSearch) -> Iterator[Place]:
+def _listed(home: Home, search: ValueSearch) -> Iterator[MatchingFile]:
     erased = set(home.files([home.records, *home.transcripts]))
     for path in (path for path in home.files(home.others) if path not in erased):
         with suppress(OSError):  # a working folder changes all the time, and can hold other users' files
             data = home.read(path, LISTED_BYTES)
             if search.may_be_in(data) and (found := search.find(data.decode(errors="replace"))):
-                yield Place(home.owner, "listed", str(path), len(found))
+                yield MatchingFile(home.owner, "listed", str(path), len(found))
 
 
 def _require_rights(paths: Paths) -> None:
@@ -115,7 +115,7 @@ def _require_rights(paths: Paths) -> None:
 
 
 @contextmanager
-def _reporting(report: Report, home: Home) -> Iterator[None]:
+def _reporting(report: ErasureReport, home: Home) -> Iterator[None]:
     """One home's failure leaves the others to be done."""
     try:
         yield
@@ -125,10 +125,10 @@ def _reporting(report: Report, home: Home) -> Iterator[None]:
         report.failures.append(f"{home.owner}: {error}")
 
 
-def find(paths: Paths, values: list[str]) -> Report:
+def find(paths: Paths, values: list[str]) -> ErasureReport:
     """It changes nothing."""
     _require_rights(paths)
-    search, report = ValueSearch(values), Report()
+    search, report = ValueSearch(values), ErasureReport()
     for home in homes(paths):
         with _reporting(report, home):
             eraser = _HomeEraser(home, search)
@@ -141,10 +141,10 @@ def find(paths: Paths, values: list[str]) -> Report:
     return report
 
 
-def erase(paths: Paths, values: list[str], actor: str) -> Report:
+def erase(paths: Paths, values: list[str], actor: str) -> ErasureReport:
     """A running agent that holds a value is made to forget it, which ends a turn that runs over a minute."""
     _require_rights(paths)
-    search, report = ValueSearch(values), Report()
+    search, report = ValueSearch(values), ErasureReport()
     recorder, event = recorder_for_command(paths), Erasure(actor=actor, values=len(values))
     with recorder.recording(event) as end:
         for home in homes(paths):
@@ -157,7 +157,7 @@ def erase(paths: Paths, values: list[str], actor: str) -> Report:
     return report
 
 
-def _erase_home(paths: Paths, home: Home, search: ValueSearch, report: Report) -> None:
+def _erase_home(paths: Paths, home: Home, search: ValueSearch, report: ErasureReport) -> None:
     with ExitStack() as locks:
         with home.reached(home.records) as folder:
             locks.enter_context(records_lock.closed_to_newcomers(folder))

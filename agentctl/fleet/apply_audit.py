@@ -18,7 +18,7 @@ from agentctl.ledger.repo.history import Revision
 from agentctl.ledger.schema.ledger import Ledger
 
 
-def _copy(paths: Paths) -> Path:
+def _applied_ledger_file(paths: Paths) -> Path:
     """The ledger of the last finished `apply`. git cannot stand in: edits may have been uncommitted."""
     return paths.state / "applied-ledger.json"
 
@@ -33,7 +33,7 @@ def _changed(ledger: Ledger, **sections: Any) -> Ledger:
 def _applied(paths: Paths, new: Ledger) -> Ledger:
     """Without a copy, the applied policy gives the fleet-wide settings."""
     with suppress(FileNotFoundError, ValueError):
-        return Ledger.model_validate_json(_copy(paths).read_bytes())
+        return Ledger.model_validate_json(_applied_ledger_file(paths).read_bytes())
     with suppress(AgentctlError):
         if paths.applied_policy.exists():
             policy = load_policy(paths)
@@ -54,7 +54,8 @@ def _weakenings(old: Ledger, new: Ledger) -> list[str]:
 def audited(paths: Paths, ledger: Ledger, actor: str, revision: Revision, changes: int) -> Iterator[None]:
     """Raises `AuditUnavailable` before anything has changed."""
     encoded = ledger.model_dump_json(exclude_unset=True).encode()
-    is_same = _copy(paths).exists() and _copy(paths).read_bytes() == encoded
+    applied = _applied_ledger_file(paths)
+    is_same = applied.exists() and applied.read_bytes() == encoded
     weaker = [] if is_same else _weakenings(_applied(paths, ledger), ledger)
     event = Apply(
         actor=actor,
@@ -68,4 +69,4 @@ def audited(paths: Paths, ledger: Ledger, actor: str, revision: Revision, change
     with recorder_for_command(paths).recording(event):
         yield
         if not is_same:
-            write_atomic(_copy(paths), encoded)
+            write_atomic(applied, encoded)

@@ -27,7 +27,7 @@ def _take_secret_variables() -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Answers(Generic[T]):
+class HostResults(Generic[T]):
     """What a function returned on each host, and why it did not on the others, in the ledger's order."""
 
     hosts: list[str]
@@ -59,17 +59,17 @@ class Scope:
         ledger.host(self.this_host)
         return [self.this_host]
 
-    def call(self, function: Callable[..., T], **arguments: object) -> Answers[T]:
+    def call(self, function: Callable[..., T], **arguments: object) -> HostResults[T]:
         """Call `function` on each host; `calls` says what it may be. Here alone, its failure is raised."""
         if not self.is_fleet:
             value = calls.invoke(function, self.paths, self.this_host, arguments)
-            return Answers([self.this_host], {self.this_host: value}, {})
+            return HostResults([self.this_host], {self.this_host: value}, {})
         from agentctl.fleet.task import Task
 
         results = in_order(*self.run(Task(verb="call", call=calls.encode(function, arguments))))
         if any(not result.error for result in results):
             results = [result for result in results if not result.absent]
-        return Answers(
+        return HostResults(
             [result.host for result in results],
             {r.host: calls.decode_answer(function, r.answer) for r in results if not r.error},
             {r.host: r.error for r in results if r.error},

@@ -58,7 +58,7 @@ class Grammar:
     """False where a note in place of a file would give a wrong answer, so that the request is refused."""
 
 
-class Excerpt(NamedTuple):
+class LiteralText(NamedTuple):
     """A stretch of literal text within code."""
 
     start: int
@@ -165,12 +165,12 @@ class Walk:
         elif type(node) in (int, float) and (abs(node) >= _KNOWN_NUMBER or self.role == "assistant"):
             self._value(holder, key, field, detect=abs(node) >= _LONG_NUMBER)
 
-    def excerpts(self, node: Node, key: str, excerpts: Iterable[Excerpt]) -> None:
+    def excerpts(self, node: Node, key: str, excerpts: Iterable[LiteralText]) -> None:
         """`node[key]` is code, of which only `excerpts`, in order, are scanned."""
         source, done = node[key], 0
         pieces: list[str] = []
 
-        def write(at: int, excerpt: Excerpt, wire: str) -> None:
+        def write(at: int, excerpt: LiteralText, wire: str) -> None:
             pieces[at] = excerpt.escape(wire)
 
         for excerpt in excerpts:

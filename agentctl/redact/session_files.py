@@ -18,7 +18,6 @@ LOGS: tuple[Kind, ...] = ("log", "guard")
 DAY = 24 * 3600
 KEEP_DAYS = 30
 """Unless the ledger's `retention` says otherwise."""
-KEEP_SECONDS = KEEP_DAYS * DAY
 KEEP_NUMBERS_SECONDS = 400 * DAY
 """For what outlasts a map, and holds no value: its highest numbers, and which threads used them."""
 

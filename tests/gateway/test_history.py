@@ -9,7 +9,7 @@ import pytest
 
 from agentctl.detect.spans import Overloaded
 from agentctl.redact.journal import Journal
-from agentctl.redact.session_files import KEEP_SECONDS, forget
+from agentctl.redact.session_files import DAY, KEEP_DAYS, forget
 from agentctl.redact.sessions import Sessions
 from tests.gateway.sdks import SDKS, Result
 from tests.redact.test_stored import FIRST_RELEASE
@@ -127,7 +127,7 @@ async def test_a_strangers_thread_shares_no_number_with_ours(post, provider):
 
 def expire(folder):
     for path in folder.glob("pii-*"):
-        os.utime(path, (time.time() - KEEP_SECONDS - 60,) * 2)
+        os.utime(path, (time.time() - KEEP_DAYS * DAY - 60,) * 2)
     Sessions(folder).expire()
 
 

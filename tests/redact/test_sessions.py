@@ -18,7 +18,7 @@ from agentctl.redact.detector_calls import DetectorBatch
 from agentctl.redact.inbound import Restoration
 from agentctl.redact.known import KnownValues
 from agentctl.redact.outbound import INSTRUCTIONS, HistoryKeys, RequestRedaction, RequestText
-from agentctl.redact.session_files import KEEP_SECONDS
+from agentctl.redact.session_files import DAY, KEEP_DAYS
 from agentctl.redact.sessions import Sessions
 from agentctl.redact.span_cache import CachedModel
 from agentctl.redact.spellings.word_index import WordIndex
@@ -81,7 +81,7 @@ async def test_files_are_private_and_only_the_map_holds_a_credential(tmp_path):
 
 
 async def test_idle_sessions_expire_and_those_in_use_do_not(tmp_path):
-    sessions, long_ago = Sessions(tmp_path), time.time() - KEEP_SECONDS - 60
+    sessions, long_ago = Sessions(tmp_path), time.time() - KEEP_DAYS * DAY - 60
     for name in ("idle", "used"):
         await sent(sessions, MIRA, name=name)
     for path in tmp_path.glob("pii-*"):

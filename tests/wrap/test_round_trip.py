@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from agentctl.redact.session_files import KEEP_SECONDS
+from agentctl.redact.session_files import DAY, KEEP_DAYS
 from tests.support.filtering import apply_filter
 from tests.support.replies import Call, Reply
 from tests.wrap.tasks import FILES, PLANTED, tasks
@@ -123,7 +123,7 @@ def test_a_session_that_is_being_resumed_does_not_expire(laptop, provider):
     laptop.run("wrap", "--", *pi.command, "-p", "password=plum-Otter-71")
     (idle := next(laptop.home.parent.rglob("pii-map-*")).with_name("pii-map-idle.jsonl")).touch()
     for path in idle.parent.glob("pii-*"):
-        os.utime(path, (time.time() - KEEP_SECONDS - 60,) * 2)
+        os.utime(path, (time.time() - KEEP_DAYS * DAY - 60,) * 2)
     provider.script = [Reply("[PII_SECRET_1]")]
     assert laptop.run("wrap", "--", *pi.command, "--continue", "-p", "Which?").stdout == "plum-Otter-71\n"
     assert not idle.exists()

@@ -9,7 +9,7 @@ from agentctl.audit.reader import Query
 from agentctl.audit.summary import Incident, Summary, Traffic
 from agentctl.base.terminal import escape_controls
 from agentctl.cli.output.table import print_rows
-from agentctl.fleet.run import Answers
+from agentctl.fleet.run import HostResults
 
 _INCIDENTS = {
     "guard": ("Guard decisions", "guard"),
@@ -94,7 +94,7 @@ def _change(event: Apply | Erasure) -> list[str]:
     return [applied, *(f"    weakens privacy: {line}" for line in event.weakenings)]
 
 
-def print_summary(answers: Answers[Summary], query: Query, now: datetime) -> None:
+def print_summary(answers: HostResults[Summary], query: Query, now: datetime) -> None:
     summaries = answers.values
     first = query.since or min((s.first for s in summaries.values() if s.first), default=now)
     print(f"Audit of {', '.join(summaries) or 'no host'}, {_time(first)} to {_time(query.until or now)} UTC")

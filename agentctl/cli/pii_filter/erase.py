@@ -13,8 +13,8 @@ from agentctl.cli.fleet import All, Limit, exit_if_unreached, print_errors, scop
 from agentctl.cli.output.table import print_rows
 
 if TYPE_CHECKING:
-    from agentctl.erasure.erase import Report
-    from agentctl.fleet.run import Answers
+    from agentctl.erasure.erase import ErasureReport
+    from agentctl.fleet.run import HostResults
 
 _MAX_INPUT = 2**22
 
@@ -45,7 +45,7 @@ def _read_values() -> list[str]:
         raise UsageError(f"the values are not UTF-8 text of at most {_MAX_INPUT >> 20} MiB") from None
 
 
-def _print_places(answers: "Answers[Report]", title: str, *, listed: bool) -> int:
+def _print_places(answers: "HostResults[ErasureReport]", title: str, *, listed: bool) -> int:
     rows = [
         ({"host": host} if len(answers.hosts) > 1 else {})
         | {
@@ -74,7 +74,7 @@ def _confirm() -> None:
         raise AgentctlError("nothing was erased")
 
 
-def _exit_if_failed(answers: "Answers[Report]") -> None:
+def _exit_if_failed(answers: "HostResults[ErasureReport]") -> None:
     failures = {host: "; ".join(report.failures) for host, report in answers.values.items()}
     print_errors(failures)
     exit_if_unreached(answers)

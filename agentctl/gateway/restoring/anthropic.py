@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from agentctl.gateway.nodes import dig, objects
-from agentctl.gateway.restoring.restorer import Refused, ReplyRestorer
+from agentctl.gateway.restoring.restorer import ReplyRestorer, StoppedCall
 from agentctl.gateway.walk import Node
 
 _DELTAS = {"text_delta": "text", "input_json_delta": "partial_json"}
@@ -45,7 +45,7 @@ class AnthropicRestorer(ReplyRestorer):
         if block.get("type") != "tool_use":
             return self._restored(block)
         arguments = await self._call(block.get("id"), block.get("name"), block.get("input"))
-        if isinstance(arguments, Refused):
+        if isinstance(arguments, StoppedCall):
             return {"type": "text", "text": arguments.text}
         return block | {"input": arguments}
 
@@ -109,7 +109,7 @@ class AnthropicRestorer(ReplyRestorer):
         block, pieces = self._calls.pop(index)
         source = "".join(pieces) or msgspec.json.encode(block.get("input") or {}).decode()
         arguments = await self._call(block.get("id"), block.get("name"), source, encoded=True)
-        if isinstance(arguments, Refused):
+        if isinstance(arguments, StoppedCall):
             block, delta = {"type": "text", "text": ""}, _delta(index, "text_delta", arguments.text)
         else:
             block, delta = block | {"input": {}}, _delta(index, "input_json_delta", arguments)

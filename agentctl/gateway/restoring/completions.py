@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from agentctl.gateway.nodes import dig, objects
-from agentctl.gateway.restoring.restorer import Key, Refused, ReplyRestorer
+from agentctl.gateway.restoring.restorer import Key, ReplyRestorer, StoppedCall
 from agentctl.gateway.walk import Node
 
 _REASONING = ("reasoning", "reasoning_content")
@@ -105,7 +105,7 @@ class CompletionsRestorer(ReplyRestorer):
             arguments = dig(call, kind, _ARGUMENTS[kind])
             encoded = kind == "function" and isinstance(arguments, str)
             arguments = await self._call(call.get("id"), dig(call, kind, "name"), arguments, encoded=encoded)
-            if isinstance(arguments, Refused):
+            if isinstance(arguments, StoppedCall):
                 fields["content"] = fields.get("content", "") + arguments.text
                 continue
             body = (call.get(kind) or {}) | {_ARGUMENTS[kind]: arguments}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from agentctl.gateway.nodes import dig, objects
-from agentctl.gateway.restoring.restorer import Refused, ReplyRestorer
+from agentctl.gateway.restoring.restorer import ReplyRestorer, StoppedCall
 from agentctl.gateway.walk import Node
 
 _SIGNATURE = "thoughtSignature"
@@ -36,7 +36,7 @@ class GoogleRestorer(ReplyRestorer):
         if not isinstance(call, dict):
             return self._restored(part)
         arguments = await self._call(call.get("id"), call.get("name"), call.get("args") or {})
-        if isinstance(arguments, Refused):
+        if isinstance(arguments, StoppedCall):
             self._signature = part.get(_SIGNATURE) or self._signature
             return {"text": arguments.text}
         signed, self._signature = {_SIGNATURE: self._signature} if self._signature else {}, None

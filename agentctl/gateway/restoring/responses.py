@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from agentctl.gateway.nodes import dig, objects
-from agentctl.gateway.restoring.restorer import Refused, ReplyRestorer
+from agentctl.gateway.restoring.restorer import ReplyRestorer, StoppedCall
 from agentctl.gateway.walk import Node
 
 _PLACE = ("output_index", "content_index", "command_index")
@@ -103,7 +103,7 @@ class ResponsesRestorer(ReplyRestorer):
                 item.get(field),
                 encoded=kind == "function_call" and isinstance(item.get(field), str),
             )
-            if isinstance(arguments, Refused):
+            if isinstance(arguments, StoppedCall):
                 content = [{"type": "output_text", "text": arguments.text, "annotations": []}]
                 message = {"id": f"msg_{name}"[:64], "type": "message", "role": "assistant"}
                 self._outcomes[name] = message | {"status": "completed", "content": content}

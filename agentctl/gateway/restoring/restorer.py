@@ -21,7 +21,7 @@ _TOOL_DATA = frozenset({"input", "args"})
 """Keys over a tool's own arguments, in which `type` or `arguments` mean nothing to the wire format."""
 
 
-class Refused(NamedTuple):
+class StoppedCall(NamedTuple):
     """The text that the client gets in place of a tool call."""
 
     text: str
@@ -88,7 +88,7 @@ class ReplyRestorer(ABC):
             announce(reply["id"])
 
     async def _call(self, call_id: Any, name: Any, arguments: Any, *, encoded: bool = False) -> Any:
-        """A call's restored arguments, or `Refused`. `encoded` arguments are JSON in a string."""
+        """A call's restored arguments, or `StoppedCall`. `encoded` arguments are JSON in a string."""
         call, restored = self._restoration.call(str(name or ""), arguments, encoded=encoded)
         self._checking = True
         reason = await self._check(call._replace(id=str(call_id or "")))
@@ -97,7 +97,7 @@ class ReplyRestorer(ABC):
             self._released += 1
             return restored
         self._refused += 1
-        return Refused(f"[agentctl stopped a call to {call.name}. {reason}]\n")
+        return StoppedCall(f"[agentctl stopped a call to {call.name}. {reason}]\n")
 
     def _feed(self, key: Key, piece: str, carrier: Carrier, *, json: bool = False) -> str:
         if key not in self._streams:

@@ -97,8 +97,8 @@ def _notes(paths: Paths, host: str, ledger: Ledger | None, record: ApplyRecord) 
         if full := full_disk(paths.agent_home(agent)):
             yield f"Agent {agent} cannot keep its sessions: {full}."
     if not record.finished:
-        owed = f", and {', '.join(record.owed)} must still start" if record.owed else ""
-        yield f"The last apply has not finished{owed}: run `agentctl apply`."
+        pending = f", and {', '.join(record.owed)} must still start" if record.owed else ""
+        yield f"The last apply has not finished{pending}: run `agentctl apply`."
 
 
 def read_status(paths: Paths, host: str, answers: Callable[[str], bool]) -> HostStatus:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agentctl.gateway.walk import Excerpt, Node, Walk
+from agentctl.gateway.walk import LiteralText, Node, Walk
 
 _LARK = re.compile(r'"(?P<text>(?:[^"\\\n]|\\.)*+)"?|//(?P<comment>.*)|/(?P<regex>(?:[^/\\\n]|\\.)*+)/?')
 _REGEX = re.compile(r"\[(?:[^\]\\]|\\.)*+\]?|\{[\d,]*+\}?|\\\w|(?P<literal>(?:[\w@ .,:'-]|\\\W)++)")
@@ -14,16 +14,18 @@ def _escaped(text: str) -> str:
     return _PLACEHOLDER.sub(r"\\[\1\\]", text)
 
 
-def _in_regex(source: str, start: int, end: int) -> Iterator[Excerpt]:
+def _in_regex(source: str, start: int, end: int) -> Iterator[LiteralText]:
     for match in _REGEX.finditer(source, start, end):
         if match["literal"]:
-            yield Excerpt(*match.span(), _escaped)
+            yield LiteralText(*match.span(), _escaped)
 
 
-def _in_lark(source: str) -> Iterator[Excerpt]:
+def _in_lark(source: str) -> Iterator[LiteralText]:
     for match in _LARK.finditer(source):
         start, end = match.span(match.lastgroup or 0)
-        yield from _in_regex(source, start, end) if match.lastgroup == "regex" else [Excerpt(start, end, str)]
+        yield from (
+            _in_regex(source, start, end) if match.lastgroup == "regex" else [LiteralText(start, end, str)]
+        )
 
 
 def visit_constraint(node: Node, walk: Walk) -> bool:

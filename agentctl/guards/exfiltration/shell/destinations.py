@@ -105,7 +105,7 @@ def _aim(name: str, command: Command) -> tuple[list[str], Reach]:
     return [], Reach.FETCH
 
 
-def _client_addresses(client: programs.Client, arguments: list[Argument]) -> list[str]:
+def _client_addresses(client: programs.NetworkClient, arguments: list[Argument]) -> list[str]:
     addresses = [value for option, value in arguments if option in client.addressing and value[:1] != "/"]
     if any(o in client.rerouting or (o == "-o" and _SSH_REROUTES.match(v)) for o, v in arguments):
         addresses.append(UNKNOWN)
@@ -131,7 +131,7 @@ def _remote_paths(given: list[str]) -> list[str]:
     return [*addresses, UNKNOWN] if computed else addresses
 
 
-def _client_reach(client: programs.Client, command: Command, arguments: list[Argument]) -> Reach:
+def _client_reach(client: programs.NetworkClient, command: Command, arguments: list[Argument]) -> Reach:
     if client.uploading is None or command.reads:
         return Reach.LINE
     sends_file = (

@@ -7,7 +7,7 @@ def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-class Client(NamedTuple):
+class NetworkClient(NamedTuple):
     """A program whose job is to talk to the addresses that it is given."""
 
     operands: Literal["all", "first", "paths", "urls"]
@@ -30,7 +30,7 @@ class Client(NamedTuple):
         return self.valued | self.addressing | self.rerouting | self.private | (self.uploading or set())
 
 
-_CURL = Client(
+_CURL = NetworkClient(
     "all",
     valued=_set("""-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form
         --form-string -H --header -X --request -u --user -A --user-agent -e --referer -m --max-time
@@ -43,7 +43,7 @@ _CURL = Client(
         --key --netrc-file --unix-socket --stderr"""),
     uploading=_set("-T --upload-file -b --cookie"),
 )
-_WGET = Client(
+_WGET = NetworkClient(
     "all",
     valued=_set("""--post-data --body-data --header --method -U --user-agent -T --timeout -t --tries --user
         --password --referer -l -A -R -w"""),
@@ -53,14 +53,14 @@ _WGET = Client(
     ),
     uploading=_set("--post-file --body-file"),
 )
-_HTTPIE = Client(
+_HTTPIE = NetworkClient(
     "first",
     valued=_set("-a --auth -A --auth-type -p --print --timeout --raw"),
     rerouting=_set("--proxy"),
     private=_set("-o --output --cert --cert-key --verify"),
     uploading=frozenset(),
 )
-_SSH = Client(
+_SSH = NetworkClient(
     "first",
     valued=_set("-p -l -b -c -D -E -e -m -O -S -w -L -R"),
     addressing=_set("-J -W"),
@@ -68,15 +68,19 @@ _SSH = Client(
     private=_set("-i -o"),
     uploading=frozenset(),
 )
-_COPY = Client("paths", _set("-P -l -c"), _set("-J"), _set("-F -S"), private=_set("-i -o"))
-_RSYNC = Client("paths", private=_set("-e --rsh --exclude --exclude-from -f --filter --password-file"))
-_NETCAT = Client("first", _set("-w -p -s -i -q -X -e -c"), addressing=_set("-x --proxy"))
-_LOOKUP = Client("all", _set("-t -c -p -w -W -i -s -m"), _set("-q -x -h"), _set("-f"), uploading=frozenset())
-_DATABASE = Client("urls", addressing=_set("-h --host"), private=_set("--ssl-key --ssl-ca --cacert --key"))
+_COPY = NetworkClient("paths", _set("-P -l -c"), _set("-J"), _set("-F -S"), private=_set("-i -o"))
+_RSYNC = NetworkClient("paths", private=_set("-e --rsh --exclude --exclude-from -f --filter --password-file"))
+_NETCAT = NetworkClient("first", _set("-w -p -s -i -q -X -e -c"), addressing=_set("-x --proxy"))
+_LOOKUP = NetworkClient(
+    "all", _set("-t -c -p -w -W -i -s -m"), _set("-q -x -h"), _set("-f"), uploading=frozenset()
+)
+_DATABASE = NetworkClient(
+    "urls", addressing=_set("-h --host"), private=_set("--ssl-key --ssl-ca --cacert --key")
+)
 _POSTGRES = _DATABASE._replace(variables=_set("PGHOST PGHOSTADDR PGSERVICE"))
 _MYSQL = _DATABASE._replace(variables=_set("MYSQL_HOST MARIADB_HOST"))
 
-CLIENTS: dict[str, Client] = {
+CLIENTS: dict[str, NetworkClient] = {
     "curl": _CURL,
     "wget": _WGET,
     "rsync": _RSYNC,

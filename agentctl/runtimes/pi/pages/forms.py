@@ -7,7 +7,7 @@ from agentctl.detect.rules.catalogue import RULES
 from agentctl.runtimes.pi.screen import Page, Screen
 
 
-class Form(NamedTuple):
+class EntryForm(NamedTuple):
     """The dialogs that ask for one entry of a list."""
 
     screen: Screen
@@ -19,11 +19,11 @@ class Form(NamedTuple):
         return await self.screen.input("\n".join([*self.problem, title]), text)
 
 
-async def _field_name(form: Form, old: str | None) -> str | None:
+async def _field_name(form: EntryForm, old: str | None) -> str | None:
     return await form.field("A field's name, such as OPENAI_KEY", old or "")
 
 
-async def _pattern(form: Form, old: Mapping[str, str] | None) -> dict[str, str] | None:
+async def _pattern(form: EntryForm, old: Mapping[str, str] | None) -> dict[str, str] | None:
     old = old or {}
     name = await form.field("The rule's id", old.get("id", ""))
     pattern = name and await form.field(
@@ -37,7 +37,7 @@ async def _pattern(form: Form, old: Mapping[str, str] | None) -> dict[str, str] 
     )
 
 
-async def _exception(form: Form, old: Mapping[str, str] | None) -> dict[str, str] | None:
+async def _exception(form: EntryForm, old: Mapping[str, str] | None) -> dict[str, str] | None:
     old = old or {}
     rules = [*(rule["id"] for rule in form.settings.get("rules", ())), *RULES]
     at = rules.index(old["ruleId"]) if old.get("ruleId") in rules else 0
@@ -49,18 +49,22 @@ async def _exception(form: Form, old: Mapping[str, str] | None) -> dict[str, str
     return {"ruleId": rules[pressed.row], "value": value} if pressed and value else None
 
 
-class Kind(NamedTuple):
+class SettingsList(NamedTuple):
     """One list in a settings file, and the form for its entries."""
 
     title: str
     key: str
     describe: Callable[[Any], str]
-    ask: Callable[[Form, Any], Awaitable[Any]]
+    ask: Callable[[EntryForm, Any], Awaitable[Any]]
     """Given the entry to edit, if any. None when the form is left."""
 
 
 KINDS = (
-    Kind("Sensitive field names", "sensitiveFields", str, _field_name),
-    Kind("Custom patterns", "rules", lambda r: f"{r['id']}  /{r['pattern']}/{r.get('flags', '')}", _pattern),
-    Kind("Exceptions", "exceptions", lambda entry: f"{entry.get('ruleId')}  {entry['value']}", _exception),
+    SettingsList("Sensitive field names", "sensitiveFields", str, _field_name),
+    SettingsList(
+        "Custom patterns", "rules", lambda r: f"{r['id']}  /{r['pattern']}/{r.get('flags', '')}", _pattern
+    ),
+    SettingsList(
+        "Exceptions", "exceptions", lambda entry: f"{entry.get('ruleId')}  {entry['value']}", _exception
+    ),
 )

@@ -99,7 +99,7 @@ class _Editor:
         else:
             self._save(do, [*settings.get(do, ()), rule])
 
-    async def _entries(self, kind: forms.Kind) -> None:
+    async def _entries(self, kind: forms.SettingsList) -> None:
         while True:
             items = list(self._file.read().get(kind.key, ()))
             rows, hint = [*map(kind.describe, items), "+ Add"], "Enter edits · d removes · Esc goes back"
@@ -113,13 +113,13 @@ class _Editor:
             else:
                 await self._form(kind, items, row)
 
-    async def _replace(self, kind: forms.Kind, items: list[Any], row: int, new: list[Any]) -> None:
+    async def _replace(self, kind: forms.SettingsList, items: list[Any], row: int, new: list[Any]) -> None:
         self._save(kind.key, [*items[:row], *new, *items[row + 1 :]])
 
-    async def _form(self, kind: forms.Kind, items: list[Any], row: int) -> None:
+    async def _form(self, kind: forms.SettingsList, items: list[Any], row: int) -> None:
         """An entry that is refused opens the form again, with what was typed and the reason."""
         item = items[row] if row < len(items) else None
-        while item := await kind.ask(forms.Form(self._screen, self._problem, self._file.read()), item):
+        while item := await kind.ask(forms.EntryForm(self._screen, self._problem, self._file.read()), item):
             self._problem = []
             await self._attempt(partial(self._replace, kind, items, row, [item]))
             if not self._problem:
