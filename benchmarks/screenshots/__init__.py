@@ -1,6 +1,6 @@
 """`attachments: redact` on screenshots from Chromium, beside presidio-image-redactor.
 
-python -m benchmarks.screenshots [--first N] [--count N] [--local] [--times-only]
+python -m benchmarks.screenshots [--first N] [--count N] [--local] [--quick]
 """
 
 

@@ -62,7 +62,7 @@ def _tally(shot, found, boxes, counts, name=""):
         shot.values, found, score.covered_shares(shot, boxes, shot.values), strict=True
     ):
         if wanted and share is not None:
-            counts.update(values=1, missed=share < 1, mostly_missed=share < 0.5)
+            counts.update(values=1, missed=int(share < 1), mostly_missed=int(share < 0.5))
             if name and share < 1:
                 print(f"{name}: {share:.0%} of {value!r} is covered", file=sys.stderr)
     shares = [share for share in score.covered_shares(shot, boxes, shot.words) if share is not None]
@@ -86,7 +86,7 @@ def _stacked(files):
     return data.getvalue()
 
 
-async def _measure(all_shots, local, judge, root):
+async def _measure(all_shots, local, reread, root):
     paths, times, ours, theirs = Paths(root, cache=CACHE), defaultdict(list), Counter(), Counter()
     settings = ScanSettings(Policy(pii_filter=PiiFilter(local=local, local_js=not local)), None)
     with _service(root) as service, _start_peer() as peer:
@@ -106,29 +106,27 @@ async def _measure(all_shots, local, judge, root):
                 start = time.perf_counter()
                 peer_boxes = _peer_boxes(peer, shot)
                 times[PEER, shot.page.scale].append(time.perf_counter() - start)
-                if judge:
-                    text, extents = score.plain_text(shot.page)
-                    found = score.hidden_in_text(text, extents, (await scan(text)).spans)
-                    _tally(shot, found, [cover.box for cover in result.covers], ours, shot.page.name)
-                    _tally(shot, found, peer_boxes, theirs)
+                text, extents = score.plain_text(shot.page)
+                found = score.hidden_in_text(text, extents, (await scan(text)).spans)
+                _tally(shot, found, [cover.box for cover in result.covers], ours, shot.page.name)
+                _tally(shot, found, peer_boxes, theirs)
+                if reread:
                     _second_opinion(shot, found, result.painted, ours)
             if len(small := [shot.file for shot in measured if shot.page.scale == 1]) >= 10:
                 await timed(_stacked(small[:10]), "tall")
     return times, ours, theirs
 
 
-def measure(numbers, *, local=False, judge=True):
+def measure(numbers, *, local=False, reread=True):
     all_shots = shots([0, *numbers])
     with tempfile.TemporaryDirectory() as root:
-        times, ours, theirs = asyncio.run(_measure(all_shots, local, judge, Path(root)))
-    if judge:
-        values = f"of {ours['values']:,} planted values"
-        yield Row(f"{values}, not fully covered", ours["missed"], "", theirs["missed"], PEER)
-        yield Row(
-            f"{values}, less than half covered", ours["mostly_missed"], "", theirs["mostly_missed"], PEER
-        )
-        kept = [100 * counts["kept"] / counts["words"] for counts in (ours, theirs)]
-        yield Row(f"of {ours['words']:,} other words, left clear", kept[0], "%", kept[1], PEER)
+        times, ours, theirs = asyncio.run(_measure(all_shots, local, reread, Path(root)))
+    values = f"of {ours['values']:,} planted values"
+    yield Row(f"{values}, not fully covered", ours["missed"], "", theirs["missed"], PEER)
+    yield Row(f"{values}, less than half covered", ours["mostly_missed"], "", theirs["mostly_missed"], PEER)
+    kept = [100 * counts["kept"] / counts["words"] for counts in (ours, theirs)]
+    yield Row(f"of {ours['words']:,} other words, left clear", kept[0], "%", kept[1], PEER)
+    if reread:
         yield Row(f"of {ours['legible']:,} values that Tesseract read, still read", ours["still_legible"], "")
         yield Row(
             "other words that Tesseract reads, after ÷ before", 100 * ours["reread"] / ours["read"], "%"
