@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from agentctl.audit.events import Completion, Request, Tokens
+from agentctl.audit.events import Completion, Request, TokenUsage
 from agentctl.audit.metrics import HostMetrics
 from agentctl.audit.reader import AuditReader, Query
 from agentctl.audit.recorder import FolderRecorder, Recorder, SocketRecorder
@@ -82,7 +82,12 @@ def fill(paths: Paths, count: int, days: int) -> None:
         for n in range(each_hour):
             event = request(f"agent{n % 20}")
             event.time, event.id = start + timedelta(hours=n / each_hour), f"{hour_of(start)}-{n:012x}"
-            used = {"status": 200, "bytes_received": 9000, "tokens": Tokens(20_000, 300, 19_000), "ms": 4000}
+            used = {
+                "status": 200,
+                "bytes_received": 9000,
+                "tokens": TokenUsage(20_000, 300, 19_000),
+                "ms": 4000,
+            }
             records += [
                 event,
                 Completion(of=event.id, time=event.time, agent=event.agent, outcome="done", **used),

@@ -28,7 +28,7 @@ class Record(Struct, tag_field="event", kw_only=True, gc=False):
         return str(self.__struct_config__.tag)
 
 
-class Tokens(Struct, frozen=True, gc=False):
+class TokenUsage(Struct, frozen=True, gc=False):
     """What one request used, by its provider's count."""
 
     input: Count = 0
@@ -69,7 +69,7 @@ class Request(Record, tag="request", kw_only=True):
     status: int | None = None
     """The provider's HTTP status."""
     bytes_received: Count = 0
-    tokens: Tokens = Tokens()
+    tokens: TokenUsage = TokenUsage()
     ms: Count = 0
 
 
@@ -150,7 +150,7 @@ class Completion(Record, tag="completion", kw_only=True, omit_defaults=True):
     outcome: Outcome
     status: int | None = None
     bytes_received: Count = 0
-    tokens: Tokens = Tokens()
+    tokens: TokenUsage = TokenUsage()
     ms: Count = 0
     removed: dict[str, Count] = {}
 

@@ -8,7 +8,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from agentctl.audit.events import Apply, Request, Tokens
+from agentctl.audit.events import Apply, Request, TokenUsage
 from agentctl.audit.limits import Limit, applied_limits
 from agentctl.audit.reader import Query
 from agentctl.audit.store import Store
@@ -107,7 +107,7 @@ class HostMetrics:
         for event in events:
             # Until it ends, a request holds an estimate that may be too high, and a counter must not fall.
             if isinstance(event, Request) and event.outcome == "unfinished":
-                event.tokens = Tokens()
+                event.tokens = TokenUsage()
         return summarise(events)
 
 

@@ -55,8 +55,8 @@ class Meter:
         self.check()  # again, since others may have been sent while this was filtered
         is_free = not request.bytes_sent or _FREE_ROUTE.search(path)
         # An estimate stands until the reply ends, so a bridge that is killed before then has still spent it.
-        estimate = 0 if is_free else request.bytes_sent // events.Tokens.BYTES_EACH
-        request.tokens = events.Tokens(estimate, estimated=not is_free)
+        estimate = 0 if is_free else request.bytes_sent // events.TokenUsage.BYTES_EACH
+        request.tokens = events.TokenUsage(estimate, estimated=not is_free)
         event_id, sent, started = self._record(request), datetime.now(UTC), time.monotonic()
         request.id = event_id
         self._budget.count_request(sent)

@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Struct
 
-from agentctl.audit.events import Tokens
+from agentctl.audit.events import TokenUsage
 from agentctl.gateway import sse
 from agentctl.gateway.refusal import MAX_BODY
 
@@ -116,12 +116,12 @@ class TokenCounter:
             for name, count in usage.counts().items():
                 self._counts[name] = max(self._counts.get(name, 0), min(int(count or 0), 2**40))
 
-    def tokens(self, bytes_sent: int) -> Tokens:
+    def tokens(self, bytes_sent: int) -> TokenUsage:
         """Where the provider gave no count, an estimate: an event of a stream is about one token."""
         self._read_events(len(self._pending))
         counts = self._counts
         if not any(counts.values()):
-            output = self._events or self.bytes // Tokens.BYTES_EACH
-            return Tokens(bytes_sent // Tokens.BYTES_EACH, output, estimated=True)
+            output = self._events or self.bytes // TokenUsage.BYTES_EACH
+            return TokenUsage(bytes_sent // TokenUsage.BYTES_EACH, output, estimated=True)
         output = counts["reply"] + counts.get("thoughts", 0)
-        return Tokens(sum(counts.values()) - output - counts["cached"], output, counts["cached"])
+        return TokenUsage(sum(counts.values()) - output - counts["cached"], output, counts["cached"])

@@ -12,9 +12,9 @@ from agentctl.images import extra
 from agentctl.images.protocol import (
     MAX_BYTES,
     SECONDS,
-    Answer,
+    ImageReply,
     Painting,
-    Reading,
+    PictureReading,
     Source,
     Unreadable,
 )
@@ -32,7 +32,7 @@ class ImageService:
         self._own: UserService | None = None
         self._slots = asyncio.Semaphore(2)
 
-    async def read(self, source: Source) -> Reading:
+    async def read(self, source: Source) -> PictureReading:
         if len(source.data) > MAX_BYTES:
             raise Unreadable(f"is larger than {MAX_BYTES >> 20} MiB")
         reading = (await self._call("read", source)).reading
@@ -46,7 +46,7 @@ class ImageService:
         if self._own:
             self._own.close()
 
-    async def _call(self, route: str, job: Source | Painting) -> Answer:
+    async def _call(self, route: str, job: Source | Painting) -> ImageReply:
         try:
             async with self._slots, asyncio.timeout(_WAIT_SECONDS):
                 try:
@@ -61,7 +61,7 @@ class ImageService:
             raise Unreadable(answer.fault)
         return answer
 
-    async def _post(self, route: str, job: Source | Painting) -> Answer:
+    async def _post(self, route: str, job: Source | Painting) -> ImageReply:
         connector, timeout = aiohttp.UnixConnector(await self._address()), aiohttp.ClientTimeout(total=None)
         body = aiohttp.BytesIOPayload(io.BytesIO(msgspec.msgpack.encode(job)))
         async with (
@@ -69,7 +69,7 @@ class ImageService:
             http.post(f"http://localhost/{route}", data=body) as reply,
         ):
             try:
-                return msgspec.msgpack.decode(await reply.read(), type=Answer)
+                return msgspec.msgpack.decode(await reply.read(), type=ImageReply)
             except aiohttp.ClientError:
                 raise Unreadable(f"took more than {SECONDS} seconds or too much memory to read") from None
 

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from agentctl.images.protocol import Box, Phrase, Reading
+from agentctl.images.protocol import Box, Phrase, PictureReading
 
 
 class Item(NamedTuple):
@@ -26,7 +26,7 @@ Piece = Item | str
 """A phrase, or what separates two."""
 
 
-def arrange(reading: Reading) -> Iterator[Piece]:
+def arrange(reading: PictureReading) -> Iterator[Piece]:
     """The text as it stands. After it, once more, the lines that seem to wrap, joined."""
     items = [Item(n, phrase, _level(phrase.box, reading.slope)) for n, phrase in enumerate(reading.phrases)]
     panes = [_rows(pane) for pane in _panes(items)] if items else []

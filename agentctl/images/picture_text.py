@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentctl.detect.spans import Span
 from agentctl.images.layout import arrange
 from agentctl.images.misreads import random_words, resembling
-from agentctl.images.protocol import Box, Cover, Reading
+from agentctl.images.protocol import Box, Cover, PictureReading
 
 CODE, ILLEGIBLE, HIDDEN = "[code]", "[illegible]", "[hidden]"
 
@@ -15,7 +15,7 @@ _Glyph = tuple[int, int]
 """The number of a phrase, and of a character in it."""
 
 
-class Finding(NamedTuple):
+class PictureFinding(NamedTuple):
     """A stretch of the text, and the words for its box."""
 
     start: int
@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 class PictureText:
     """The text of one picture. A value that was misread has its known spelling there, and so its token."""
 
-    def __init__(self, reading: Reading, known: Mapping[str, str]) -> None:
+    def __init__(self, reading: PictureReading, known: Mapping[str, str]) -> None:
         """`known` gives the label of each value that the session has hidden."""
         self._reading, self.turns = reading, reading.turns
         self.text = ""
@@ -71,9 +71,9 @@ class PictureText:
                 places = list(run)
                 yield places[0], places[-1] + 1
 
-    def covers(self, findings: Iterable[Finding], known: Iterable[str]) -> list[Cover]:
+    def covers(self, findings: Iterable[PictureFinding], known: Iterable[str]) -> list[Cover]:
         """`known` are the session's values by now. What only resembles one gets a box with no placeholder."""
-        near = [Finding(match.start, match.end, HIDDEN) for match in resembling(self.text, known)]
+        near = [PictureFinding(match.start, match.end, HIDDEN) for match in resembling(self.text, known)]
         owners: dict[_Glyph, tuple[int, str]] = {}
         # A wrapped value is found both whole and in parts. The whole comes later, and labels them all.
         for number, finding in enumerate([*near, *sorted(findings, key=lambda f: f.end - f.start)]):
@@ -87,7 +87,7 @@ class PictureText:
                 covers.append(Cover(Box.around(inked), label))
         return covers + [Cover(box, CODE) for box in self._reading.codes]
 
-    def _whole_words(self, finding: Finding) -> range:
+    def _whole_words(self, finding: PictureFinding) -> range:
         """A misread character can cut a finding short in the middle of a word."""
         start, end, text = finding.start, finding.end, self.text
 

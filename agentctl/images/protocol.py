@@ -57,7 +57,7 @@ class Phrase(Struct):
     """Blank pixels to its right, up to other ink, a border or the picture's edge."""
 
 
-class Reading(Struct):
+class PictureReading(Struct):
     """All that was found in one picture."""
 
     phrases: list[Phrase]
@@ -95,10 +95,10 @@ class Painting(Struct):
     """If set, the result shows only these words, at the source's size where that is known."""
 
 
-class Answer(Struct):
+class ImageReply(Struct):
     """The result of a call, or why there is none."""
 
-    reading: Reading | None = None
+    reading: PictureReading | None = None
     picture: bytes = b""
     fault: str = ""
 

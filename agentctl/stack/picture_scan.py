@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agentctl.detect.scanner import Findings
 from agentctl.images.client import ImageService
-from agentctl.images.picture_text import Finding, PictureText
+from agentctl.images.picture_text import PictureFinding, PictureText
 from agentctl.images.protocol import Cover, Painting, Source
 from agentctl.redact.preview import Preview, preview
 from agentctl.redact.substitute import spreads
@@ -27,7 +27,8 @@ async def scan_picture(data: bytes, scan: Scan, service: ImageService) -> Pictur
     text, detected = picture.text, await scan(picture.text)
     found = preview(text, Findings(detected.spans + picture.suspects, detected.allowed))
     findings = [
-        Finding(s.start, s.end, token) for s, token in zip(found.spans, found.placeholders, strict=True)
+        PictureFinding(s.start, s.end, token)
+        for s, token in zip(found.spans, found.placeholders, strict=True)
     ]
     covers = picture.covers(
         findings, {text[span.start : span.end] for span in found.spans if spreads(text, span)}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from agentctl.audit.events import Completion, FailedTurn, GuardDecision, Refusal, Request, Tokens
+from agentctl.audit.events import Completion, FailedTurn, GuardDecision, Refusal, Request, TokenUsage
 from agentctl.audit.metrics import HostMetrics
 from agentctl.audit.recorder import FolderRecorder
 from agentctl.base.paths import Paths
@@ -47,10 +47,12 @@ def samples(metrics):
 def test_counters_exist_from_the_start_and_follow_the_audit(paths):
     metrics, recorder = HostMetrics(paths), FolderRecorder(paths.audit, "ada")
     assert samples(metrics)["failed_turns_total"] == 0
-    request = Request(provider="p", withheld={"overload": 2, "image": 1}, filter_ms=250, tokens=Tokens(99))
+    request = Request(
+        provider="p", withheld={"overload": 2, "image": 1}, filter_ms=250, tokens=TokenUsage(99)
+    )
     sent = recorder.record(request)
     assert samples(metrics)["input_tokens_total"] == 0
-    recorder.record(Completion(of=sent, outcome="done", tokens=Tokens(10, 5)))
+    recorder.record(Completion(of=sent, outcome="done", tokens=TokenUsage(10, 5)))
     recorder.record(GuardDecision(guard="egress", outcome="blocked"))
     recorder.record(GuardDecision(guard="egress", outcome="allowed"))
     recorder.record(FailedTurn(cause="timeout"))

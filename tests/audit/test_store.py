@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentctl.audit.events import Apply, Completion, FailedTurn, Request, Tokens
+from agentctl.audit.events import Apply, Completion, FailedTurn, Request, TokenUsage
 from agentctl.audit.reader import AuditReader, Query
 from agentctl.audit.recorder import AuditUnavailable, FolderRecorder
 from agentctl.audit.store import Store, decode_lines, hour_of
@@ -25,9 +25,9 @@ def put(store, event, time):
 def test_a_completion_is_folded_into_its_request_once_and_only_by_its_sender(tmp_path):
     ada, bob = FolderRecorder(tmp_path, "ada"), FolderRecorder(tmp_path, "bob")
     first, second = ada.record(Request(provider="p")), ada.record(Request(provider="q"))
-    ada.record(Completion(of=first, outcome="done", status=200, tokens=Tokens(7, 3)))
-    ada.record(Completion(of=first, outcome="done", status=200, tokens=Tokens(0, 0)))
-    bob.record(Completion(of=second, outcome="done", tokens=Tokens(1, 1)))
+    ada.record(Completion(of=first, outcome="done", status=200, tokens=TokenUsage(7, 3)))
+    ada.record(Completion(of=first, outcome="done", status=200, tokens=TokenUsage(0, 0)))
+    bob.record(Completion(of=second, outcome="done", tokens=TokenUsage(1, 1)))
     events = list(AuditReader([Store(tmp_path)]).read(Query()))
     assert [(e.agent, e.provider, e.outcome, e.tokens.total) for e in events] == [
         ("ada", "p", "done", 10),
@@ -76,7 +76,11 @@ def test_filters_and_pages_cover_every_event_once(tmp_path):
 def test_spending_counts_the_utc_day_and_the_last_minute(tmp_path):
     store, midnight = Store(tmp_path), NOON.replace(hour=0)
     for seconds in (-100, -10, 5):
-        put(store, Request(provider="p", agent="a", tokens=Tokens(10, 1)), midnight + timedelta(0, seconds))
+        put(
+            store,
+            Request(provider="p", agent="a", tokens=TokenUsage(10, 1)),
+            midnight + timedelta(0, seconds),
+        )
     spent = spent_by_agent(AuditReader([store]), midnight + timedelta(seconds=20))["a"]
     assert (len(spent.recent), spent.requests, spent.tokens) == (2, 1, 11)
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from agentctl.audit import writer as audit_writer
-from agentctl.audit.events import Apply, Completion, Request, Tokens
+from agentctl.audit.events import Apply, Completion, Request, TokenUsage
 from agentctl.audit.reader import AuditReader, Query
 from agentctl.audit.recorder import AuditUnavailable, SocketRecorder
 from agentctl.audit.senders import Sender
@@ -37,7 +37,7 @@ def stored(tmp_path):
 async def test_the_writer_names_the_sender_and_the_time(tmp_path):
     async with writing(tmp_path, Sender(agent="ada")) as (record, recorder):
         sent = await record(Request(provider="p", agent="bob", user="root", host="x", id="1"))
-        await record(Completion(of=sent, outcome="done", tokens=Tokens(5, 2)))
+        await record(Completion(of=sent, outcome="done", tokens=TokenUsage(5, 2)))
         assert (await asyncio.to_thread(recorder.spent)).tokens == 7
     (event,) = stored(tmp_path)
     assert (event.agent, event.user, event.host, event.id) == ("ada", None, "", sent)
@@ -50,7 +50,7 @@ async def test_the_writer_names_the_sender_and_the_time(tmp_path):
         Apply(actor="root"),
         Completion(of="../../etc/passwd", outcome="done"),
         Completion(of="2001-01-01T00-0", outcome="done"),
-        Request(provider="p", tokens=Tokens(-5, 0)),
+        Request(provider="p", tokens=TokenUsage(-5, 0)),
         Request(provider="p" * 100_000),
     ],
     ids=["apply", "path", "no such hour", "negative", "long"],

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from agentctl.audit.events import GuardDecision, Request, Tokens
+from agentctl.audit.events import GuardDecision, Request, TokenUsage
 from agentctl.audit.store import Store
 from agentctl.guards import log as guard_log
 from tests.support.cockpit import Client, record, write_log
@@ -25,7 +25,12 @@ REASON = "This would send 1 email to " + "a-very-long-name." * 12 + "invalid."
 def events(deck):
     store = Store(deck.paths.audit)
     for n in range(120):
-        fields = {"model": f"m{n}", "filtered": True, "hidden": {"private_email": 2}, "tokens": Tokens(7, 3)}
+        fields = {
+            "model": f"m{n}",
+            "filtered": True,
+            "hidden": {"private_email": 2},
+            "tokens": TokenUsage(7, 3),
+        }
         store.append(Request(provider="p", session="main", outcome="done", **fields), "ada")
     store.append(Request(provider="other", model=FORMULA, session="main"), "bob")
     store.append(GuardDecision(guard="exfiltration", outcome="blocked", session="main", call="c1"), "ada")

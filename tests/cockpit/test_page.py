@@ -95,15 +95,20 @@ def test_malformed_spans_are_refused_and_text_is_rebuilt_by_offset(deck, page):
 
 
 def test_a_question_shows_what_would_run_and_a_double_click_answers_only_one(deck, page):
-    lane = {"agent": "ada", "session": "main"}
-    question = lane | {"type": "question", "title": "Run\u202e it?", "options": ["Block", "Allow once"]}
-    call = lane | {"type": "tool_call", "id": "c", "name": "bash", "input": {"command": "ls\n\u202ea\u200b"}}
+    source = {"agent": "ada", "session": "main"}
+    question = source | {"type": "question", "title": "Run\u202e it?", "options": ["Block", "Allow once"]}
+    call = source | {
+        "type": "tool_call",
+        "id": "c",
+        "name": "bash",
+        "input": {"command": "ls\n\u202ea\u200b"},
+    }
     sockets, answers = [], []
     page.route_web_socket("**/api/events", lambda route: sockets.append(route))
     page.route("**/api/answer", lambda route: answers.append(route.request.post_data_json) or route.abort())
     page.goto(deck.address)
     expect(page.get_by_text(CALL)).to_be_visible()
-    begun = lane | {"type": "user", "turn": "t", "text": "Go", "ts": 2e12}
+    begun = source | {"type": "user", "turn": "t", "text": "Go", "ts": 2e12}
     for event in ({"type": "status", "agent": "ada", "replay": [begun]}, call, question | {"id": "1"}):
         sockets[0].send(json.dumps(event | {"ts": 2e12}))
     dialog = page.get_by_role("alertdialog")

@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from agentctl.audit.events import Tokens
+from agentctl.audit.events import TokenUsage
 from agentctl.detect.spans import Span, Unchecked
 from agentctl.ledger.schema.agents import Limits
 from agentctl.redact.substitute import swaps_to_store
@@ -37,7 +37,7 @@ async def test_a_request_is_one_event_with_its_tokens(start, detector, provider,
         await asyncio.sleep(0.02)
         (event,) = run.audit()
     assert (event.agent, event.provider, event.model, event.tier) == ("ada", "p", "m", "local")
-    assert (event.status, event.tokens, event.filtered) == (200, Tokens(321, 5), filtered)
+    assert (event.status, event.tokens, event.filtered) == (200, TokenUsage(321, 5), filtered)
     assert event.hidden == ({"private_person": 2, "private_email": 1} if filtered else {})
     assert (event.bytes_sent, event.bytes_received > 0) == (len(provider.seen[0].raw), True)
     assert "olland" not in repr(event)

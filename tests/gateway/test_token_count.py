@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentctl.audit.events import Tokens
+from agentctl.audit.events import TokenUsage
 from agentctl.gateway.token_count import TokenCounter
 
 ANTHROPIC = {"input_tokens": 10, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 70}
@@ -32,13 +32,13 @@ def test_each_format_gives_the_same_count_wherever_its_stream_is_cut(events, new
             counter = TokenCounter()
             counter.read_chunk(data[:cut])
             counter.read_chunk(data[cut:])
-            assert (counter.tokens(1), counter.bytes) == (Tokens(100, 9, 70), len(data))
+            assert (counter.tokens(1), counter.bytes) == (TokenUsage(100, 9, 70), len(data))
 
 
 def test_a_reply_with_no_count_is_estimated():
     counter = TokenCounter()
     counter.read_chunk(b'data: {"a": 1}\n\n' * 3)
-    assert counter.tokens(400) == Tokens(100, 3, estimated=True)
+    assert counter.tokens(400) == TokenUsage(100, 3, estimated=True)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

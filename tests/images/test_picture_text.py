@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentctl.images.misreads import random_words, resembling, spelt_plainly
-from agentctl.images.picture_text import HIDDEN, Finding, PictureText
-from agentctl.images.protocol import Box, Cover, Phrase, Reading
+from agentctl.images.picture_text import HIDDEN, PictureFinding, PictureText
+from agentctl.images.protocol import Box, Cover, Phrase, PictureReading
 
 EMAIL = "mira@tolland-post.ch"
 
@@ -17,11 +17,11 @@ def phrase(text, left, top, room=500):
 
 
 def picture(*phrases, known=()):
-    return PictureText(Reading(list(phrases), [], []), dict.fromkeys(known, "private_email"))
+    return PictureText(PictureReading(list(phrases), [], []), dict.fromkeys(known, "private_email"))
 
 
 def finding(text, value, label="[T]"):
-    return Finding(text.rindex(value), text.rindex(value) + len(value), label)
+    return PictureFinding(text.rindex(value), text.rindex(value) + len(value), label)
 
 
 def test_a_table_keeps_its_columns_and_the_menu_beside_it_stays_apart():
@@ -42,7 +42,7 @@ def test_a_table_keeps_its_columns_and_the_menu_beside_it_stays_apart():
 
 def test_a_wrapped_value_is_offered_whole_and_covered_on_each_line():
     read = picture(phrase("sent it to mira@tol", 0, 0, room=4), phrase("land-post.ch today", 0, 20))
-    findings = [finding(read.text, EMAIL), Finding(11, 19, "[PART]")]
+    findings = [finding(read.text, EMAIL), PictureFinding(11, 19, "[PART]")]
     assert read.covers(findings, []) == [
         Cover(Box(110, 0, 190, 16), "[T]"),
         Cover(Box(0, 20, 120, 36), "[T]"),
@@ -84,7 +84,7 @@ def test_one_wrong_missing_or_extra_character_hides_no_known_value(value, data):
 def test_every_character_of_any_layout_is_in_the_text_and_can_be_covered(layout):
     phrases = [phrase(f"<{text}>", left, top, room) for text, left, top, room in layout]
     read = picture(*phrases)
-    covers = read.covers([Finding(0, len(read.text), "[T]")], [])
+    covers = read.covers([PictureFinding(0, len(read.text), "[T]")], [])
     assert sorted(cover.box for cover in covers) == sorted(each.box for each in phrases)
 
 

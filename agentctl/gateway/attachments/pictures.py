@@ -11,7 +11,7 @@ from agentctl.detect.spans import Detector
 from agentctl.gateway.attachments.attachment import Picture, Piece
 from agentctl.images.client import ImageService
 from agentctl.images.misreads import resembling
-from agentctl.images.picture_text import Finding, PictureText
+from agentctl.images.picture_text import PictureFinding, PictureText
 from agentctl.images.protocol import Painting, Source, Unreadable, media_type_of
 from agentctl.redact.outbound import RequestText
 from agentctl.redact.sentinels import SENTINELS, attachment_note
@@ -88,7 +88,7 @@ class PictureJob:
         if self.text.wire in SENTINELS.values():
             self.note = self.text.wire
             return
-        findings = [Finding(s.start, s.start + len(s.real), s.placeholder) for s in self.text.swaps]
+        findings = [PictureFinding(s.start, s.start + len(s.real), s.placeholder) for s in self.text.swaps]
         covers = await asyncio.to_thread(self._read.covers, findings, await self._known_in(self.text.value))
         try:
             self.painted = await service.paint(Painting(self.source, covers, self._read.turns))

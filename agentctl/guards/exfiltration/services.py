@@ -66,7 +66,7 @@ ADDRESS_VARIABLE = re.compile(
 """An address that the environment gives, and the line cannot have changed."""
 
 
-class Service(NamedTuple):
+class KnownService(NamedTuple):
     """A vendor, and how its credentials and its addresses are recognised."""
 
     vendor: str
@@ -85,9 +85,9 @@ class Service(NamedTuple):
         return place in self.programs or any(fnmatchcase(place.lower(), host) for host in self.hosts)
 
 
-def _service(row: str) -> Service:
+def _service(row: str) -> KnownService:
     (vendor, *prefixes), programs, hosts = (column.split() for column in row.split("|"))
-    return Service(vendor, prefixes, programs, hosts)
+    return KnownService(vendor, prefixes, programs, hosts)
 
 
 _SERVICES = [_service(row) for row in re.split(r"\n {4}(?=\S)", _TABLE)[1:]]

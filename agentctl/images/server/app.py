@@ -13,7 +13,15 @@ import msgspec
 import numpy as np
 from aiohttp import web
 
-from agentctl.images.protocol import MAX_BYTES, SECONDS, Answer, Painting, Reading, Source, Unreadable
+from agentctl.images.protocol import (
+    MAX_BYTES,
+    SECONDS,
+    ImageReply,
+    Painting,
+    PictureReading,
+    Source,
+    Unreadable,
+)
 from agentctl.images.server.decode import decode
 from agentctl.images.server.ocr import Reader
 from agentctl.images.server.paint import paint
@@ -31,25 +39,25 @@ class _Worker:
         self._reader = Reader()
         self._readings: OrderedDict[tuple[bytes, int | None], bytes] = OrderedDict()
 
-    def read(self, source: Source) -> Answer:
+    def read(self, source: Source) -> ImageReply:
         key = hashlib.sha256(source.data).digest(), source.page
         if not (packed := self._readings.pop(key, None)):
             packed = msgspec.msgpack.encode(self._reader.read(np.asarray(decode(source))))
         self._readings[key] = packed
         if len(self._readings) > _READINGS_KEPT:
             self._readings.popitem(last=False)
-        return Answer(reading=msgspec.msgpack.decode(packed, type=Reading))
+        return ImageReply(reading=msgspec.msgpack.decode(packed, type=PictureReading))
 
 
-def _within_limits(work: Callable[[_Job], Answer], job: _Job) -> bytes:
+def _within_limits(work: Callable[[_Job], ImageReply], job: _Job) -> bytes:
     signal.alarm(SECONDS)  # which ends the process: nothing else can stop a decoder or a model
     try:
         answer = work(job)
     except Unreadable as fault:
-        answer = Answer(fault=str(fault))
+        answer = ImageReply(fault=str(fault))
     except Exception as error:  # Only the type is named: the message could quote the picture's text.
         _log.error("a picture failed with %s", type(error).__name__)
-        answer = Answer(fault=f"could not be read ({type(error).__name__})")
+        answer = ImageReply(fault=f"could not be read ({type(error).__name__})")
     finally:
         signal.alarm(0)
     return msgspec.msgpack.encode(answer)
@@ -60,7 +68,7 @@ def make_app() -> web.Application:
     bodies, turn = asyncio.Semaphore(_BODIES_AT_ONCE), asyncio.Lock()
 
     def route(
-        kind: type[_Job], work: Callable[[_Job], Answer]
+        kind: type[_Job], work: Callable[[_Job], ImageReply]
     ) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
         async def handle(request: web.Request) -> web.StreamResponse:
             async with bodies:
@@ -82,5 +90,5 @@ def make_app() -> web.Application:
 
     app = web.Application(client_max_size=2 * MAX_BYTES)
     app.router.add_post("/read", route(Source, worker.read))
-    app.router.add_post("/paint", route(Painting, lambda job: Answer(picture=paint(job))))
+    app.router.add_post("/paint", route(Painting, lambda job: ImageReply(picture=paint(job))))
     return app

@@ -16,7 +16,7 @@ import zxingcpp
 from rapidocr import RapidOCR
 
 from agentctl.images.misreads import spelt_plainly
-from agentctl.images.protocol import MAX_LINES, Box, Phrase, Reading, Unreadable
+from agentctl.images.protocol import MAX_LINES, Box, Phrase, PictureReading, Unreadable
 from agentctl.images.server import ink
 from agentctl.images.server.ink import Pixels
 
@@ -107,7 +107,7 @@ class Reader:
         self._engine: Any = RapidOCR(params=_SETTINGS)  # its annotations are not those of its results
         self._pool = ThreadPoolExecutor(THREADS)
 
-    def read(self, pixels: Pixels) -> Reading:
+    def read(self, pixels: Pixels) -> PictureReading:
         """A picture whose text runs sideways or upside down is turned, and read again."""
         reading, turns = self._read(pixels), 0
         if reading.turns:
@@ -116,7 +116,7 @@ class Reader:
         reading.turns = turns
         return reading
 
-    def _read(self, pixels: Pixels) -> Reading:
+    def _read(self, pixels: Pixels) -> PictureReading:
         """As it stands, with the `turns` that would make most of its text level."""
         codes = self._pool.submit(_codes, pixels)
         edges = ink.contrast(pixels)
@@ -134,7 +134,7 @@ class Reader:
         legible = [attempt for attempt in attempts if attempt.score >= _LEGIBLE]
         slopes = [(b[1] - a[1]) / (b[0] - a[0]) for a, b, c, _ in quads if b[0] - a[0] > 4 * abs(c[1] - b[1])]
         turns = Counter(attempt.line.turns for attempt in legible for _ in attempt.letters[2:])
-        return Reading(
+        return PictureReading(
             [_phrase(attempt, pixels) for attempt in legible],
             illegible,
             codes.result(),
