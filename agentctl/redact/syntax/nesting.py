@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from agentctl.redact.syntax import data, source
+from agentctl.redact.syntax import data, patterns, source
 from agentctl.redact.syntax.places import (
     SLOT,
     Place,
     Reader,
+    backslashed,
     by_name,
     each,
     read_matches,
@@ -17,7 +18,7 @@ from agentctl.redact.syntax.places import (
     unchanged_by,
     within,
 )
-from agentctl.redact.syntax.programs import SHELLS, CommandReader, program_name
+from agentctl.redact.syntax.programs import AWKS, SHELLS, CommandReader, program_name
 from agentctl.redact.syntax.shell import Command, ShellLine, Word
 
 Surroundings = Callable[[str], tuple[str, str] | None]
@@ -30,7 +31,7 @@ _LANGUAGES = by_name(
         "sql sqlite psql duckdb": source.SQL,
         "mysql mariadb": source.MYSQL,
         "py pyi python": source.PYTHON,
-        "js mjs cjs jsx ts mts cts tsx json5 lua node bun deno mongosh awk gawk mawk": source.JAVASCRIPT,
+        "js mjs cjs jsx ts mts cts tsx json5 lua node bun deno mongosh": source.JAVASCRIPT,
         "c h cc cpp hpp cs go java rs scala swift zig": source.C_LIKE,
         "kt kts groovy gradle dart": source.KOTLIN,
         "rb ruby": source.RUBY,
@@ -59,6 +60,12 @@ _SQL = re.compile(
 _RUNS_SHELL = re.compile(
     r"""(?:\b(?:system|popen|getoutput|execSync|subprocess\.\w+)\(|\b(?:command|cmd)["']?\s*:)\s*$"""
 )
+_TAKES_PATTERN = re.compile(
+    r"\b(?:re\.(?:compile|search|(?:full)?match|find(?:all|iter)|subn?|split)|RegExp)\(\s*$"
+)
+_AWK_PATTERN = r"(?:^|(?<=[~(!{};&|,]))\s*+/(?:\\.|[^\\/\n])*+/"
+_AWK_STRING_OR_PATTERN = re.compile(rf'"(?:\\.|[^\\"\n])*+"?|{_AWK_PATTERN}', re.MULTILINE)
+_AWK_REPLACEMENT = re.compile(r"sub *\([^,]*,\s*$")
 _SCRIPT = re.compile(r"(?is)(?<=<script>)(?:(?!</script>).)*")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
 _EXEC_FORM = re.compile(r'(?m)^[A-Z]+ +\[ *".*')
@@ -89,7 +96,22 @@ class Nesting:
 
     def _literal(self, text: str, before: str) -> list[Place]:
         """What a string in a program holds. Quotes within it may be those of yet another language."""
+        if _TAKES_PATTERN.search(before):
+            return patterns.regex(text)
         return self.shell(text) if _RUNS_SHELL.search(before) else self.text(text, data.unknown)
+
+    def _awk(self, part: re.Match[str]) -> list[Place]:
+        if not part[0].startswith('"'):
+            return each(part[0], patterns.literally("/"), sought=True)
+        before = part.string[max(part.start() - 200, 0) : part.start()]
+
+        def contents(text: str, _: str) -> list[Place]:
+            if _AWK_REPLACEMENT.search(before):
+                return each(text, backslashed("\\&"))
+            is_format = re.search(r"printf[ (]*$", before)
+            return within(self._literal(text, before), *[replacing({"%": "%%"})] * bool(is_format))
+
+        return source.JAVASCRIPT.read(part[0], contents)
 
     def code(self, kind: str, text: str) -> list[Place]:
         """`kind` is a file's suffix or a program's name."""
@@ -101,6 +123,8 @@ class Nesting:
             return self.shell(text)
         if kind in _LANGUAGES:
             return _LANGUAGES[kind].read(text, self._literal)
+        if kind in AWKS:
+            return read_matches(text, _AWK_STRING_OR_PATTERN, self._awk, partial(self.code, "js"))
         if kind in ("html", "htm"):
             return read_matches(text, _SCRIPT, lambda script: self.code("js", script[0]), data.xml)
         if kind in ("yaml", "yml"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from agentctl.redact.syntax.places import (
+    SLOT,
     Escape,
     Place,
     each,
@@ -20,6 +21,8 @@ _SED = re.compile(
     r"|[aic](?:\\\n?|[ \t])(?P<lines>(?:\\.|[^\\\n])*)",
     re.DOTALL,
 )
+_GROUP = re.compile(r"\\?\(([^()]*?)\\?\)")
+_BLANKS = re.compile(r"(?:\\s| |\[\[:space:\]\])\\?[*+]?")
 _ONE_LINE = forbidding(r"[\r\n]", "It has several lines, so match it in a script.")
 _PLAIN = forbidding(r"[^\w @-]", "Use an `s` command, or the tool that edits files.")
 
@@ -33,6 +36,12 @@ def literally(delimiter: str = "", also: str = "") -> Escape:
 
 def regex(text: str) -> list[Place]:
     return each(text, literally(), sought=True)
+
+
+def with_groups(pattern: str, replacement: str) -> str:
+    """`replacement` with about what each `\\1` stands for, which shows the syntax around a slot."""
+    groups = [re.sub(rf"[\\^{SLOT}]", "", _BLANKS.sub(" ", group)) for group in _GROUP.findall(pattern)]
+    return re.sub(r"[\\$]([1-9])", lambda m: "".join(groups[int(m[1]) - 1 : int(m[1])]), replacement)
 
 
 def sed(script: str, edit: Callable[[str, str], list[Place]], also: str = "") -> list[Place]:

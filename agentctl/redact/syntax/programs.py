@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from agentctl.redact.syntax import patterns
@@ -16,10 +17,11 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "bashrc", "zshrc", "prof
 _GREPS = frozenset({"grep", "egrep", "rg", "ag"})
 _PATCHERS = frozenset({"apply_patch", "patch"})
 _DATABASES = {"sqlite", "psql", "duckdb", "mysql", "mariadb"}
-_INTERPRETERS = _DATABASES | {"mongosh", "jq", "awk", "gawk", "mawk"}
+AWKS = {"awk", "gawk", "mawk"}
+_INTERPRETERS = _DATABASES | AWKS | {"mongosh", "jq"}
 _INTERPRETERS |= {"python", "node", "bun", "deno", "ruby", "php", "perl", "pwsh"}
 _RUN_SCRIPTS = SHELLS | {"python", "node", "bun", "deno", "ruby", "php", "perl"}
-_PROGRAMS = {"echo", "printf", "cat", "tee", "sed", "curl", "eval", "watch"}
+_PROGRAMS = {"echo", "printf", "cat", "tee", "sed", "curl", "eval", "trap", "watch"}
 _PROGRAMS |= SHELLS | _GREPS | _PATCHERS | _INTERPRETERS
 
 _CODE_OPTIONS = by_name(
@@ -39,6 +41,7 @@ _WRAPPERS = re.compile(
 """Words that another program's name may follow."""
 _TAKES_VALUES = by_name({"-A -B -C -m -g -t -v --glob --include --exclude --type": 1, "--arg --argjson": 2})
 _FORMAT = re.compile(r"%[-\d.]*[a-z]")
+_KEEP_BACKSLASHES = replacing({"\\": "\\\\"})
 
 
 def program_name(word: str) -> str:
@@ -64,11 +67,15 @@ class CommandReader:
     def _output(self, command: Command) -> Reader:
         if command.output:
             return partial(self._nesting.file, command.output)
-        return self._input(command.piped_to) if command.piped_to else self._nesting.text
+        if command.piped_to:
+            return self._input(command.piped_to)
+        return self._output(command.group) if command.group else self._nesting.text
 
     def _input(self, command: Command) -> Reader:
         program, arguments = _split(command)
-        operands = [word.text for word in arguments if not word.text.startswith("-")]
+        # After `-` or `-s`, the operands are those of the script on the input.
+        own = takewhile(lambda text: text not in ("-", "-s"), (word.text for word in arguments))
+        operands = [text for text in own if not text.startswith("-")]
         if program == "tee" and operands:
             return partial(self._nesting.file, operands[0])
         if program in ("cat", "tee"):
@@ -97,7 +104,7 @@ class CommandReader:
         has_script = program in _RUN_SCRIPTS and any(re.search(r"^-m$|^[^-].*[./]", w) for w in words[:at])
         is_code = not has_script and re.fullmatch(_CODE_OPTIONS.get(program, "(?!)"), previous)
         is_pattern = previous in ("-e", "--regexp", "--expression") or at == _first_operand(words, "-e")
-        if program in ("eval", "watch", "ssh") or (program in SHELLS and is_code):
+        if program in ("eval", "trap", "watch", "ssh") or (program in SHELLS and is_code):
             return self._nesting.shell
         if program in _GREPS and is_pattern:
             fixed = "F" in flags or "--fixed-strings" in words
@@ -108,13 +115,16 @@ class CommandReader:
             return partial(patterns.sed, edit=partial(self._substitution, words[-1]), also="$@")
         if program == "curl" and previous in ("-d", "--data", "--data-raw") and re.match(r"\w+=", words[at]):
             return lambda form: each(form, in_query)
-        is_script = program in ("jq", "awk", "gawk", "mawk") and at == _first_operand(words, "-f")
+        if program in AWKS and previous == "-v":
+            return lambda assignment: each(assignment, replacing({"\\": "\\\\", "\n": "\\n"}))
+        is_script = program in {"jq", *AWKS} and at == _first_operand(words, "-f")
         is_query = program in ("sqlite", "duckdb") and " " in words[at]
         if program in _INTERPRETERS and (is_code or is_script or is_query):
             return partial(self._nesting.code, program)
         return self._nesting.text
 
     def _substitution(self, path: str, pattern: str, replacement: str) -> list[Place]:
+        replacement = patterns.with_groups(pattern, replacement)
         # A replacement that names its own key, as in `s/^PW=.*/PW=x/`, shows the syntax by itself.
         whole = pattern.startswith("^") or bool(re.match(rf"[^{SLOT}]*[=:]", replacement))
         return self._nesting.edit(path, pattern, replacement, whole_lines=whole)
@@ -124,7 +134,7 @@ class CommandReader:
         if program == "echo" and "e" not in _flags(words[:options]):
             return read(" ".join(words[options:]))
         if program == "echo":
-            return within(read(" ".join(words[options:]).replace("\\n", "\n")), replacing({"\\": "\\\\"}))
+            return within(read(" ".join(words[options:]).replace("\\n", "\n")), _KEEP_BACKSLASHES)
         form, *values = words[options:] or [""]
         form = form.replace("\\n", "\n").replace("\\t", "\t")
         if SLOT in form:
@@ -132,7 +142,14 @@ class CommandReader:
         remaining, count = iter(values), len(_FORMAT.findall(form))
         if not count:
             return each("".join(values))
-        return read(_FORMAT.sub(lambda _: next(remaining, ""), form * -(-len(values) // count)))
+        form *= -(-len(values) // count)
+        places = read(_FORMAT.sub(lambda _: next(remaining, ""), form))
+        filled = zip(_FORMAT.findall(form), values, strict=False)
+        kinds = (directive[-1] for directive, value in filled for _ in range(value.count(SLOT)))
+        return [
+            within([place], _KEEP_BACKSLASHES)[0] if kind == "b" else place
+            for place, kind in zip(places, kinds, strict=True)
+        ]
 
 
 def _split(command: Command) -> tuple[str, list[Word]]:

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from agentctl.redact.syntax.places import SLOT, Escape, backslashed, forbidding, replacing
 
 _OPERATOR = re.compile(
-    r"(?P<space>(?:[ \t\r]|\\\n)+)|(?P<comment>#[^\n]*)|(?P<string><<<)|(?P<document><<-?)"
+    rf"(?P<space>(?:[ \t\r]|\\\n)+|\(\([^(){SLOT}]*+\)\))"  # in arithmetic, `<<` is no here-document
+    r"|(?P<comment>#[^\n]*)|(?P<string><<<)|(?P<document><<-?)"
     r"|(?P<output>1?>[>|]?(?![&(])|&>>?)|(?P<other>\d*[<>]+&?(?!\())|(?P<pipe>\|(?!\|)&?\s*?(?=\S|\n))"
     r"|(?P<end>[\n;()]|&&?|\|\|)"
 )
@@ -19,6 +20,10 @@ _BARE = re.compile(rf"[^\s;&|()<>'\"\\$`{SLOT}]+")
 _EXPANDING = re.compile(rf"[^\"\\$`{SLOT}]+")
 _EXPANSION = re.compile(r"\$(?:\(\((?:[^()]|\([^()]*+\))*\)\)|\{[^{}]*+\}|\w+)")
 _SINGLE = re.compile(r"'([^']*+)'?|\$'((?:\\.|[^\\'])*)'?", re.DOTALL)
+
+_COMPOUNDS = {"{": "}", "if": "fi", "case": "esac"} | dict.fromkeys(("for", "while", "until"), "done")
+"""The word that closes each."""
+_BEFORE_A_COMMAND = frozenset({"{", "if", "then", "elif", "else", "while", "until", "do", "!", "time"})
 
 _IN_SINGLE = replacing({"'": "'\\''"})
 _IN_ANSI = backslashed("\\'")
@@ -51,6 +56,38 @@ class Command:
     output: str = ""
     """The file that it writes to."""
     piped_to: "Command | None" = None
+    group: "Command | None" = None
+    """The end of the braces, loop or the like around it, which has their redirection or pipe."""
+
+
+class _Groups:
+    """The compound commands that are open, which give each command inside them its `group`."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[str, list[Command]]] = []
+
+    @property
+    def awaited(self) -> str:
+        """What closes the innermost."""
+        return self._open[-1][0] if self._open else ""
+
+    def note_member(self, command: Command) -> None:
+        if self._open and command.group is None:
+            self._open[-1][1].append(command)
+
+    def note_word(self, command: Command) -> None:
+        if all(word.text in _BEFORE_A_COMMAND for word in command.words[-8:-1]):
+            self._note(command.words[-1].text, _COMPOUNDS.get(command.words[-1].text), command)
+
+    def note_operator(self, operator: str, following: Command) -> None:
+        self._note(operator, ")" if operator == "(" else None, following)
+
+    def _note(self, text: str, closer: str | None, command: Command) -> None:
+        if closer:
+            self._open.append((closer, []))
+        elif text and text == self.awaited:
+            for member in self._open.pop()[1]:
+                member.group = None if member is command else command
 
 
 class ShellLine:
@@ -78,26 +115,30 @@ class ShellLine:
 
     def _read_commands(self, closing: str = "") -> None:
         self.commands.append(command := Command())
-        depth, role = 0, None
+        groups, role = _Groups(), None
         while self._at < len(self._text):
-            if closing and depth == 0 and self._text[self._at] == closing:
+            if closing and not (closing == ")" and groups.awaited) and self._text[self._at] == closing:
                 self._at += 1
                 return
             start, operator = self._at, self._take(_OPERATOR)
             if operator is None:
                 word = self._read_word(closing)
                 self._assign(command, role, word, quoted=word.text != self._text[start : self._at])
+                if role is None:
+                    groups.note_word(command)
                 role = None
             elif operator.lastgroup == "comment":
                 self._add(Word(), operator[0], _IN_COMMENT)
             elif operator.lastgroup in ("pipe", "end"):
-                depth = max(depth + (operator[0] == "(") - (operator[0] == ")"), 0)
+                groups.note_member(command)
                 if operator[0] == "\n":
                     self._read_documents()
-                if command.words or operator[0] != "\n":
+                awaits_command = not command.words and any(c.piped_to is command for c in self.commands[-2:])
+                if not (awaits_command and operator[0] == "\n"):
                     previous, command = command, Command()
                     previous.piped_to = command if operator.lastgroup == "pipe" else None
                     self.commands.append(command)
+                groups.note_operator(operator[0], command)
             elif operator.lastgroup != "space":
                 role = operator.lastgroup
 

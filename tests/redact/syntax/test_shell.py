@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
@@ -50,6 +51,15 @@ def output(command, value, folder):
         "echo \"`echo '§'`\"",
         "cat <(echo '§')",
         "(( 1 << 2 )); echo '§'",
+        "(( 1 << 2 ))\necho '§'",
+        "echo \"$(case a in a) echo '§';; esac)\"",
+        "trap 'echo \"§\"' EXIT",
+        "printf '%b\\n' '§'",
+        "bash -s one <<'E'\necho \"§\"\nE",
+        f"{PYTHON} - one two <<'E'\nprint('§')\nE",
+        "awk -v v='§' 'BEGIN { print v }'",
+        "awk 'BEGIN { printf \"§\\n\" }'",
+        "echo old | awk '{ sub(/old/, \"§\") } 1'",
         "bash -c 'echo \"§\"'",
         "env A=1 bash -c \"bash -c 'echo §'\"",
         "eval \"echo '§'\"",
@@ -80,6 +90,9 @@ def test_the_value_is_printed(command, value, tmp_path):
         "grep -m 1 -P § f",
         "grep -F -e '§' f",
         "sed -n '/§/p' f",
+        "awk '/§/' f",
+        "awk '$0 ~ /^§$/ { print }' f",
+        f"{PYTHON} -c \"import re; print(*re.findall('§', open('f').read()))\"",
         "sed -nE 's|§|&|p' f",
     ],
 )
@@ -106,6 +119,22 @@ def test_a_pattern_matches_the_value_alone(command, value, tmp_path):
 @example(value=EVERYTHING)
 def test_json_inside_a_shell_line(command, value, tmp_path):
     assert json.loads(output(command, value, tmp_path)) == {"a": value}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "{ echo 'b: 1'; echo \"a: '§'\"; } > a.yml",
+        "(echo 'a: §'; echo 'b: 1') | tee a.yml",
+        "for i in 1; do if true; then echo 'a: §'; fi; done > a.yml",
+        "{\n  (echo 'a: §')\n  echo § > other\n} >> a.yml",
+        "echo 'a: x' > a.yml; sed -i -E 's/^(a:\\s*).*/\\1§/' a.yml",
+        "echo 'a: x' > a.yml; sed -i 's/\\(a: \\).*/\\1§/' a.yml",
+    ],
+)
+def test_a_file_gets_its_own_syntax_through_a_group(command, tmp_path):
+    output(command, value := "*it's", tmp_path)
+    assert yaml.safe_load((tmp_path / "a.yml").read_text())["a"] == value
 
 
 @pytest.mark.parametrize("command", ['echo "${a:-§}"', "echo old | sed 'y/a/§/'", 'echo "\\§"', "echo $§"])
@@ -142,6 +171,7 @@ SYNTAX = st.sampled_from(
         "-c ",
         "bash ",
         *("> a.yml", "> a.py", "grep ", "'''", "*** Add File: a.csv\n", "\n+", "//", "/*", "- ", "[", "-e "),
+        *("{ ", "; }", "do ", "done", "awk ", "%b"),
     ]
 )
 
@@ -149,6 +179,6 @@ SYNTAX = st.sampled_from(
 @settings(max_examples=400)
 @given(st.lists(SYNTAX, max_size=25).map("".join))
 def test_every_reader_finds_a_place_for_each_slot_of_any_text(text):
-    kinds = "sh py js go rb toml sql ps1 yml csv html env conf"
+    kinds = "sh py js go rb toml sql ps1 yml csv html env conf awk"
     places = [Nesting().patch(text), *(Nesting().code(kind, text) for kind in kinds.split())]
     assert {len(found) for found in places} == {text.count(SLOT)}
