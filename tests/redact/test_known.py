@@ -54,6 +54,7 @@ def hidden(text, **options):
         "«079 555 01 42», «+41795550142», «0041 (79) 555-0142»",
         "«CH9300762011623852957» ip-«192-168-1-10» at «Bahnhofstrasse 12» in «8001 Zuerich»",
         "«Zq8\\$Lk9\\&wPx42\\!» «Zq8%24Lk9%26wPx42%21» «Zq8$Lk9&wP»… «Zq8$Lk9&amp;wPx42!»",
+        "assert '...«Lk9&wPx42!»' == '«Zq8$Lk9&wPx4»3!'",
         f"12\t«{LINES[2]}»\n13\t«{LINES[3][5:30]}»",
         "«" + base64.b64encode(b"admin:Zq8$Lk9&wPx42!").decode() + "»",
     ],
@@ -67,6 +68,7 @@ def test_each_spelling_is_found(marked):
     "text",
     [
         "Will you open the next Page? Mark it.",
+        "--password, a new-password",
         "docker pull postgres:17; apt install postgresql-client; DEV_PASSWORD",
         "the admiral, a mirage, mi ra, to l land",
         "Switzerland in 1984; 1984-12-04; 4, 8, 2, 1, 3; 482130; 192.168.11.0",

@@ -1,4 +1,4 @@
-"""Pieces of a credential: its start where a line was cut short, or a line from the middle of a key."""
+"""Pieces of a credential: its start or end where a line was cut short, or a line from the middle of a key."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,13 @@ from agentctl.redact.spellings.word_index import WordIndex
 _ANCHOR = 8
 """Every piece of twice this length holds one of the stretches that are indexed."""
 _LONG = 32
-"""A shorter credential is sought only by its first half or more."""
+"""A shorter credential is sought only by its first or last half or more."""
 _LONGEST = 20_000
 _ARMOUR = re.compile(r"-----[A-Z0-9 ]+-----")
 _RANDOM = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]\w*[a-z][A-Z]|\d{8}")
 """Tells a key's own characters from the words of a vendor's prefix or of a URL."""
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*\d).+[A-Z]")
+"""The same for a piece of a password."""
 
 
 class Fragments:
@@ -26,8 +28,8 @@ class Fragments:
 
     def add(self, secret: str) -> None:
         for line in _ARMOUR.sub("\n", secret[:_LONGEST]).split():
-            last = len(line) - _ANCHOR if len(secret) >= _LONG else 0
-            for at in range(0, last + 1, _ANCHOR) if len(line) > _ANCHOR else ():
+            last = len(line) - _ANCHOR
+            for at in range(0, last + 1, _ANCHOR if len(secret) >= _LONG else last) if last > 0 else ():
                 stretch = line[at : at + _ANCHOR]
                 # Keys of one vendor share their first stretches, and one of them serves for all.
                 if len(places := self._places.get(stretch) or ()) < 2:
@@ -52,4 +54,7 @@ def _agreeing(one: str, other: str) -> int:
 def _is_telling(piece: str, secret: str, following: str) -> bool:
     if len(secret) >= _LONG:
         return len(piece) >= 2 * _ANCHOR and _RANDOM.search(piece) is not None
-    return 2 * len(piece) >= len(secret) and not piece.isalpha() and not following.isalnum()
+    is_cut_short = any(part.startswith(piece) for part in secret.split()) and not following.isalnum()
+    return (
+        2 * len(piece) >= len(secret) and not piece.isalpha() and (is_cut_short or bool(_MIXED.match(piece)))
+    )
