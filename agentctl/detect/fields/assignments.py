@@ -12,9 +12,11 @@ CONFIG_FILE = re.compile(r"(?i)(?:^|/)\.env(?:\.[\w.-]+)?$|\.(?:env|ini|properti
 """Files in which a value runs to the end of its line."""
 
 _TYPE = r"(?:: ?&?(?:str|[sS]tring|bytes|SecretStr|Final(?:\[str\])?|Optional\[str\]|str \| None)| string)?"
-OPERATOR = rf"""["'`]?\]?(?:\*\*)?{_TYPE}[ \t]*(?::=|=>|\?=|:\*\*|[:=])[ \t]*"""
+OPERATOR = rf"""["'`]?(?:\[\d*\]|\])?(?:\*\*)?{_TYPE}[ \t]*(?::=|=>|\?=|:\*\*|[:=])[ \t]*"""
 
 _BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*)")
+_NEXT_LINE = re.compile(r"""\r?\n[ \t]++(?=(["'`])[^\r\n]*\1[,;]?\r?$|([^\s"'#=:(),]++)\r?$)""", re.MULTILINE)
+"""A value that a formatter has moved to a line of its own."""
 _OPENING = re.compile(r"""[bruN@]?["'`“‘]""")
 _QUOTED = re.compile(
     r"""("{3}|'{3})\s*+(?P<long>(?s:.){1,4096}?)\s*\1|(["'`“‘])(?P<plain>(?:(?!\3)[^\r\n”]|''(?=\w))*)"""
@@ -74,6 +76,8 @@ class Assignment:
                 yield Field(self.name, *value, Form.QUOTED)
         elif text.startswith(("[", '{"0"', "{0:"), self.at) and (items := list(self._items())):
             yield from items
+        elif self.kind in CREDENTIALS and (below := _NEXT_LINE.match(text, self.at)):
+            yield from self._on_next_line(below)
         elif self.kind not in CREDENTIALS:
             shape = _ARGUMENT if self.name[0] == "-" else _WORDS
             if words := shape.match(text, self.at, self.at + 160):
@@ -105,6 +109,14 @@ class Assignment:
         """As the quote does in `"password=" + value` and `input("Password: ")`."""
         in_string = self.operator[0] not in "\"'`" and self.prefix.count(self.plain.text[value[0] - 1]) % 2
         return bool(in_string and _STRING_ENDS.match(self.plain.text[value[0] : value[1]]))
+
+    def _on_next_line(self, below: re.Match[str]) -> Iterator[Field]:
+        """After a colon it may be a block of code, as in `if password:`."""
+        value = quoted_value(self.plain, below.end()) if below[1] else below.span(2)
+        if value and below[1] and "=" in self.operator:
+            yield Field(self.name, *value, Form.QUOTED)
+        elif value and self._starts_line:
+            yield Field(self.name, *value, Form.BESIDE)
 
     def _items(self) -> Iterator[Field]:
         """The strings of a list, as a data frame is written by columns. A list of keys holds names."""

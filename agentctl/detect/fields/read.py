@@ -38,7 +38,7 @@ class _Document:
     """A text, and the blocks of it in which each trigger occurs."""
 
     def __init__(self, text: str) -> None:
-        self.text = text.replace("│", "|").replace("┃", "|")
+        self.text = text.replace("│", "|").replace("┃", "|").replace("┆", "|")
         self.data = self.text.encode("ascii", "replace")
         self.blocks: dict[str, list[Extent]] = {}
         start = 0

@@ -12,6 +12,10 @@ _UTF16 = re.compile(r"((?:[^\x00][\x00-\x06]){3,}(?:[^\x00\s](?![^\r\n\x00]))?)"
 _TERMINAL_CODE = re.compile(r"(\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B))")
 _LONE_RETURN = re.compile(r"(\r(?![\r\n\x00]))")
 _LOST_LETTER = re.compile(r"(\ufffd(?:(?<=[^\W\d_]\ufffd)|(?<!\ufffd\ufffd)(?=[a-z])))")
+_HIGH_BYTES = {bytes([byte]).decode("cp1252", "ignore") or chr(byte): byte for byte in range(0x80, 0x100)}
+_HIGH_BYTES |= {chr(byte): byte for byte in range(0x80, 0xA0)}
+_MISREAD = re.compile(f"([ÃÄÅÐÑ][{''.join(c for c, byte in _HIGH_BYTES.items() if byte < 0xC0)}])")
+"""A Latin or Cyrillic letter's two bytes, as Windows-1252 or Latin-1 shows them."""
 
 _INVISIBLE = "\xad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\u2064\ufeff"
 _DIRECTIONS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -44,6 +48,11 @@ def carriage_returns(text: str) -> Iterator[Step]:
 def lost_letters(text: str) -> Iterator[Step]:
     """An accented letter that was read in the wrong encoding is still part of its word."""
     yield from substitute(text, _LOST_LETTER, lambda _: "é")
+
+
+def misread_utf8(text: str) -> Iterator[Step]:
+    """`JÃ¼rgen`."""
+    yield from substitute(text, _MISREAD, lambda pair: bytes(map(_HIGH_BYTES.__getitem__, pair)).decode())
 
 
 def variants(text: str) -> Iterator[Step]:

@@ -20,7 +20,9 @@ _PASSWORD_OPTIONS = {
     "(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)": "-p ?",
     "redis-cli": "-a ",
     "sqlcmd": "-P ?",
+    "gh secret set": "(?:--body[ =]|-b ?)",
 }
+_OPTION = r"--(?:[a-z]+-)*(?:password|passphrase|token|(?:api|secret|access)-key|secret)"
 _URL_KEYS = (
     r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|ak|app_?id"
     r"|code|sid|j?session(?:id)?|ticket"
@@ -28,7 +30,8 @@ _URL_KEYS = (
 _ORACLE = r"jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|sqlcl|rman|expdp|impdp)\b|\b(?i:conn|connect) "
 _ORACLE_USER = r"""(?: \S+)*? ?["']?(?:userid=)?\w+/"""
 _LOGIN_WORDS = r"\b(?i:login|log in|sign in|credentials|creds|account|user|zugang)(?::| as| with| is| are) "
-_LOGIN_CALL = r"(?:\bauth ?= ?|BasicAuth|NetworkCredential)\("
+_LOGIN_CALL = r"(?:\bauth ?= ?|BasicAuth|NetworkCredential|\.login)\("
+_SECRET_VARIABLE = rf"""\bvariable "\w*(?i:{PASSWORDS}|secret|(?:api|secret|access)_(?:key|token))["]"""
 _COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
 _PASSWORD = rf"\b(?i:{PASSWORDS})"
 _PASSWORD_IS = r"(?:is|was|to|ist|lautet|est|es|era|è|é|luidt):? "
@@ -111,12 +114,21 @@ RULES = [
     _rule(
         "command-line",
         "password given to a command",
-        rf"--(?:[a-z]+-)*(?:password|passphrase|token|(?:api|secret|access)-key|secret) +{_ARGUMENT}",
+        rf"{_OPTION} +{_ARGUMENT}",
         unlike_a_word,
         cue=r"-(?:password|passphrase|token|key|secret) ",
     ),
     _rule("command-line", "", rf"\bcurl\b(?:.|\\\n)*? (?:-u|--user) ?[^\s:]*:{_ARGUMENT}", cue=r"\bcurl\b"),
     _rule("command-line", "", rf"\b(?:mysql\w*|mariadb)(?: [\w=.:-]+)* -p{_ARGUMENT}", cue="mysql|mariadb"),
+    _rule(
+        "command-line",
+        "",
+        rf"""{_OPTION}["']?\r?\n *- {_ARGUMENT}""",
+        unlike_a_word,
+        cue=r"""-(?:password|passphrase|token|key|secret)["']?\r?\n""",
+    ),
+    _rule("command-line", "", rf"""\w:{_ARGUMENT}["']? ?\| ?(?:sudo )?chpasswd""", cue="chpasswd"),
+    _rule("command-line", "", rf"htpasswd -\w*b\w* [\w./-]+ [\w.@-]+ {_ARGUMENT}", cue="htpasswd -"),
     _rule("command-line", "", rf"sshpass -p ?{_ARGUMENT}", cue="sshpass"),
     _rule("command-line", "", rf" -(?:storepass |pass(?:in|out)? pass:){_ARGUMENT}", cue="storepass| pass:"),
     *(
@@ -128,6 +140,18 @@ RULES = [
         "password in a server's configuration",
         r"""(?m)^(?:[^\s:]*:)?[\d\s:+-]*(?:requirepass|masterauth|bindpw|rootpw)\s+"?(?P<secret>[^\s"]+)""",
         cue="requirepass|masterauth|bindpw|rootpw",
+    ),
+    _rule(
+        "directive",
+        "",
+        rf"""{_SECRET_VARIABLE} *\{{[^{{}}]*?\bdefault *= *"(?P<secret>[^"\n]{{4,}})["]""",
+        cue=_SECRET_VARIABLE,
+    ),
+    _rule(
+        "form-part",
+        "password in a multipart form",
+        rf"""form-data; name="\w*(?i:{PASSWORDS}|secret)"\r?\n\r?\n(?P<secret>[^\r\n]{{4,}})""",
+        cue="form-data; ",
     ),
     _rule("directive", "", r"""\bpsk="(?P<secret>[^"\n]+)""", cue="psk="),
     _rule(

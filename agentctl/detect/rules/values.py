@@ -89,7 +89,7 @@ def is_quoted_secret(value: str, name: str, kind: Kind) -> bool:
         return looks_generated(value)
     if " " in value.strip():
         return not _is_message(value)
-    repeats_name = is_name(value) and folded(value) in folded(name)
+    repeats_name = is_name(value) and (folded(value) in folded(name) or value.endswith(f"/{name}"))
     names_another = _CONSTANT_OR_HEADER.fullmatch(value) and _SECRET_WORD.search(value)
     return len(value) >= 3 and not (repeats_name or names_another or _VARIABLE.fullmatch(value))
 

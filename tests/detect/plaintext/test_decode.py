@@ -48,6 +48,13 @@ ENCODERS = {
 }
 
 
+@pytest.mark.parametrize("name", [NAME, "Łukasz Weiß", "Вера Белова"])
+@pytest.mark.parametrize("codec", ["latin-1", "cp1252"])
+def test_utf8_that_was_read_as_another_encoding(codec, name):
+    misread = "".join(bytes([byte]).decode(codec, "ignore") or chr(byte) for byte in name.encode())
+    assert written(f"to {misread} now", name) == [misread]
+
+
 @pytest.mark.parametrize("name", [NAME, "Аглая Верещагина", "欧阳若岚 𠮷田太郎"])
 @pytest.mark.parametrize("encoding", ENCODERS)
 def test_a_value_maps_back_to_its_encoded_form(encoding, name):
