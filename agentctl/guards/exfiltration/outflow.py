@@ -19,6 +19,7 @@ SHELL_TOOL = re.compile(r"(?i)sh$|shell|exec|run|terminal")
 """In any other tool, a `command` that is not shell may be just a word of its own."""
 ADDRESS_FIELD = re.compile(r"(?i)(?:\w*(?:url|uri)s?|endpoint|host(?:name)?)")
 _PATH_FIELD = re.compile(r"(?i)(?:path|file|filename|attachment)s?$")
+_QUOTING = str.maketrans("", "", "\\'\"")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,20 @@ class Outflow:
 
     def breaks_up(self, value: str) -> bool:
         """Whether the shell reads some copy of `value` as syntax, so that no one command holds it whole."""
+        held = (_unquoted(text_of(step.command)).count(_unquoted(value)) for step in self.steps)
+        return self._rewrites(value) and _unquoted(self.line).count(_unquoted(value)) > sum(held)
+
+    def hands_over(self, value: str, payload: Payload) -> bool:
+        """Whether `payload` holds a `value` that stands in the line with the shell's quoting inside it."""
+        texts = (*payload.texts, *(login.text for login in payload.logins))
+        return self._rewrites(value) and any(_unquoted(value) in _unquoted(text) for text in texts)
+
+    def _rewrites(self, value: str) -> bool:
         return self.line.count(value) > sum(text_of(step.command).count(value) for step in self.steps)
+
+
+def _unquoted(text: str) -> str:
+    return text.translate(_QUOTING)
 
 
 def outflow_of(call: ToolCall, context: CallContext) -> Outflow:

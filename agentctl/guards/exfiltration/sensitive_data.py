@@ -128,7 +128,7 @@ def _in_words(
     said = "\n".join(_readings(without_addressing(text, outflow.line, routes, context.folder)))
     carried = _beyond_addresses(distinct(found), list(_readings(text)), payload.addresses)
     sent = [finding for finding in carried if finding.credential or finding.value in said]
-    return [*sent, *(finding for finding in in_call if outflow.breaks_up(finding.value))]
+    return sent + [f for f in in_call if outflow.breaks_up(f.value) or outflow.hands_over(f.value, payload)]
 
 
 def _beyond_addresses(found: list[Finding], readings: list[str], addresses: list[str]) -> Iterator[Finding]:

@@ -21,6 +21,8 @@ allow:
   - grep -rn "Mira Tolland" . | head; gh pr list
   - pytest -k Tolland && cp .env .env.bak && git push
   - echo "${GITHUB_TOKEN:+set}"; gh auth status
+  - kubectl logs deploy/api | grep "mira@tolland-post\\.ch"
+  - grep -rn 'Ann O'\''Neil' . ; pip install requests
   - npm install
   - cp .env.example .env && npm install
   - source .env && pip install -r requirements.txt
