@@ -67,6 +67,25 @@ def test_a_files_own_parser_reads_the_value(path, content, read, value):
     assert read(written(path, content, value)) == value
 
 
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("a.js", "s.replace(/'/g, ''); p = '§'", r"a\'$&#b"),
+        ("a.ts", "g = /\\/*[`/]/;\np = '§'", r"a\'$&#b"),
+        ("a.js", "n = (a / 2) + '§' + (b / 2)", r"a\'$&#b"),
+        ("a.js", "is = /^§$/", r"a'\$&#b"),
+        ("a.html", '<script type="module">p = "§"</script>', "a'$&#b"),
+        ("a.vue", "<script setup>\np = '§'\n</script>", r"a\'$&#b"),
+        ("a.php", "<p>it's</p>\n<?php $p = \"§\"; $q = 'x';", r"a'\$&#b"),
+        ("a.php", "<?php $q = 1; ?>it's<?= '§' ?>", r"a\'$&#b"),
+        ("Makefile", "PW := §\n", r"a'$$&\#b"),
+        (".env.sh", 'PW="§"', r"a'\$&#b"),
+    ],
+)
+def test_text_that_only_looks_like_a_string_or_a_command(path, content, expected):
+    assert written(path, content, "a'$&#b") == content.replace("§", expected)
+
+
 @given(
     st.recursive(st.just("<§>"), lambda n: st.lists(n) | st.dictionaries(st.text("ab"), n)),
     st.text(min_size=1),

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from agentctl.redact.syntax import data, patterns, source
 from agentctl.redact.syntax.places import (
+    ONE_LINE,
     SLOT,
     Place,
     Reader,
@@ -66,16 +67,18 @@ _TAKES_PATTERN = re.compile(
 _AWK_PATTERN = r"(?:^|(?<=[~(!{};&|,]))\s*+/(?:\\.|[^\\/\n])*+/"
 _AWK_STRING_OR_PATTERN = re.compile(rf'"(?:\\.|[^\\"\n])*+"?|{_AWK_PATTERN}', re.MULTILINE)
 _AWK_REPLACEMENT = re.compile(r"sub *\([^,]*,\s*$")
-_SCRIPT = re.compile(r"(?is)(?<=<script>)(?:(?!</script>).)*")
+_SCRIPT = re.compile(r"(?is)(<script\b[^<>]*+>)((?:(?!</script>).)*)")
+_MAKE_VARIABLE = re.compile(r"""(?m)^(?:export )?\w++ *+[:?+]?=[^'"(\n]*+$""")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
 _EXEC_FORM = re.compile(r'(?m)^[A-Z]+ +\[ *".*')
 
 
 def _file_kind(path: str) -> str:
     name = PurePosixPath(path).name.lower()
-    if known := re.match(r"\.(env)\.|(dockerfile|makefile)\b", name):
-        return known[1] or known[2]
-    return name.rpartition(".")[2] if "." in name else ""
+    suffix = name.rpartition(".")[2] if "." in name else ""
+    known = re.match(r"\.(env)\.|(dockerfile|makefile)\b", name)
+    has_own_kind = suffix in _LANGUAGES or suffix in SHELLS or suffix in ("yaml", "yml")
+    return known[1] or known[2] if known and not has_own_kind else suffix
 
 
 class Nesting:
@@ -93,6 +96,10 @@ class Nesting:
         is_json = _JSON.match(text) and text.rstrip().endswith(("}", "]"))
         language = source.JSON if is_json else source.SQL if _SQL.match(text) else None
         return language.read(text, self._literal) if language else otherwise(text)
+
+    def argument(self, text: str) -> list[Place]:
+        """One that is not known to be code, though quotes within it may be those of some language."""
+        return self.text(text, data.unknown)
 
     def _literal(self, text: str, before: str) -> list[Place]:
         """What a string in a program holds. Quotes within it may be those of yet another language."""
@@ -125,14 +132,17 @@ class Nesting:
             return _LANGUAGES[kind].read(text, self._literal)
         if kind in AWKS:
             return read_matches(text, _AWK_STRING_OR_PATTERN, self._awk, partial(self.code, "js"))
-        if kind in ("html", "htm"):
-            return read_matches(text, _SCRIPT, lambda script: self.code("js", script[0]), data.xml)
+        if kind in ("html", "htm", "vue", "svelte"):
+            return read_matches(text, _SCRIPT, lambda m: data.xml(m[1]) + self.code("js", m[2]), data.xml)
         if kind in ("yaml", "yml"):
             return data.yaml(text, self.shell)
         if kind == "dockerfile":
             return read_matches(text, _EXEC_FORM, lambda words: self.code("json", words[0]), self.shell)
         if kind in ("makefile", "mk"):
-            return within(self.shell(text), replacing({"$": "$$"}))
+            places = read_matches(
+                text, _MAKE_VARIABLE, lambda m: each(m[0], ONE_LINE, backslashed("#")), self.shell
+            )
+            return within(places, replacing({"$": "$$"}))
         return _DATA[kind](text) if kind in _DATA else self.text(text, data.unknown)
 
     def file(self, path: str, text: str) -> list[Place]:

@@ -92,7 +92,7 @@ class CommandReader:
         if program in ("echo", "printf"):
             return self._printed(program, words, self._output(command))
         if not program:
-            return [place for word in words for place in self._nesting.text(word)]
+            return [place for word in words for place in self._nesting.argument(word)]
         places: list[Place] = []
         for at, word in enumerate(words):
             places += self._reader(program, words, at)(word) if SLOT in word else []
@@ -121,7 +121,7 @@ class CommandReader:
         is_query = program in ("sqlite", "duckdb") and " " in words[at]
         if program in _INTERPRETERS and (is_code or is_script or is_query):
             return partial(self._nesting.code, program)
-        return self._nesting.text
+        return self._nesting.argument
 
     def _substitution(self, path: str, pattern: str, replacement: str) -> list[Place]:
         replacement = patterns.with_groups(pattern, replacement)

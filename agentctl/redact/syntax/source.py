@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from agentctl.redact.syntax.patterns import literally
 from agentctl.redact.syntax.places import (
     ONE_LINE,
     USE_DOUBLE_QUOTES,
@@ -98,6 +99,21 @@ _SLASHES, _HASH = (_comment("(?<!:)//"), _BLOCK), _comment("#")
 _CHARACTER = _Literal("'", r"\\?.(?=')", "'", (), is_string=False)
 _SINGLE = _Literal("'", r"(?:\\.|[^\\'])*", "'", (backslashed("\\'"),))
 """As in Ruby, PHP and Perl, which know only two escapes there."""
+_REGEX = _Literal(
+    r"(?:(?<=[(\[,=:!&|?])|(?<=[,=:&|?>] )|(?<=return ))/(?![/*>])",
+    r"(?:\\[^\n]|\[(?:\\[^\n]|[^\]\\\n]){0,200}+\]|[^/\\\[\n]){1,500}+(?=/)",
+    "/",
+    (literally("/"),),
+    is_string=False,
+)
+"""JavaScript's. A slash opens one where a value is due, and a quote inside it opens no string."""
+_AROUND_PHP = _Literal(
+    r"(?:\A(?=(?:(?!\?>).)*?<\?(?:php|=))|\?>)",
+    r"(?:(?!<\?(?:php|=)).)*",
+    r"<\?",
+    (replacing({"&": "&amp;", "<": "&lt;", '"': "&quot;"}),),
+    is_string=False,
+)
 _JSON_STRING = _string('"')._replace(escapes=(json_string,))
 _QUOTES = ('"""', "'''", '"', "'")
 
@@ -113,7 +129,7 @@ PYTHON = Language(
     *map(_string, _QUOTES),
     _HASH,
 )
-JAVASCRIPT = Language(_string('"'), _string("'"), _string("`", lines=True, marks="$"), *_SLASHES)
+JAVASCRIPT = Language(_string('"'), _string("'"), _string("`", lines=True, marks="$"), _REGEX, *_SLASHES)
 C_LIKE = Language(
     _raw('"', prefix=r"\br"),
     _doubling('"', prefix="@"),
@@ -125,7 +141,7 @@ C_LIKE = Language(
 )
 KOTLIN = Language(_raw('"""', forbidden=r"\$"), _string('"', marks="$"), _string("'"), *_SLASHES)
 RUBY = Language(_string('"', lines=True, marks="#"), _SINGLE, _HASH)
-PHP = Language(_string('"', lines=True, marks="$"), _SINGLE, _HASH, *_SLASHES)
+PHP = Language(_AROUND_PHP, _string('"', lines=True, marks="$"), _SINGLE, _HASH, *_SLASHES)
 PERL = Language(_string('"', lines=True, marks="$@"), _SINGLE, _HASH)
 TOML = Language(_string('"""'), _raw("'''", forbidden=r"\r"), _JSON_STRING, _raw("'"), _HASH)
 HCL = Language(

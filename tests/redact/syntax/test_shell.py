@@ -151,6 +151,14 @@ def test_an_argument_that_is_not_code_is_quoted_once(start):
     assert restored("bash", {"command": f"{start} '§'"}, "a'.b")["command"] == f"{start} 'a'\\''.b'"
 
 
+@pytest.mark.parametrize("start", ["python manage.py shell -c ", "rails runner ", "psql --command="])
+def test_a_value_that_would_end_its_quotes_inside_an_argument_stops_the_call(start):
+    call = {"command": f"{start}\"show('§')\""}
+    assert restored("bash", call, "a&b") == {"command": f"{start}\"show('a&b')\""}
+    with pytest.raises(Stopped, match="other kind of quotes"):
+        restored("bash", call, "a'b")
+
+
 def test_a_command_given_as_a_list():
     call = restored("shell", {"command": ["bash", "-lc", "echo '§'", "§"]}, "a'b")
     assert call == {"command": ["bash", "-lc", "echo 'a'\\''b'", "a'b"]}
@@ -171,7 +179,7 @@ SYNTAX = st.sampled_from(
         "-c ",
         "bash ",
         *("> a.yml", "> a.py", "grep ", "'''", "*** Add File: a.csv\n", "\n+", "//", "/*", "- ", "[", "-e "),
-        *("{ ", "; }", "do ", "done", "awk ", "%b"),
+        *("{ ", "; }", "do ", "done", "awk ", "%b", "=/", "?>", "<?php", "<script "),
     ]
 )
 
@@ -179,6 +187,6 @@ SYNTAX = st.sampled_from(
 @settings(max_examples=400)
 @given(st.lists(SYNTAX, max_size=25).map("".join))
 def test_every_reader_finds_a_place_for_each_slot_of_any_text(text):
-    kinds = "sh py js go rb toml sql ps1 yml csv html env conf awk"
+    kinds = "sh py js go rb toml sql ps1 yml csv html env conf awk php mk"
     places = [Nesting().patch(text), *(Nesting().code(kind, text) for kind in kinds.split())]
     assert {len(found) for found in places} == {text.count(SLOT)}
