@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate
 
 from agentctl.detect.plaintext.escapes import declares_quoted_printable
-from agentctl.detect.plaintext.sections import MAX_DEPTH, Section
+from agentctl.detect.plaintext.sections import MAX_DEPTH, DecodedSection
 from agentctl.detect.plaintext.steps import Extent
 from agentctl.detect.spans import Span
 
@@ -22,7 +22,7 @@ _SHORTEST_DOCUMENT = 24
 class PlainText:
     """A decoded text, which maps its own offsets back to those of the original."""
 
-    def __init__(self, original: str, sections: Sequence[Section]) -> None:
+    def __init__(self, original: str, sections: Sequence[DecodedSection]) -> None:
         self.original = original
         self.text = "".join(section.text for section in sections)
         self._sections = sections
@@ -39,7 +39,7 @@ class PlainText:
             found += more
         return found
 
-    def _parts(self, start: int, end: int) -> Iterator[tuple[Section, int, int]]:
+    def _parts(self, start: int, end: int) -> Iterator[tuple[DecodedSection, int, int]]:
         """The sections that an extent touches, each with its own part of it."""
         index = bisect_right(self._starts, start) - 1
         while index < len(self._sections) and (offset := self._starts[index]) < end:
@@ -123,6 +123,6 @@ def decode(original: str) -> PlainText:
     while start < len(original):
         cut = _CUT.search(original, start + shortest)
         end = cut.end() if cut else len(original)
-        sections.append(Section(original[start:end], partial(_moved, start)))
+        sections.append(DecodedSection(original[start:end], partial(_moved, start)))
         start = end
     return PlainText(original, [*sections, *(notes for section in sections for notes in section.notes)])

@@ -40,13 +40,13 @@ def _needed(text: str) -> list[Decoder]:
     return _TRIGGERS.triggered(re2_patterns.encoded(text))
 
 
-class Section:
+class DecodedSection:
     """A part of the original, or the notes to such a part, once decoded."""
 
     def __init__(self, source: str, origin: Callable[[int, int], Iterable[Extent]], depth: int = 0) -> None:
         """`origin` maps an extent of `source` to the original, in which it lay `depth` encodings deep."""
         self.text = self._source = source
-        self.notes: list[Section] = []
+        self.notes: list[DecodedSection] = []
         self._origin, self._depth = origin, depth
         self._rewrites: list[tuple[int, Rewrite]] = []
         self._sealed: dict[int, str] = {}
@@ -64,7 +64,7 @@ class Section:
         changed = []
         for step in decoder(self.text):
             if isinstance(step, Notes):
-                notes = Section(
+                notes = DecodedSection(
                     step.text, partial(self._from_notes, step, len(self._rewrites)), self._depth + 1
                 )
                 self.notes += [notes, *notes.notes]
