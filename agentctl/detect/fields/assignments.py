@@ -119,15 +119,17 @@ class Assignment:
             yield Field(self.name, *value, Form.BESIDE)
 
     def _items(self) -> Iterator[Field]:
-        """The strings of a list, as a data frame is written by columns. A list of keys holds names."""
+        """The strings of a list, as a data frame is written by columns. A list under `key` holds names."""
         text, at = self.plain.text, self.at + 1
-        while self.kind not in CREDENTIALS - {Kind.PASSWORD} and (item := _ITEM.match(text, at)):
+        is_plural = self.name.lower().endswith("s")
+        may_be_names = self.kind in CREDENTIALS - {Kind.PASSWORD}
+        while (is_plural or not may_be_names) and (item := _ITEM.match(text, at)):
             at = item.end()
             if item[0].endswith(","):
                 continue
             if not (value := quoted_value(self.plain, at)) or _FORM_RULE.fullmatch(text, *value):
                 return
-            yield Field(self.name, *value, Form.QUOTED)
+            yield Field(self.name, *value, Form.BESIDE if may_be_names else Form.QUOTED)
             if not text.startswith(",", value[1] + 1):
                 return
             at = value[1] + 2

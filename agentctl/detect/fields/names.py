@@ -125,7 +125,7 @@ QUALIFIER = rf"(?i:[ _-]?(?:{_QUALIFIERS}))?"
 
 _SECRET_ENDINGS = (
     rf"(?i:{PASSWORDS}|secret|token|credentials?|pwd|key[_-]?(?:id|base|data)|[_.-]key"
-    r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key|sess(?:ion)?id"
+    r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key|api[_-]?keys|sess(?:ion)?id"
     r"|(?:\b|_)(?:pass|auth|pw)|_salt|dockerconfigjson)"
     r"|[a-z](?:Key|Pass)|(?:GH|GITHUB|GITLAB|DEVOPS|EXT)_PAT"
 )

@@ -1,10 +1,10 @@
 """Credentials that their place gives away: a header, a URL, a command line, a sentence."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from agentctl.detect.fields.names import PASSWORDS
-from agentctl.detect.rules.rule import Rule
+from agentctl.detect.rules.rule import Extent, Rule, line_before
 from agentctl.detect.rules.values import is_name, is_stand_in, is_wordy, looks_generated
 
 _QUOTE = r"""["'`]?"""
@@ -36,6 +36,11 @@ _COOKIE = r"""[\w.-]+=[^\s"';\\]+"""
 _PASSWORD = rf"\b(?i:{PASSWORDS})"
 _PASSWORD_IS = r"(?:is|was|to|ist|lautet|est|es|era|è|é|luidt):? "
 _SPOKEN = r"""["'`“„«]?(?P<secret>[^\s"'`“”»]{4,}[^\s"'`“”».,;:)?])"""
+_SECRET_NAME = rf"(?i:{PASSWORDS}|secret|api_?key)"
+_BEFORE_A_LITERAL = r"""(?:\(\s*|\bor |default=|\) \{ |[=!]==? |<- | r#|\? = )"""
+_DATABASE_URL = r"\b(?:postgres|mysql|mariadb|mongodb|redis|amqp)[\w+]*://"
+_OPEN_QUOTE = re.compile(r"""(["'])(?:[\w.@-]*:)?$""")
+_TO_CLOSING_QUOTE = {quote: re.compile(rf"[^{quote}\r\n]{{1,200}}+(?={quote}(?!\w))") for quote in "\"'"}
 _TERM = re.compile(r"(?i)(?:sha|md|utf|argon|pbkdf|base|aes)-?\d+\w*(?:-\w+)?|\d+-\w+")
 
 
@@ -56,6 +61,18 @@ def _scrambled(value: str) -> bool:
     return bool(is_mixed) and unlike_a_word(value) and not is_wordy(value)
 
 
+def _scrambled_literal(value: str) -> bool:
+    """Not a pattern, a path, a format or an encoding's name, which code passes beside a password."""
+    return _scrambled(value) and bool(re.fullmatch(r"(?=.*[A-Z])(?=.*\d)[^\\/\[{:]+", value))
+
+
+def _whole_argument(text: str, start: int, end: int) -> Iterator[Extent]:
+    """In quotes it may hold spaces, backslashes and the other kind of quote."""
+    opening = _OPEN_QUOTE.search(line_before(text, start, 80))
+    whole = _TO_CLOSING_QUOTE[opening[1]].match(text, start) if opening else None
+    yield start, max(end, whole.end()) if whole else end
+
+
 def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _literal, cue: str = "") -> Rule:
     in_urls = id_.startswith("url-") or id_ == "cookie"
     return Rule(
@@ -63,6 +80,7 @@ def _rule(id_: str, about: str, pattern: str, check: Callable[[str], bool] = _li
         "secret",
         about,
         pattern,
+        locate=_whole_argument if id_ == "command-line" else None,
         check=check,
         layer="credential",
         cue=cue,
@@ -89,6 +107,12 @@ RULES = [
         r"""://[^\s:/"'<>]*:(?P<secret>[^\s/"'<>]+)@[\w\[$]""",
     ),
     _rule("url-password", "", r"""\w:(?P<secret>[^\s:"']+)@(?:tcp|unix)\(""", cue=r"@(?:tcp|unix)\("),
+    _rule(
+        "url-password",
+        "",
+        rf"""{_DATABASE_URL}[\w.-]*:(?P<secret>\d*[^\s\d/"'<>@?][^\s"'<>@?]*)@\w""",
+        cue=_DATABASE_URL,
+    ),
     _rule("url-password", "", r"https?://(?P<secret>[\w-]{20,})@", _generated, cue=r"://[\w-]+@"),
     _rule(
         "url-password",
@@ -148,6 +172,26 @@ RULES = [
         cue=_SECRET_VARIABLE,
     ),
     _rule(
+        "literal",
+        "generated text in an expression about a password",
+        rf"""{_SECRET_NAME}[^\n,;]*?(?:, )?{_BEFORE_A_LITERAL}["'](?P<secret>[^\s"']*\d[^\s"']*)["']""",
+        _scrambled_literal,
+        cue=rf"""{_SECRET_NAME}.*(?:["']|\(\r?\n)""",
+    ),
+    _rule(
+        "literal",
+        "",
+        rf"\$\{{[\w.]*{_SECRET_NAME}:(?P<secret>[^\s?+=}}-][^\s}}]*)\}}",
+        unlike_a_word,
+        cue=r"\$\{[\w.]+:",
+    ),
+    _rule(
+        "literal", "", rf"{_SECRET_NAME}: (?:&\w+|!!str) {_ARGUMENT}", unlike_a_word, cue=r": (?:&\w+|!!str) "
+    ),
+    _rule(
+        "command-line", "", rf"ConvertTo-SecureString (?:-String )?{_ARGUMENT}", cue="ConvertTo-SecureString"
+    ),
+    _rule(
         "form-part",
         "password in a multipart form",
         rf"""form-data; name="\w*(?i:{PASSWORDS}|secret)"\r?\n\r?\n(?P<secret>[^\r\n]{{4,}})""",
@@ -190,7 +234,7 @@ RULES = [
     _rule(
         "sql",
         "password in SQL",
-        r"(?:(?i:identified (?:with \w+ )?by)|PASSWORD|with password) '(?P<secret>[^'\n]+)'",
+        r"(?:(?i:identified (?:with \w+ )?by)|PASSWORD|with password) '(?P<secret>(?:[^'\n]|'')+)'",
     ),
     _rule(
         "password-hash", "password hash", r"\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+]{28,}", _generated
