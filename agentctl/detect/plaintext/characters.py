@@ -10,6 +10,7 @@ from agentctl.detect.plaintext.steps import Step, substitute
 # The high byte of Latin, Greek, Cyrillic, Hebrew and Arabic letters is at most 6.
 _UTF16 = re.compile(r"((?:[^\x00][\x00-\x06]){3,}(?:[^\x00\s](?![^\r\n\x00]))?)")
 _TERMINAL_CODE = re.compile(r"(\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B))")
+_MISREAD_MARK = re.compile(r'((?<![^\n\t→:"])(?:\ufffd\ufffd(?!\ufffd)|ÿþ|þÿ|ï»¿))')
 _LONE_RETURN = re.compile(r"(\r(?![\r\n\x00]))")
 _LOST_LETTER = re.compile(r"(\ufffd(?:(?<=[^\W\d_]\ufffd)|(?<!\ufffd\ufffd)(?=[a-z])))")
 _HIGH_BYTES = {bytes([byte]).decode("cp1252", "ignore") or chr(byte): byte for byte in range(0x80, 0x100)}
@@ -34,6 +35,11 @@ def _from_utf16(run: str) -> str:
     if "\ufffd" in run:  # a byte that the reader could not decode
         return "".join(old if old == "\ufffd" else new for old, new in zip(run[::2], decoded, strict=True))
     return decoded
+
+
+def byte_order_marks(text: str) -> Iterator[Step]:
+    """One that was read in the wrong encoding would spoil the first heading of a table."""
+    yield from substitute(text, _MISREAD_MARK, lambda _: "")
 
 
 def terminal_codes(text: str) -> Iterator[Step]:

@@ -16,6 +16,7 @@ Decoder = Callable[[str], Iterable[Step]]
 # In the order in which they run, each with RE2 for what a text must hold to need it.
 _DECODERS: dict[Decoder, str] = {
     characters.utf16: r"[^\x00]\x00[^\x00]\x00|(?:[^\x00-\x06][\x01-\x06]){3}",
+    characters.byte_order_marks: r"\x{fffd}\x{fffd}|ÿþ|þÿ|ï»¿",
     characters.terminal_codes: r"\x1b",
     characters.carriage_returns: r"\r[^\r\n]",
     characters.lost_letters: r"\x{fffd}",

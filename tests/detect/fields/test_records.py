@@ -167,3 +167,13 @@ def test_a_credential_is_found_in_an_allowed_cell_of_a_hidden_column():
     case = "n,link\n" + "1,⟦https://vask.ch/a?user=oren⟧\n" * 3 + "2,https://a.example/?user=oren&sig=⟦§⟧"
     case = case.replace("§", drawn(28))
     assert marked(plain(case), SCANNER.scan(plain(case)).spans) == case
+
+
+@pytest.mark.parametrize("prefix", ["", "     1\t"])
+@pytest.mark.parametrize("read_as", ["utf-8", "latin-1"])
+@pytest.mark.parametrize("written_as", ["utf-16-le", "utf-16-be", "utf-8"])
+def test_a_misread_byte_order_mark_leaves_the_header_readable(written_as, read_as, prefix):
+    data = "\ufeffname,password\r\nx,quietharbour\r\n".encode(written_as).decode(read_as, "replace")
+    text = prefix + data.replace("\n", "\n" + prefix.replace("1", "2"), 1)
+    hidden = [text[span.start : span.end].replace("\0", "") for span in SCANNER.scan(text).spans]
+    assert hidden == ["quietharbour"]
