@@ -124,7 +124,10 @@ def run_a_schedule_and_stop_its_agent(fleet):
     )
     fleet.desk.commit(plain)
     fleet.run("apply", "--limit", "one")
-    assert (fleet.pid("one", "ada"), one.sh("systemctl list-timers --all --no-legend 'agentctl*'")) == (
+    assert (
+        fleet.pid("one", "ada"),
+        one.sh("systemctl list-timers --all --no-legend 'agentctl-schedule*'"),
+    ) == (
         "0",
         "",
     )

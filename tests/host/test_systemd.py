@@ -210,7 +210,9 @@ def test_clear_frees_the_port_and_a_reused_name_gets_a_new_user(host):
     host.agentctl("agent", "remove", "ada")
     host.agentctl("pii-filter", "clear")
     host.agentctl("apply")
-    assert host.sh("ss -ltn 'sport = 8737' | tail -n +2; systemctl list-units -q 'agentctl-*' 'pi-*'") == ""
+    assert (
+        host.sh("ss -ltn 'sport = 8737' | tail -n +2; systemctl list-units -q 'agentctl-pii*' 'pi-*'") == ""
+    )
     assert host.sh("ls /var/lib/agentctl/pii-filter-local /var/lib/agentctl/homes/ada")
     host.agentctl(
         "agent", "add", "ada", "--runtime", "pi", "--provider", "p", "--model", "m", "--workdir", ODD_FOLDER

@@ -8,6 +8,7 @@ import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -120,11 +121,12 @@ async def each_line(source: BinaryIO, scan: Scan) -> None:
         pending.put_nowait(loop.create_task(_check_line(number, line, scan)))
 
     def read(lines: BinaryIO) -> None:
-        for number, line in enumerate(iter(lambda: lines.readline(LARGEST_INPUT), b""), 1):
-            if line.strip():
-                room.acquire()
-                loop.call_soon_threadsafe(start, number, line)
-        loop.call_soon_threadsafe(pending.put_nowait, None)
+        with suppress(RuntimeError):  # the loop has closed, since an earlier line failed
+            for number, line in enumerate(iter(lambda: lines.readline(LARGEST_INPUT), b""), 1):
+                if line.strip():
+                    room.acquire()
+                    loop.call_soon_threadsafe(start, number, line)
+            loop.call_soon_threadsafe(pending.put_nowait, None)
 
     # A daemon on a descriptor of its own: after an error it may wait on the pipe for ever.
     threading.Thread(target=read, args=[os.fdopen(os.dup(source.fileno()), "rb")], daemon=True).start()
