@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from agentctl.redact import tokens
-from agentctl.redact.syntax.data import QUOTED
+from agentctl.redact.syntax.data import COMPOSE_FILE, QUOTED
 from agentctl.redact.syntax.urls import in_query, url_escape
 
 Texts = Callable[[], Iterable[tuple[str, str]]]
@@ -19,6 +19,7 @@ Texts = Callable[[], Iterable[tuple[str, str]]]
 
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|→|: |\| )")
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|[nrt]|[\\"'/$`])""")
+_YAML_ENTRY = re.compile(r"(?:^|[\s:-])- |: ")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#x?[0-9a-fA-F]+);")
 
 
@@ -61,6 +62,8 @@ class Shown:
         """Whether `line` was read from the file at `path`, or from another of its kind."""
         name = PurePosixPath(path).suffix or PurePosixPath(path).name
         names = re.compile(rf"{re.escape(name)}(?![\w.])")
+        if COMPOSE_FILE.search(PurePosixPath(path).name):  # `$` means something else in other YAML
+            names = COMPOSE_FILE
         return any(
             line.strip() in seen.text and seen.asked_by and names.search(f"{seen.asked_by} {seen.text}")
             for seen in reversed(self._lines.get(spelling, ()))
@@ -84,6 +87,8 @@ class Shown:
 
     def meaning(self, token: str, real: str) -> str | None:
         """`real` without the escapes of the place where it was first seen. None if it could be either."""
+        if "$$" in real and "$" not in real.replace("$$", "") and self._was_in_compose(token):
+            real = real.replace("$$", "$")
         if not re.search(r"""[\\%&+]|''|""|'"'""", real):
             return real
         line, start = self._first(token)
@@ -94,6 +99,13 @@ class Shown:
         if value and _ENTITY.search(value) and re.search(r"<\w", line):
             return html.unescape(value)
         return value
+
+    def _was_in_compose(self, token: str) -> bool:
+        return any(
+            _YAML_ENTRY.search(text.partition(token)[0])
+            and (COMPOSE_FILE.search(f"{asked_by} {text}") or "compose config" in asked_by)
+            for text, asked_by in self._lines.get(token, [])[:1]
+        )
 
     def _first(self, token: str) -> tuple[str, int]:
         line = self._lines[token][0].text if self._lines.get(token) else token

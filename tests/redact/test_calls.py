@@ -287,3 +287,27 @@ def test_an_invented_variant_never_reaches_a_file(variant):
 def test_a_credential_has_no_parts():
     with pytest.raises(Stopped):
         written("a.txt", "[PII_SECRET_1:upper]", "plum-Otter-71")
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("compose.yaml", "environment:\n  PW: §\n"),
+        ("ops/docker-compose.prod.yml", "environment:\n  - 'PW=§'\n"),
+        ("compose.yml", 'environment: {PW: "§"}\n'),
+        ("stack.yml", "services:\n  db:\n    image: pg\n    environment:\n      PW: §\n"),
+    ],
+)
+def test_a_dollar_is_doubled_in_a_compose_file(path, content):
+    expected = content.replace("§", "Zq8$$Lk9&w")
+    assert written(path, content, "Zq8$Lk9&w") == expected
+    assert written(path, content, "Zq8$$Lk9&w", shown=read_of("compose.yaml", "  OLD: §")) == expected
+
+
+def test_only_a_compose_file_doubles_dollars():
+    in_compose, in_yaml = read_of("compose.yaml", "PW: §"), read_of("app.yaml", "PW: §")
+    assert written("compose.yaml", "PW: §", "a$b", shown=in_compose) == "PW: a$b"
+    assert written("compose.yaml", "PW: §", "a$b", shown=in_yaml) == "PW: a$$b"
+    assert written("compose/app.yaml", "PW: §", "a$b") == "PW: a$b"
+    assert written("a.txt", "§", "a$$b", shown=in_compose) == "a$b"
+    assert written("a.txt", "§", "a$$b", shown=in_yaml) == "a$$b"

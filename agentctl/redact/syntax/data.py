@@ -8,6 +8,7 @@ from agentctl.redact.syntax.places import (
     ONE_LINE,
     SLOT,
     USE_DOUBLE_QUOTES,
+    Escape,
     Place,
     Reader,
     Unwritable,
@@ -22,6 +23,9 @@ from agentctl.redact.syntax.source import json_string
 
 QUOTED = re.compile(r"""(?<!\\)"(?:\\.|[^"\\\n])*"|(?<![^\W_])'(?:''|[^'\n])*'""")
 """A string on one line. An apostrophe inside a word opens none."""
+
+COMPOSE_FILE = re.compile(r"(?i)\bcompose(?:[.-][\w.-]{1,60})?\.ya?ml\b")
+_COMPOSE_SERVICES = re.compile(r"(?m)^services:\s*\n +[\w.-]+:\s*\n(?: .*\n){0,50}? +(?:image|build):")
 
 _YAML_LINE = re.compile(r"""(\s*(?:- +)*)((?:"[^"]*"|'[^']*'|[^\s"'#\[{](?:(?!: | #).)*?):(?: +|$))?(.*)""")
 _YAML_COMMAND = re.compile(r"(?:run|script|command|cmd|entrypoint|shell):\s*")
@@ -52,11 +56,15 @@ def _yaml_scalar(text: str, read: Reader, also: str = "") -> list[Place]:
     return within(read(scalar), escape) + each(comment, ONE_LINE)
 
 
-def yaml(text: str, shell: Reader) -> list[Place]:
-    """`shell` reads the values of keys such as `run`."""
+def yaml(text: str, shell: Reader, *in_values: Escape) -> list[Place]:
+    """`shell` reads the values of keys such as `run`. `in_values` are for the program that loads the file."""
+
+    def loaded(read: Reader) -> Reader:
+        return lambda value: within(read(value), *in_values)
+
     places: list[Place] = []
     block_parent: int | None = None
-    read: Reader = unknown
+    read = plain = loaded(unknown)
     for line in text.split("\n"):
         indent = len(line) - len(line.lstrip())
         if block_parent is not None and (indent > block_parent or not line.strip()):
@@ -64,17 +72,22 @@ def yaml(text: str, shell: Reader) -> list[Place]:
             continue
         lead, key, value = next(_YAML_LINE.finditer(line)).groups("")
         block_parent = (len(lead) if key else indent) if _YAML_BLOCK.fullmatch(value) else None
-        read = shell if _YAML_COMMAND.fullmatch(key) else unknown
+        read = loaded(shell) if _YAML_COMMAND.fullmatch(key) else plain
         if SLOT not in line:
             continue
         places += _yaml_scalar(key.rstrip().removesuffix(":"), each)
         if value.startswith(("[", "{")):
             places += read_matches(
-                value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], unknown, r"|[,\[\]{}]"), each
+                value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], plain, r"|[,\[\]{}]"), each
             )
         else:
             places += _yaml_scalar(value, read)
     return places
+
+
+def is_compose(name: str, text: str) -> bool:
+    """For a YAML file."""
+    return bool(COMPOSE_FILE.search(name) or _COMPOSE_SERVICES.search(text))
 
 
 def table(text: str, delimiters: str = ",;") -> list[Place]:

@@ -71,13 +71,16 @@ _SCRIPT = re.compile(r"(?is)(<script\b[^<>]*+>)((?:(?!</script>).)*)")
 _MAKE_VARIABLE = re.compile(r"""(?m)^(?:export )?\w++ *+[:?+]?=[^'"(\n]*+$""")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
 _EXEC_FORM = re.compile(r'(?m)^[A-Z]+ +\[ *".*')
+_DOUBLE_DOLLARS = replacing({"$": "$$"})
 
 
-def _file_kind(path: str) -> str:
+def file_kind(path: str, text: str = "") -> str:
     name = PurePosixPath(path).name.lower()
     suffix = name.rpartition(".")[2] if "." in name else ""
+    if suffix in ("yaml", "yml"):
+        return "compose" if data.is_compose(name, text) else suffix
     known = re.match(r"\.(env)\.|(dockerfile|makefile)\b", name)
-    has_own_kind = suffix in _LANGUAGES or suffix in SHELLS or suffix in ("yaml", "yml")
+    has_own_kind = suffix in _LANGUAGES or suffix in SHELLS
     return known[1] or known[2] if known and not has_own_kind else suffix
 
 
@@ -136,17 +139,19 @@ class Nesting:
             return read_matches(text, _SCRIPT, lambda m: data.xml(m[1]) + self.code("js", m[2]), data.xml)
         if kind in ("yaml", "yml"):
             return data.yaml(text, self.shell)
+        if kind == "compose":
+            return data.yaml(text, self.shell, _DOUBLE_DOLLARS)
         if kind == "dockerfile":
             return read_matches(text, _EXEC_FORM, lambda words: self.code("json", words[0]), self.shell)
         if kind in ("makefile", "mk"):
             places = read_matches(
                 text, _MAKE_VARIABLE, lambda m: each(m[0], ONE_LINE, backslashed("#")), self.shell
             )
-            return within(places, replacing({"$": "$$"}))
+            return within(places, _DOUBLE_DOLLARS)
         return _DATA[kind](text) if kind in _DATA else self.text(text, data.unknown)
 
     def file(self, path: str, text: str) -> list[Place]:
-        places = self.code(_file_kind(path), text)
+        places = self.code(file_kind(path, text), text)
         return [place._replace(file=path, in_file=len(place.escapes), sought=False) for place in places]
 
     def edit(self, path: str, old: str, new: str, *, whole_lines: bool = True) -> list[Place]:
