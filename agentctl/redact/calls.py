@@ -12,7 +12,7 @@ from agentctl.redact.identity import IdentityMap
 from agentctl.redact.parts import NAMES, VERBATIM
 from agentctl.redact.shown import Shown
 from agentctl.redact.syntax import tools
-from agentctl.redact.syntax.nesting import Nesting
+from agentctl.redact.syntax.nesting import Nesting, file_kind
 from agentctl.redact.syntax.places import SLOT, Escape, Place, Reader, Unwritable
 from agentctl.redact.syntax.urls import url_escape
 
@@ -186,6 +186,8 @@ class CallRestorer:
         line = (before if start == 0 else "") + (wire[start:] + after if end < 0 else wire[start:end])
         # A patch marks each line with its first character.
         lines = [line, line[1:]] if line.startswith(("+", "-")) else [line]
+        if file_kind(path) == "env" and (value := re.search("=.*", line)) and match[0] in value[0]:
+            lines.append(value[0])  # it means the same under another variable's name
         return any(self._shown.has_line(match[0], line, path) for line in lines)
 
     def _fault(self, spelling: str, remedy: str) -> None:

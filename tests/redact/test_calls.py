@@ -311,3 +311,40 @@ def test_only_a_compose_file_doubles_dollars():
     assert written("compose/app.yaml", "PW: §", "a$b") == "PW: a$b"
     assert written("a.txt", "§", "a$$b", shown=in_compose) == "a$b"
     assert written("a.txt", "§", "a$$b", shown=in_yaml) == "a$$b"
+
+
+@pytest.mark.parametrize(
+    ("content", "value", "remedy"),
+    [
+        *(("PW=§", f"a{mark}b", "single quotes") for mark in '$&# "\\;'),
+        *(('PW="§"', f"a{mark}b", "single quotes") for mark in '$`"\\'),
+        ("PW=§", "it's", "double quotes"),
+        ("PW='§'", "it's", "double quotes"),
+        ("PW='§'", "it's$5", "script"),
+    ],
+)
+def test_a_value_that_readers_of_an_env_file_disagree_on_stops_the_call(content, value, remedy):
+    with pytest.raises(Stopped, match=remedy):
+        written(".env.local", content, value)
+    with pytest.raises(Stopped, match=remedy):
+        restored("bash", {"command": f"cat > .env <<'E'\n{content}\nE"}, value)
+
+
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("PW='§'", 'Zq8$Lk9& #"\\x'),
+        ('PW="§"', "it's #1 &\nmore"),
+        ("PW=§", "a+b/c=!*%@"),
+        ("# by §\nA=1", "Mira Tolland"),
+    ],
+)
+def test_an_env_file_takes_a_value_that_all_its_readers_agree_on(content, value):
+    assert written(".env", content, value) == content.replace("§", value)
+
+
+def test_a_value_read_from_an_env_file_keeps_its_bytes_under_any_name():
+    shown, content = read_of(".env", "PW=§"), "PW=§\nOTHER=§\n"
+    assert written(".env", content, "a$b&c", shown=shown) == content.replace("§", "a$b&c")
+    with pytest.raises(Stopped):
+        written(".env", 'PW="§"', "a$b&c", shown=shown)

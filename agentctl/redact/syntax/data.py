@@ -35,6 +35,14 @@ _YAML_INSIDE = r":\s|\s#|[\r\n\t]"
 _YAML_START = r"""|^[\s!&*{}\[\]#|>@`"'%,]|^[?:-](?:\s|$)"""
 _YAML_END = r"|[:\s]$"
 
+_ENV_PART = re.compile(rf"""(?P<comment>(?<!\S)#.*)|(?<==)(?:"(?:\\.|[^"\\])*+"|'[^']*+')|{QUOTED.pattern}""")
+_ENV_SPECIAL = {
+    "": re.compile(r"""[\s$&#'"`\\;|<>()]|(?:^|:)~"""),
+    '"': re.compile(r'["$`\\\r]'),
+    "'": re.compile(r"['\r]|\\\\|\\\Z|\$\{"),  # python-dotenv reads `\\` and `${A}` even here
+}
+"""By the quote around a value: what some reader does not take as it is."""
+
 _TEXT_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _XML = re.compile(r"<!\[CDATA\[(?:(?!\]\]>).)*|<[A-Za-z?][^<>]*+", re.DOTALL)
 
@@ -115,16 +123,29 @@ def xml(text: str) -> list[Place]:
     return read_matches(text, _XML, markup, lambda prose: each(prose, replacing(_TEXT_ENTITIES)))
 
 
-def env(text: str) -> list[Place]:
-    """Readers of env files agree on little, so a value is changed only where it would end its quotes."""
+def _in_env(quote: str, value: str) -> str:
+    if not _ENV_SPECIAL[quote].search(value):
+        return value
+    for other, name in (("'", "single"), ('"', "double")):
+        if not _ENV_SPECIAL[other].search(value):
+            raise Unwritable(
+                f"Put the variable's whole value in {name} quotes, which a shell, dotenv and Compose read "
+                "alike. For `docker run --env-file`, an unquoted value is plain text."
+            )
+    raise Unwritable(
+        "No quoting of it means the same to a shell, dotenv and Compose. Pass it as an argument to a "
+        "script that writes it for the program that reads this file."
+    )
 
-    def double_quoted(value: str) -> str:
-        return json_string(value) if re.search(r'["\\\r\n]', value) else value
 
-    def quoted(match: re.Match[str]) -> list[Place]:
-        return each(match[0], double_quoted if match[0][0] == '"' else forbidding("'", USE_DOUBLE_QUOTES))
+def env(text: str, *, bare_is_plain: bool = False) -> list[Place]:
+    """Readers of env files share no escapes, so a value goes only where they all take it as it is."""
 
-    return read_matches(text, QUOTED, quoted, lambda bare: each(bare, ONE_LINE))
+    def part(match: re.Match[str]) -> list[Place]:
+        return each(match[0], ONE_LINE if match["comment"] else partial(_in_env, match[0][0]))
+
+    bare = ONE_LINE if bare_is_plain else partial(_in_env, "")
+    return read_matches(text, _ENV_PART, part, lambda rest: each(rest, bare))
 
 
 def unknown(text: str) -> list[Place]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -49,7 +50,6 @@ _DATA: dict[str, Reader] = by_name(
         "csv": data.table,
         "tsv": partial(data.table, delimiters="\t"),
         "xml svg plist csproj xhtml": data.xml,
-        "env": data.env,
         "txt md markdown rst adoc log pem key eml": each,
     }
 )
@@ -84,11 +84,13 @@ def file_kind(path: str, text: str = "") -> str:
     return known[1] or known[2] if known and not has_own_kind else suffix
 
 
+@dataclass(frozen=True)
 class Nesting:
     """Reads texts whose parts are in other syntaxes."""
 
-    def __init__(self, surroundings: Surroundings = lambda _: None) -> None:
-        self._surroundings = surroundings
+    surroundings: Surroundings = lambda _: None
+    printed: bool = False
+    """The text comes from `echo`, `printf` or `sed`, which leave the exact value after an env file's `=`."""
 
     def text(self, text: str, otherwise: Reader = each) -> list[Place]:
         """A string that nothing declares the syntax of."""
@@ -139,6 +141,8 @@ class Nesting:
             return read_matches(text, _SCRIPT, lambda m: data.xml(m[1]) + self.code("js", m[2]), data.xml)
         if kind in ("yaml", "yml"):
             return data.yaml(text, self.shell)
+        if kind == "env":
+            return data.env(text, bare_is_plain=self.printed)
         if kind == "compose":
             return data.yaml(text, self.shell, _DOUBLE_DOLLARS)
         if kind == "dockerfile":
@@ -156,7 +160,7 @@ class Nesting:
 
     def edit(self, path: str, old: str, new: str, *, whole_lines: bool = True) -> list[Place]:
         """`new` takes the place of `old`, which may begin inside a string or a cell."""
-        around = self._surroundings(old)
+        around = self.surroundings(old)
         places = self.file(path, f"{around[0]}{new}{around[1]}" if around else new)
         if around or whole_lines:
             return places

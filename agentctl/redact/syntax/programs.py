@@ -1,6 +1,7 @@
 """What the programs of a shell line make of their arguments and their input."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -90,7 +91,8 @@ class CommandReader:
 
     def _arguments(self, command: Command, program: str, words: list[str]) -> list[Place]:
         if program in ("echo", "printf"):
-            return self._printed(program, words, self._output(command))
+            printer = CommandReader(replace(self._nesting, printed=True))
+            return self._printed(program, words, printer._output(command))
         if not program:
             return [place for word in words for place in self._nesting.argument(word)]
         places: list[Place] = []
@@ -127,7 +129,7 @@ class CommandReader:
         replacement = patterns.with_groups(pattern, replacement)
         # A replacement that names its own key, as in `s/^PW=.*/PW=x/`, shows the syntax by itself.
         whole = pattern.startswith("^") or bool(re.match(rf"[^{SLOT}]*[=:]", replacement))
-        return self._nesting.edit(path, pattern, replacement, whole_lines=whole)
+        return replace(self._nesting, printed=True).edit(path, pattern, replacement, whole_lines=whole)
 
     def _printed(self, program: str, words: list[str], read: Reader) -> list[Place]:
         options = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE-]+", word)), 0)

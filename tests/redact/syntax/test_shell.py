@@ -190,3 +190,12 @@ def test_every_reader_finds_a_place_for_each_slot_of_any_text(text):
     kinds = "sh py js go rb toml sql ps1 yml csv html env conf awk php mk"
     places = [Nesting().patch(text), *(Nesting().code(kind, text) for kind in kinds.split())]
     assert {len(found) for found in places} == {text.count(SLOT)}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ['echo "PW=§" > a.env', "echo PW=§ | tee a.env", "echo PW=old > a.env; sed -i 's/old/§/' a.env"],
+)
+def test_a_value_printed_into_an_env_file_is_exact(command, tmp_path):
+    output(command, "Zq8$Lk9&wPx42", tmp_path)
+    assert (tmp_path / "a.env").read_text() == "PW=Zq8$Lk9&wPx42\n"
