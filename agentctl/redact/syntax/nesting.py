@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -67,6 +67,7 @@ _TAKES_PATTERN = re.compile(
 _AWK_PATTERN = r"(?:^|(?<=[~(!{};&|,]))\s*+/(?:\\.|[^\\/\n])*+/"
 _AWK_STRING_OR_PATTERN = re.compile(rf'"(?:\\.|[^\\"\n])*+"?|{_AWK_PATTERN}', re.MULTILINE)
 _AWK_REPLACEMENT = re.compile(r"sub *\([^,]*,\s*$")
+_SHEBANG = re.compile(r"#!(?:\S*env +(?:-S +)?)?(\S+)")
 _SCRIPT = re.compile(r"(?is)(<script\b[^<>]*+>)((?:(?!</script>).)*)")
 _MAKE_VARIABLE = re.compile(r"""(?m)^(?:export )?\w++ *+[:?+]?=[^'"(\n]*+$""")
 _PATCHED_FILE = re.compile(r"(?m)^(?:\*\*\* (?:Add|Update) File: |\+\+\+ )(\S[^\t\n]*)")
@@ -89,6 +90,8 @@ class Nesting:
     """Reads texts whose parts are in other syntaxes."""
 
     surroundings: Surroundings = lambda _: None
+    shell_name: str = "sh"
+    """What runs a shell line. `sh` may be any shell."""
     printed: bool = False
     """The text comes from `echo`, `printf` or `sed`, which leave the exact value after an env file's `=`."""
 
@@ -110,7 +113,9 @@ class Nesting:
         """What a string in a program holds. Quotes within it may be those of yet another language."""
         if _TAKES_PATTERN.search(before):
             return patterns.regex(text)
-        return self.shell(text) if _RUNS_SHELL.search(before) else self.text(text, data.unknown)
+        if runs := _RUNS_SHELL.search(before):
+            return self.code("sh" if "(" in runs[0] else "bash", text)  # `cmd:` is an agent's shell tool
+        return self.text(text, data.unknown)
 
     def _awk(self, part: re.Match[str]) -> list[Place]:
         if not part[0].startswith('"'):
@@ -129,10 +134,10 @@ class Nesting:
         """`kind` is a file's suffix or a program's name."""
         if SLOT not in text:
             return []
-        if not kind and (shebang := re.match(r"#!(?:\S*env +)?(\S+)", text)):
+        if not kind and (shebang := _SHEBANG.match(text)):
             kind = program_name(shebang[1])
         if kind in SHELLS:
-            return self.shell(text)
+            return replace(self, shell_name=kind).shell(text)
         if kind in _LANGUAGES:
             return _LANGUAGES[kind].read(text, self._literal)
         if kind in AWKS:
@@ -140,7 +145,7 @@ class Nesting:
         if kind in ("html", "htm", "vue", "svelte"):
             return read_matches(text, _SCRIPT, lambda m: data.xml(m[1]) + self.code("js", m[2]), data.xml)
         if kind in ("yaml", "yml"):
-            return data.yaml(text, self.shell)
+            return data.yaml(text, partial(self.code, "bash"))
         if kind == "env":
             return data.env(text, bare_is_plain=self.printed)
         if kind == "compose":
@@ -155,7 +160,11 @@ class Nesting:
         return _DATA[kind](text) if kind in _DATA else self.text(text, data.unknown)
 
     def file(self, path: str, text: str) -> list[Place]:
-        places = self.code(file_kind(path, text), text)
+        kind = file_kind(path, text)
+        if kind == "sh":  # the suffix of bash's scripts too
+            shebang = _SHEBANG.match(text)
+            kind = name if shebang and (name := program_name(shebang[1])) in SHELLS else "bash"
+        places = replace(self, shell_name="sh").code(kind, text)
         return [place._replace(file=path, in_file=len(place.escapes), sought=False) for place in places]
 
     def edit(self, path: str, old: str, new: str, *, whole_lines: bool = True) -> list[Place]:

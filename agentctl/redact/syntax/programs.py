@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from agentctl.redact.syntax import patterns
-from agentctl.redact.syntax.places import SLOT, Place, Reader, by_name, each, replacing, within
+from agentctl.redact.syntax.places import SLOT, Place, Reader, by_name, each, forbidding, replacing, within
 from agentctl.redact.syntax.shell import Command, Word
 from agentctl.redact.syntax.urls import in_query
 
@@ -43,6 +43,10 @@ _WRAPPERS = re.compile(
 _TAKES_VALUES = by_name({"-A -B -C -m -g -t -v --glob --include --exclude --type": 1, "--arg --argjson": 2})
 _FORMAT = re.compile(r"%[-\d.]*[a-z]")
 _KEEP_BACKSLASHES = replacing({"\\": "\\\\"})
+_BASHES = ("bash", "bashrc", "envrc")
+_IN_ANY_ECHO = forbidding(
+    r"\\(?:[abcefnrtuvxEU0-7\\]|\Z)", "Only bash's `echo` keeps backslashes. Use `printf '%s\\n'` instead."
+)
 
 
 def program_name(word: str) -> str:
@@ -106,8 +110,10 @@ class CommandReader:
         has_script = program in _RUN_SCRIPTS and any(re.search(r"^-m$|^[^-].*[./]", w) for w in words[:at])
         is_code = not has_script and re.fullmatch(_CODE_OPTIONS.get(program, "(?!)"), previous)
         is_pattern = previous in ("-e", "--regexp", "--expression") or at == _first_operand(words, "-e")
-        if program in ("eval", "trap", "watch", "ssh") or (program in SHELLS and is_code):
+        if program in ("eval", "trap"):
             return self._nesting.shell
+        if program in ("watch", "ssh") or (program in SHELLS and is_code):
+            return partial(self._nesting.code, program if program in SHELLS else "sh")
         if program in _GREPS and is_pattern:
             fixed = "F" in flags or "--fixed-strings" in words
             return partial(each, sought=True) if fixed else patterns.regex
@@ -134,7 +140,8 @@ class CommandReader:
     def _printed(self, program: str, words: list[str], read: Reader) -> list[Place]:
         options = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE-]+", word)), 0)
         if program == "echo" and "e" not in _flags(words[:options]):
-            return read(" ".join(words[options:]))
+            places = read(" ".join(words[options:]))
+            return places if self._nesting.shell_name in _BASHES else within(places, _IN_ANY_ECHO)
         if program == "echo":
             return within(read(" ".join(words[options:]).replace("\\n", "\n")), _KEEP_BACKSLASHES)
         form, *values = words[options:] or [""]

@@ -40,7 +40,7 @@ def reader_for(nesting: Nesting, tool: str, path: str, key: str, fields: Mapping
     if key == "diff":
         return partial(nesting.patch, path=path)
     if key in _COMMANDS or (key in ("script", "") and re.search("shell|bash", tool)):
-        return partial(nesting.code, "ps1" if "powershell" in tool else "sh")
+        return partial(nesting.code, "ps1" if "powershell" in tool else "bash")
     if key in ("pattern", "regex") and re.search("grep|search", tool):
         return partial(each, sought=True) if fields.get("literal") else patterns.regex
     if key == "new_source" and fields.get("cell_type") != "markdown":

@@ -199,3 +199,19 @@ def test_every_reader_finds_a_place_for_each_slot_of_any_text(text):
 def test_a_value_printed_into_an_env_file_is_exact(command, tmp_path):
     output(command, "Zq8$Lk9&wPx42", tmp_path)
     assert (tmp_path / "a.env").read_text() == "PW=Zq8$Lk9&wPx42\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sh -c \"echo '§'\"",
+        "dash <<'E'\neval \"echo '§'\"\nE",
+        "cat > a.sh <<'E'\n#!/bin/sh\necho '§'\nE\nsh a.sh",
+        f"{PYTHON} - <<'E'\nimport os; os.system(\"echo '§'\")\nE",
+    ],
+)
+def test_a_backslash_that_the_echo_of_sh_would_read_stops_the_call(command, tmp_path):
+    assert output(command, r"a\q$b", tmp_path) == "a\\q$b\n"
+    with pytest.raises(Stopped, match="printf"):
+        output(command, r"a\tb", tmp_path)
+    assert output(command.replace("echo", "printf %s"), r"a\tb", tmp_path) == r"a\tb"
