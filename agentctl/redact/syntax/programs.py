@@ -10,6 +10,7 @@ from agentctl.redact.syntax import patterns
 from agentctl.redact.syntax.places import SLOT, Place, Reader, by_name, each, forbidding, replacing, within
 from agentctl.redact.syntax.shell import Command, Word
 from agentctl.redact.syntax.urls import in_query
+from agentctl.redact.syntax.xargs import Xargs
 
 if TYPE_CHECKING:
     from agentctl.redact.syntax.nesting import Nesting
@@ -66,7 +67,8 @@ class CommandReader:
         program, arguments = _split(command)
         read = [(word.slots, self._input(command)(word.text)) for word in command.input]
         slots = [slot for word in arguments for slot in word.slots]
-        read.append((slots, self._arguments(command, program, [word.text for word in arguments])))
+        places = self._arguments(command, program, [word.text for word in arguments])
+        read.append((slots, within(places, *xargs.in_command()) if (xargs := _xargs(command)) else places))
         return {slot: place for slots, places in read for slot, place in zip(slots, places, strict=True)}
 
     def _output(self, command: Command) -> Reader:
@@ -77,6 +79,8 @@ class CommandReader:
         return self._output(command.group) if command.group else self._nesting.text
 
     def _input(self, command: Command) -> Reader:
+        if xargs := _xargs(command):
+            return lambda text: each(text, *xargs.in_input())
         program, arguments = _split(command)
         # After `-` or `-s`, the operands are those of the script on the input.
         own = takewhile(lambda text: text not in ("-", "-s"), (word.text for word in arguments))
@@ -172,6 +176,13 @@ def _split(command: Command) -> tuple[str, list[Word]]:
         if not (is_wrapped := is_wrapped or bool(_WRAPPERS.fullmatch(program))):
             break
     return "", command.words
+
+
+def _xargs(command: Command) -> Xargs | None:
+    words = [word.text for word in command.words]
+    program, arguments = _split(command)
+    names = [program_name(word) for word in words[: len(words) - len(arguments) if program else None]]
+    return Xargs(words[names.index("xargs") + 1 :]) if "xargs" in names else None
 
 
 def _flags(words: list[str]) -> str:

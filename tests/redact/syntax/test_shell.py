@@ -47,6 +47,7 @@ def output(command, value, folder):
         "cat <<'E' && true\n§\nE\n",
         "cat <<E\n$(echo '§')\nE",
         "cat <<< '§'",
+        "printf '%s\\0' '§' | xargs -0 printf '%s\\n'",
         'echo "$(echo "§")"',
         "echo \"`echo '§'`\"",
         "cat <(echo '§')",
@@ -179,7 +180,7 @@ SYNTAX = st.sampled_from(
         "-c ",
         "bash ",
         *("> a.yml", "> a.py", "grep ", "'''", "*** Add File: a.csv\n", "\n+", "//", "/*", "- ", "[", "-e "),
-        *("{ ", "; }", "do ", "done", "awk ", "%b", "=/", "?>", "<?php", "<script "),
+        *("{ ", "; }", "do ", "done", "awk ", "%b", "=/", "?>", "<?php", "<script ", "xargs ", "-I"),
     ]
 )
 
@@ -215,3 +216,20 @@ def test_a_backslash_that_the_echo_of_sh_would_read_stops_the_call(command, tmp_
     with pytest.raises(Stopped, match="printf"):
         output(command, r"a\tb", tmp_path)
     assert output(command.replace("echo", "printf %s"), r"a\tb", tmp_path) == r"a\tb"
+
+
+@pytest.mark.parametrize(
+    ("command", "kept", "stopped", "remedy"),
+    [
+        ("echo '§' | xargs -n 1 echo", "a$b&c", "a b", "xargs -0"),
+        ("env xargs echo <<< '§'", "a$b&c", "a\\b", "xargs -0"),
+        ("echo '§' | cat | xargs -I{} echo {}", "a b", "it's", "xargs -0"),
+        ("echo '§' | xargs -d '\\n' echo", "it's a", "a\nb", "xargs -0"),
+        ("echo '§' | xargs -I % sh -c 'echo %'", "a-b", "a$b", "as an argument"),
+        ("echo x | xargs -I % echo '§'", "a$b", "a%b", "marker"),
+    ],
+)
+def test_a_value_that_xargs_would_change_stops_the_call(command, kept, stopped, remedy, tmp_path):
+    assert output(command, kept, tmp_path) == f"{kept}\n"
+    with pytest.raises(Stopped, match=remedy):
+        output(command, stopped, tmp_path)
