@@ -348,3 +348,35 @@ def test_a_value_read_from_an_env_file_keeps_its_bytes_under_any_name():
     assert written(".env", content, "a$b&c", shown=shown) == content.replace("§", "a$b&c")
     with pytest.raises(Stopped):
         written(".env", 'PW="§"', "a$b&c", shown=shown)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        ("a.go", 'fmt.Fprintf(w, "§")', "a%%{$1"),
+        ("a.go", 'fmt.Printf("%s", "§")', "a%{$1"),
+        ("a.c", 'snprintf(b, sizeof(b), "§")', "a%%{$1"),
+        ("a.rs", 'println!("§")', "a%{{$1"),
+        ("A.java", 's.replaceAll("a,b", "§")', r"a%{\\$1"),
+        ("a.php", "preg_replace('/a/', '§', $s)", r"a%{\\$1"),
+        ("a.py", "s.replace('a', '§')", "a%{$1"),
+        ("a.py", "re.sub('a', 'b', '§')", "a%{$1"),
+        ("a.js", "s.replace('§', 'b')", "a%{$1"),
+    ],
+)
+def test_only_a_format_or_a_replacement_is_escaped_as_one(path, content, expected):
+    assert written(path, content, "a%{$1") == content.replace("§", expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "stopped", "remedy"),
+    [
+        ("LINE = '§ for %s'", "a%b", "as an argument"),
+        ("LINE = '§ for {name}'", "a{b", "as an argument"),
+        (r"re.sub('(a)', r'\1§', s)", "42x", "g<1>"),
+    ],
+)
+def test_a_template_with_no_certain_escape_stops_the_call(content, stopped, remedy):
+    assert written("a.py", content, "a$&b") == content.replace("§", "a$&b")
+    with pytest.raises(Stopped, match=remedy):
+        written("a.py", content, stopped)

@@ -128,7 +128,7 @@ class Nesting:
             is_format = re.search(r"printf[ (]*$", before)
             return within(self._literal(text, before), *[replacing({"%": "%%"})] * bool(is_format))
 
-        return source.JAVASCRIPT.read(part[0], contents)
+        return source.AWK.read(part[0], contents)
 
     def code(self, kind: str, text: str) -> list[Place]:
         """`kind` is a file's suffix or a program's name."""

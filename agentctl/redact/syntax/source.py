@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from agentctl.redact.syntax import templates
 from agentctl.redact.syntax.patterns import literally
 from agentctl.redact.syntax.places import (
     ONE_LINE,
@@ -29,6 +30,10 @@ _BARE = forbidding(
 )
 _SIMPLE_ESCAPE = re.compile(r"""\\(["'`\\nt])""")
 _CONTROLS = {"n": "\n", "t": "\t"}
+_CONTEXT = 200
+_INTERPOLATES = re.compile("(?i)r?[ft]")
+_FIELD = re.compile(r"\{[^{}]*\}")
+"""An f-string fills these itself, so they are no sign of a later format."""
 
 
 class _Literal(NamedTuple):
@@ -42,8 +47,9 @@ class _Literal(NamedTuple):
 class Language:
     """A language, as far as it takes to tell which string or comment a place is in."""
 
-    def __init__(self, *literals: _Literal) -> None:
-        self._literals = literals
+    def __init__(self, *literals: _Literal, uses: Sequence[templates.Template] = ()) -> None:
+        """Of `uses`, the first that fits a string applies."""
+        self._literals, self._uses = literals, uses
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -59,9 +65,12 @@ class Language:
                 return each(body, *form.escapes)
             if closing is None:
                 return each(body, unchanged_by(form.escapes, "Write the whole string, with both quotes."))
-            before = text[max(match.start() - 40, 0) : match.start()]
+            before = text[max(match.start() - _CONTEXT, 0) : match.start()]
             unescaped = _SIMPLE_ESCAPE.sub(lambda escape: _CONTROLS.get(escape[1], escape[1]), body)
-            return within(contents(unescaped, before), *form.escapes)
+            after = text[match.end() : match.end() + _CONTEXT]
+            own = _FIELD.sub("", unescaped) if _INTERPOLATES.match(match[0]) else unescaped
+            used = [use.escape for use in self._uses if use.fits(before, own, after)][:1]
+            return within(contents(unescaped, before), *used, *form.escapes)
 
         return read_matches(text, self._pattern, literal, lambda code: each(code, _BARE))
 
@@ -128,8 +137,17 @@ PYTHON = Language(
     *(_string(q, prefix=r"\b[fFtT]", doubled="{}") for q in _QUOTES),
     *map(_string, _QUOTES),
     _HASH,
+    uses=templates.PYTHON,
 )
-JAVASCRIPT = Language(_string('"'), _string("'"), _string("`", lines=True, marks="$"), _REGEX, *_SLASHES)
+JAVASCRIPT = Language(
+    _string('"'),
+    _string("'"),
+    _string("`", lines=True, marks="$"),
+    _REGEX,
+    *_SLASHES,
+    uses=templates.JAVASCRIPT,
+)
+AWK = Language(_string('"'), _HASH)
 C_LIKE = Language(
     _raw('"', prefix=r"\br"),
     _doubling('"', prefix="@"),
@@ -138,11 +156,16 @@ C_LIKE = Language(
     _raw("`", forbidden=r"\r"),
     _CHARACTER,
     *_SLASHES,
+    uses=templates.C_LIKE,
 )
-KOTLIN = Language(_raw('"""', forbidden=r"\$"), _string('"', marks="$"), _string("'"), *_SLASHES)
-RUBY = Language(_string('"', lines=True, marks="#"), _SINGLE, _HASH)
-PHP = Language(_AROUND_PHP, _string('"', lines=True, marks="$"), _SINGLE, _HASH, *_SLASHES)
-PERL = Language(_string('"', lines=True, marks="$@"), _SINGLE, _HASH)
+KOTLIN = Language(
+    _raw('"""', forbidden=r"\$"), _string('"', marks="$"), _string("'"), *_SLASHES, uses=templates.JVM
+)
+RUBY = Language(_string('"', lines=True, marks="#"), _SINGLE, _HASH, uses=templates.RUBY)
+PHP = Language(
+    _AROUND_PHP, _string('"', lines=True, marks="$"), _SINGLE, _HASH, *_SLASHES, uses=templates.PHP
+)
+PERL = Language(_string('"', lines=True, marks="$@"), _SINGLE, _HASH, uses=templates.PERL)
 TOML = Language(_string('"""'), _raw("'''", forbidden=r"\r"), _JSON_STRING, _raw("'"), _HASH)
 HCL = Language(
     _string('"')._replace(escapes=(json_string, replacing({"${": "$${", "%{": "%%{"}))), _HASH, *_SLASHES

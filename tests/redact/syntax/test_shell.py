@@ -69,6 +69,13 @@ def output(command, value, folder):
         "cat > a.sh <<E\necho '§'\nE\nbash a.sh",
         f"{PYTHON} -c \"print('§')\"",
         f'{PYTHON} - <<E\nprint(f"§")\nE',
+        f"{PYTHON} -c \"print('§%s' % '')\"",
+        f"{PYTHON} -c \"print('§{{}}'.format(''))\"",
+        f"{PYTHON} -c \"a = ''; print(f'§{{a}}')\"",
+        f"{PYTHON} -c \"import re; print(re.sub(r'(o|,)ld', '§', 'old'))\"",
+        f"{PYTHON} -c \"import re; print(re.compile('old').sub('§', 'old'))\"",
+        'perl -e \'printf "§%s", "\\n"\'',
+        'awk \'BEGIN { printf "§%s", "\\n" }\'',
         "echo old | sed 's/old/§/'",
         'echo old | sed -E "s|old|§|"',
         "perl -e 'print \"§\\n\"'",
@@ -233,3 +240,11 @@ def test_a_value_that_xargs_would_change_stops_the_call(command, kept, stopped, 
     assert output(command, kept, tmp_path) == f"{kept}\n"
     with pytest.raises(Stopped, match=remedy):
         output(command, stopped, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "code", ["'old'.replace(/(o|,)ld/g, '§')", "'old'.replaceAll('old', `§`)", "'§%s', ''", "'§'"]
+)
+def test_node_prints_the_value(code, tmp_path):
+    value = f"$&$1$$$'%s%%{EVERYTHING}$"
+    assert output(f"node <<'E'\nconsole.log({code})\nE", value, tmp_path) == f"{value}\n"
