@@ -132,11 +132,17 @@ def tables():
             wrap = Wrap(stack, mode)
             yield Row(f"a table of 50,000 rows, `--{mode}`", wrap.added(samples.customers(50_000)), "ms")
             yield Row("the same: the peak memory of `wrap`", resident_mb(wrap.process.pid, "VmHWM"), "MB")
+
+
+def small_table():
+    """Without its last two columns, or the first release runs out of time and withholds it."""
+    table = "\n".join(",".join(row.split(",")[:4]) for row in samples.customers(2500).split("\n"))
     program = _first_release()
     with isolated() as stack:
-        timers = Wrap(stack, "local").added, Wrap(stack, "local", program).added
-        ours, first = _medians([samples.customers(2500)], *timers)
-    yield Row("a table of 2,500 rows, `--local`", ours, "ms", first, f"commit {FIRST}")
+        ours, first = _medians([table], Wrap(stack, "local").added, Wrap(stack, "local", program).added)
+    yield Row(
+        f"a table of 2,500 rows and {len(table) // 1000} KB, `--local`", ours, "ms", first, f"commit {FIRST}"
+    )
 
 
 def long_files():
@@ -146,7 +152,7 @@ def long_files():
             yield Row(f"170 KB of source, `--{mode}`", *_medians(texts, Wrap(stack, mode).added), "ms")
 
 
-PARTS = (source, transformers, presidio, tables, long_files)
+PARTS = (source, transformers, presidio, tables, small_table, long_files)
 
 
 def run(parts=PARTS) -> Iterator[Row]:
