@@ -44,6 +44,7 @@ def hidden(text, **options):
     [
         "«mira tolland», «mira-tolland», «mira_tolland»_contract.pdf, «MiraTolland».vcf",
         "/home/«mira.tolland» ?q=«Mira+Tolland» «MIRA TOLLAND» «Tolland», «Mira» «tollandmira» «mtolland»",
+        "the «Tolland»s, «Mira»s Buch, «TOLLAND»S, «tolland»s_notes.txt, «Tolland»'s, not Mirasol",
         "Ms «Tolland» and «Mira», not a Miracle",
         "«Juergen Mueller», «jurgen.muller», «MUELLER», «J\\u00fcrgen» and so «Mu\u0308ller», «M%C3%BCller»",
         "«Ivan Petrov» and «петров»",

@@ -20,6 +20,7 @@ _GAP = re.compile(r"((?:[^\w\u0300-\u036f]|_)+)")
 _WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _EDGES = re.compile(r"([\W_]*+)(.*[^\W_])(.*)", re.DOTALL)
+_ENDING = re.compile(r"(?<=[sxzh])es|s|(?<=[A-Z]{2})S")
 _ACCENTS = re.compile(r"[\u0300-\u036f]*")
 _ADDRESS_OR_DECIMAL = re.compile(r"\d+(?:\.\d+){3}(?:\W\d+)?|\d+[.,]\d+")
 _NUMBER_GAP = re.compile(r"[ .()/\u00a0-]{1,3}")
@@ -72,7 +73,7 @@ def variants(text: str, label: str) -> list[Variant]:
 
 def _of_name(name: str) -> Iterator[Variant]:
     words = name_words(name)
-    if len(lone := _LETTERS.findall(" ".join(words))) < 2:
+    if len(lone := _LETTERS.findall(" ".join(words))) < 2 and not name.isalpha():
         return
     telling = [word for word in lone if len(word) > 2 and not is_everyday(word)]
     for word in telling:
@@ -108,6 +109,13 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     return not _same_word(text[end - 1], text[end : end + 1]) and not _same_word(before, text[start])
 
 
+def _is_a_name_alone(text: str, start: int, end: int) -> bool:
+    """It may be a plural or a possessive, as `Tollands` is, unless that makes a word such as `alias`."""
+    if (ending := _ENDING.match(text, end)) and not is_everyday(text[start : ending.end()]):
+        end = ending.end()
+    return stands_alone(text, start, end)
+
+
 def extent_of(spelling: str, kind: Kind, text: str, start: int, end: int) -> tuple[int, int] | None:
     """Where a variant stands, given that `text[start:end]` folds as it does. None if that is chance."""
     written = text[start:end]
@@ -122,7 +130,7 @@ def extent_of(spelling: str, kind: Kind, text: str, start: int, end: int) -> tup
     if not text.isascii():
         end = next(_ACCENTS.finditer(text, end)).end()
     if kind == "word":
-        is_word = (written == spelling or not _GAP.search(written)) and stands_alone(text, start, end)
+        is_word = (written == spelling or not _GAP.search(written)) and _is_a_name_alone(text, start, end)
         return (start, end) if is_word and (len(written) > 3 or written.istitle()) else None
     if written == spelling:
         return (start, end) if len(written) >= DISTINCTIVE or stands_alone(text, start, end) else None
