@@ -1,4 +1,4 @@
-"""Line breaks that a format puts inside a value: vCard, iCalendar, LDIF, mail headers and bodies."""
+"""Line breaks that a format puts inside a value: vCard, iCalendar, LDIF, mail, scripts and properties."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,11 @@ _FOLDING_FORMAT = re.compile(r"BEGIN:V[A-Z]+\r?\n|dn::? \S+=")
 _PROPERTY = re.compile(r"[A-Za-z][\w.-]*[;:]")
 _MAIL_HEADER = re.compile(r"(?:From|To|Cc|Bcc|Reply-To|Subject): ")
 _SOFT_BREAK = re.compile(r"=\r?\n")
+_CONTINUATION = re.compile(r"\\\r?\n([ \t]*+)(?![\w.-]++ ?(?:=[^\s=]|[=:] )|\s|$)")
+"""Not before another assignment: a folder or a password may end in a backslash."""
+_OPEN_VALUE = re.compile(r"""[^\\=:"']*+[=:"'][^\\]*+(?<!\s)""")
+_VALUE_IS_NEXT = re.compile(r"(?:\w ?[=:]|--\w[\w-]*+) ?$")
+_JAVA_PROPERTY = re.compile(r"[a-z][\w.-]*+ ?[=:]")
 _PROSE = re.compile(r"\w \w|=[89A-F][0-9A-F]")
 _FULL_LINE = range(72, 79)
 """Lengths at which these formats fold."""
@@ -36,6 +41,27 @@ def _folds(text: str) -> Iterator[Extent]:
         continued = at + 1
         between_words = text.endswith(("?=", "?=\r"), 0, at) and text.startswith("=?", at + 2)
         yield at - (text[at - 1] == "\r"), at + (1 if keeps_space and not between_words else 2)
+
+
+def continued_lines(text: str) -> Iterator[Step]:
+    """A backslash that ends a line inside a value, or just before one."""
+    yield from remove(text, _continuations(text))
+
+
+def _continuations(text: str) -> Iterator[Extent]:
+    continued, skips_indent = -1, False
+    for found in _CONTINUATION.finditer(text):
+        at = found.start()
+        start = text.rfind("\n", 0, at) + 1
+        line = text[start:at]
+        if _VALUE_IS_NEXT.search(line[-40:]):
+            skips_indent = not line[-1].isalnum()
+        elif start != continued or line.endswith((" ", "\\")):
+            if not _OPEN_VALUE.fullmatch(line):
+                continue
+            skips_indent = _JAVA_PROPERTY.match(line) is not None
+        continued = found.start(1)
+        yield at, found.end() if skips_indent else continued
 
 
 def soft_breaks(text: str) -> Iterator[Step]:

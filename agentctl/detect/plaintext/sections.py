@@ -26,6 +26,7 @@ _DECODERS: dict[Decoder, str] = {
     prefixes.diff_markers: r"@@ -\d",
     prefixes.grep_prefixes: r"(?m)^(?:\d+:|[\w./~@+-]*(?:\.[\w.]+:|[\w-]:\d+:))",
     folds.folded_lines: r"(?m)^[A-Za-z][\w.-]*[;:].*\n[ \t]\S|^(?:From|To|B?[Cc]c|Subject): |BEGIN:V",
+    folds.continued_lines: r"(?:[^\s\\]|[=:] |--[\w-]+ )\\\r?\n",
     folds.soft_breaks: r"[^=]=\r?\n",
     escapes.encoded_words: r"=\?[\w-]+\?",
     escapes.quoted_printable: r"(?i)=[c-f][0-9a-f]=[89ab]|quoted-printable",
