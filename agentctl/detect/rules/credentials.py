@@ -10,7 +10,7 @@ from agentctl.detect.rules.values import is_name, is_stand_in, is_wordy, looks_g
 _QUOTE = r"""["'`]?"""
 _TOKEN = r"(?P<secret>[\w+/=.~:|-]*[\w+/=])"
 _ARGUMENT = rf"""{_QUOTE}(?P<secret>[^\s"'`\\<-][^\s"'`\\]*)"""
-_AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],| ["']) *{_QUOTE}"""
+_AUTHORIZATION = rf"""(?i:authorization)(?:{_QUOTE}\]? ?[:=]|["'],| ["']) *\[?{_QUOTE}"""
 _SCHEME = "(?i:basic|bearer|token|api-?key|key|bot|negotiate|ntlm|oauth|jwt|ssws|splunk|dpop)"
 _WEBHOOK = (
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
@@ -25,7 +25,7 @@ _PASSWORD_OPTIONS = {
 _OPTION = r"--(?:[a-z]+-)*(?:password|passphrase|token|(?:api|secret|access)-key|secret)"
 _URL_KEYS = (
     r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|ak|app_?id"
-    r"|code|sid|j?session(?:id)?|ticket"
+    r"|code|jwt|sid|j?session(?:id)?|ticket"
 )
 _ORACLE = r"jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|sqlcl|rman|expdp|impdp)\b|\b(?i:conn|connect) "
 _ORACLE_USER = r"""(?: \S+)*? ?["']?(?:userid=)?\w+/"""
@@ -64,6 +64,10 @@ def _scrambled(value: str) -> bool:
 def _scrambled_literal(value: str) -> bool:
     """Not a pattern, a path, a format or an encoding's name, which code passes beside a password."""
     return _scrambled(value) and bool(re.fullmatch(r"(?=.*[A-Z])(?=.*\d)[^\\/\[{:]+", value))
+
+
+def _has_a_session(cookies: str) -> bool:
+    return any(looks_generated(pair.partition("=")[2]) for pair in cookies.split(";"))
 
 
 def _whole_argument(text: str, start: int, end: int) -> Iterator[Extent]:
@@ -133,7 +137,14 @@ RULES = [
         "cookie",
         "Cookie header",
         rf"\b(?i:cookie){_QUOTE}: *{_QUOTE}(?P<secret>{_COOKIE}(?:; ?{_COOKIE})*)",
-        lambda value: any(looks_generated(pair.partition("=")[2]) for pair in value.split(";")),
+        _has_a_session,
+    ),
+    _rule(
+        "cookie",
+        "",
+        rf"\bcurl\b(?:.|\\\n)*? (?:-b|--cookie) {_QUOTE}(?P<secret>{_COOKIE}(?:; ?{_COOKIE})*)",
+        _has_a_session,
+        cue=" (?:-b|--cookie) ",
     ),
     _rule(
         "command-line",
@@ -197,6 +208,7 @@ RULES = [
         rf"""form-data; name="\w*(?i:{PASSWORDS}|secret)"\r?\n\r?\n(?P<secret>[^\r\n]{{4,}})""",
         cue="form-data; ",
     ),
+    _rule("directive", "", r"\bunicodePwd:: ?(?P<secret>[\w+/]{8,}=*)", cue="unicodePwd::"),
     _rule("directive", "", r"""\bpsk="(?P<secret>[^"\n]+)""", cue="psk="),
     _rule(
         "pgpass",

@@ -40,7 +40,9 @@ def _international(text: str, start: int, end: int) -> Iterator[Extent]:
             except phonenumbers.NumberParseException:
                 continue
             if test(number):
-                yield from standing_alone(text, start, start + length)
+                extent = start, start + length
+                is_run_on = text[start - 1 : start].isalpha() and re.match(r"\+\d+ \d+ \d", value)
+                yield from [extent] if is_run_on else standing_alone(text, *extent)
                 return
 
 
