@@ -22,6 +22,10 @@ _QUOTED = re.compile(
     r"""("{3}|'{3})\s*+(?P<long>(?s:.){1,4096}?)\s*\1|(["'`“‘])(?P<plain>(?:(?!\3)[^\r\n”]|''(?=\w))*)"""
 )
 _ITEM = re.compile(r"""\s*+(?:"?\d+"?: ?)?(?:(?=["'])|(?:null|None),)""")
+_BARE_ITEM = re.compile(r"""\s*+([^\s"',\[\]{}()]++)(?=,|\s*+\])""")
+_DASHED_ITEM = re.compile(
+    r"""\s*?\n[ \t]*+- ++(?:"([^"\n]++)"|'([^'\n]++)'|(\S++))(?: ++#.*+)?(?= *+\r?$)""", re.MULTILINE
+)
 _FORM_RULE = re.compile(r"required|nullable|optional|sometimes|string|\w+:\d+|")
 _BARE = re.compile(
     r"""(?:[^\s"'`&,;]+|(?:&(?![\w.-]{1,40}[=:])|[,;](?![\w .-]{1,40}[=:]))(?![\s"'`&]|$)|'(?=\w))+"""
@@ -74,7 +78,7 @@ class Assignment:
         elif value := quoted_value(self.plain, self.at):
             if not self._closes_a_string(value):
                 yield Field(self.name, *value, Form.QUOTED)
-        elif text.startswith(("[", '{"0"', "{0:"), self.at) and (items := list(self._items())):
+        elif items := self.items():
             yield from items
         elif self.kind in CREDENTIALS and (below := _NEXT_LINE.match(text, self.at)):
             yield from self._on_next_line(below)
@@ -118,18 +122,35 @@ class Assignment:
         elif value and self._starts_line:
             yield Field(self.name, *value, Form.BESIDE)
 
-    def _items(self) -> Iterator[Field]:
-        """The strings of a list, as a data frame is written by columns. A list under `key` holds names."""
-        text, at = self.plain.text, self.at + 1
-        is_plural = self.name.lower().endswith("s")
+    def items(self) -> list[Field]:
+        """The values of a list, as a data frame is written by columns. A list under `key` holds names."""
         may_be_names = self.kind in CREDENTIALS - {Kind.PASSWORD}
-        while (is_plural or not may_be_names) and (item := _ITEM.match(text, at)):
+        if may_be_names and not self.name.lower().endswith("s"):
+            return []
+        if self.plain.text.startswith(("[", '{"0"', "{0:"), self.at):
+            form = Form.LISTED if may_be_names else Form.QUOTED
+            if strings := list(self._strings()):
+                is_lexed = may_be_names and any(end - start < 4 for start, end in strings)
+                return [] if is_lexed else [Field(self.name, *value, form) for value in strings]
+        is_yaml = self.kind in CREDENTIALS and self._starts_line and self.operator.strip() == ":"
+        return [Field(self.name, *value, Form.LISTED) for value in self._yaml_items()] if is_yaml else []
+
+    def _yaml_items(self) -> Iterator[Extent]:
+        text = self.plain.text
+        shape, at = (_BARE_ITEM, self.at + 1) if text.startswith("[", self.at) else (_DASHED_ITEM, self.at)
+        while item := shape.match(text, at):
+            yield item.span(item.lastindex or 0)
+            at = item.end() + text.startswith(",", item.end())
+
+    def _strings(self) -> Iterator[Extent]:
+        text, at = self.plain.text, self.at + 1
+        while item := _ITEM.match(text, at):
             at = item.end()
             if item[0].endswith(","):
                 continue
             if not (value := quoted_value(self.plain, at)) or _FORM_RULE.fullmatch(text, *value):
                 return
-            yield Field(self.name, *value, Form.BESIDE if may_be_names else Form.QUOTED)
+            yield value
             if not text.startswith(",", value[1] + 1):
                 return
             at = value[1] + 2

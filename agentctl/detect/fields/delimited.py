@@ -1,4 +1,4 @@
-"""Tables with a separator: CSV, TSV, `COPY`, Markdown, and what psql, MySQL, SQLite and DuckDB print."""
+"""Tables with a separator: CSV, TSV, `COPY`, Markdown, Jira, and what database shells print."""
 
 import re
 from functools import cache
@@ -18,6 +18,7 @@ Row = list[Extent]
 _USUAL, _RARE = "\t|;,", ":^~\x1f\x01 "
 """With a rare separator, only a header shows that the lines are a table."""
 _RULING = re.compile(r"[-+=|:─-╿ \t.,;]*+\r?(?:\n|$)")
+_JIRA_HEADER = re.compile(r" *+\|\|(?:[^|\n]++\|\|)++\s*+")
 _COPY = re.compile(r"COPY \S+ \((.*)\) FROM stdin;\r?\n")
 _LINE = re.compile(r"([^\r\n]++)\r?\n?")
 _COPIED_CELL = re.compile(r"([^\t]*+)\t?")
@@ -94,6 +95,8 @@ def table_at(text: str, start: int, names: FieldNames) -> tuple[Table, int] | No
 
 def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row], int]:
     first, at = _row(text, start, mark)
+    if mark == "|" and _JIRA_HEADER.fullmatch(text, start, at):
+        first = first[::2]
     rows, end, odd, after_gap = [first], at, 0, False
     width, header = len(first), text[start:at]
     is_tight = f"{mark} " not in header

@@ -49,6 +49,12 @@ _SENSITIVE_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value": ?"(\w+)"')
 _SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s*+"sensitive": ?true')
 _ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value"|"(\w+)": ?"([^"\n]++)"')
 
+_SETS = r"\b(?:set(?: --?[a-zA-Z]+)+|setenv|setx) "
+_VARIABLE = re.compile(
+    r"(?!set -[a-zA-Z]*[eq] |set --(?:erase|query) )"
+    rf"""{_SETS}(\w++) ++(?:"([^"\n]++)"|'([^'\n]++)'|([^\s"'(=-][^\s;`]*+)(?! [a-z]))"""
+)
+
 
 def _parts(text: str, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:
     for part in text[start:end].split(separator):
@@ -122,7 +128,14 @@ def _terraform(text: str) -> Iterator[Field]:
                 yield Field("password", *attribute.span(2), Form.ENTRY)
 
 
+def _shell_variables(text: str) -> Iterator[Field]:
+    """fish, csh and Windows set them with no `=`."""
+    for found in _VARIABLE.finditer(text):
+        yield Field(found[1], *found.span(found.lastindex or 0), Form.SETTING)
+
+
 READERS = {
+    _shell_variables: _SETS,
     _common_names: r";CN=|(?i),(?:ou|cn)=(?:people|users|staff)",
     _user_ids: r"uid=[\w.-]+,",
     _entries: r'"value": ?"[^"\n]*",\s*"(?:name|key)"|"httpOnly"',

@@ -13,6 +13,8 @@ class Kind(Enum):
     KEY = auto()
     TOKEN = auto()
     """`token`, `STORAGE_KEY`: a secret only if the value looks generated."""
+    PIN = auto()
+    """A secret only if it has four digits or more, which a chip's pin has not."""
     AUTHORIZATION = auto()
     PERSON = auto()
     ROLE = auto()
@@ -32,7 +34,7 @@ class Kind(Enum):
     NEITHER = auto()
 
 
-CREDENTIALS = frozenset({Kind.PASSWORD, Kind.KEY, Kind.TOKEN, Kind.AUTHORIZATION})
+CREDENTIALS = frozenset({Kind.PASSWORD, Kind.KEY, Kind.TOKEN, Kind.PIN, Kind.AUTHORIZATION})
 
 # In these lists a space stands for any separator, or none.
 PASSWORDS = (
@@ -81,10 +83,10 @@ _ENDINGS = {
         r"|apellidos?|nombre completo|titular"
         r"|cognome|intestatario|sobrenome|apelido|nome completo|(?:voor|achter)naam|imi[eę]|nazwisko"
         r"|(?:för|efter)namn|(?:for|efter|etter)navn|(?:etu|suku)nimi|příjmení|soyad[ıi]?|фамилия|отчество|фио"
-        r"|姓名|氏名|성명"
+        r"|прізвище|姓名|氏名|收[货件]人|联系人|フリガナ|ふりがな|성명"
     ),
     Kind.ACCOUNT: r"upn|user principal name|s am account name|mail nickname",
-    Kind.LOGIN: r"user name|login",
+    Kind.LOGIN: r"(?:user|account) name|login",
     Kind.ADDRESS: (
         r"address(?: line)?|street(?: name)?|addr|adresse|anschrift|stra(?:ß|ss)e|direcci[oó]n|domicilio"
         r"|indirizzo|morada|endere[cç]o|adres|straat|ulica|calle|\brue|адрес|地址|住所|주소"
@@ -136,6 +138,7 @@ _SECRET_QUALIFIER = (
 _SECRET_FIRST = r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]+"
 """`API_KEY_MAPS` holds a key, and `SECRET_ID` only says which."""
 _ABOUT_A_SECRET = re.compile(r"_(?:IDS?|ARN|NAME|ADDRESS|HASH|VERSION|CHARS|ALPHABET|RE|REGEX|PATTERN)$")
+_PIN = r"(?:(?:\b|_)(?i:pin|puk)|[a-z]P(?:in|IN))(?i:[_ -]?(?:code|number))?"
 _SECRET = re.compile(rf"(.*(?:{_SECRET_ENDINGS})){_SECRET_QUALIFIER}")
 _PASSWORD = re.compile(
     rf"(?i:{PASSWORDS})$|(?i:\w[_.-]?pwd|(?:db|smtp|user|admin|mail)[_.-]?pass)$|_P(?:ASS|W)$|^[Pp]wd$"
@@ -190,6 +193,8 @@ def kind_of(name: str) -> Kind | None:
 def _credential_kind(name: str) -> Kind | None:
     found = _SECRET.fullmatch(name)
     if found is None:
+        if re.search(rf"{_PIN}$", name):
+            return Kind.PIN
         is_secret = re.search(rf"{_SECRET_FIRST}$", name) and not _ABOUT_A_SECRET.search(name)
         return Kind.TOKEN if is_secret else None
     if _NOT_SECRET.search(folded(found[1])):
@@ -241,7 +246,9 @@ class FieldNames:
     def __init__(self, own: Iterable[str] = ()) -> None:
         self._own = frozenset(map(folded, own))
         spelled = [f"(?i:{'[_. -]*'.join(name)})" for name in sorted(self._own)]
-        self.credentials = "|".join([f"(?:{_SECRET_ENDINGS}){_SECRET_QUALIFIER}", _SECRET_FIRST, *spelled])
+        self.credentials = "|".join(
+            [f"(?:{_SECRET_ENDINGS}){_SECRET_QUALIFIER}", _SECRET_FIRST, _PIN, *spelled]
+        )
         """RE2 for how the name of a credential ends."""
 
     def kind_of(self, name: str) -> Kind | None:

@@ -20,7 +20,7 @@ _TEXT = r"(?:<!\[CDATA\[|[^<\s][^<\n]*</)"
 # What joins a name to its value. Each is read by RE2 to find it, and by `re` to tell which it was.
 _ENTRY = (
     r"""["']?(?:,?\s+|,|: ?\{\s*(?:"sensitive": ?true,\s*)?)["']?(?:(?:Parameter)?[Vv]alue|S)["']?[:=] *"""
-    r"""|" content="""
+    r"""|" content=|"\]=>\s*string\(\d+\) |";s:\d+:"""  # a `meta` tag, PHP's `var_dump` and `serialize`
 )
 _ARGUMENT = r"""(?:["'], ?|\(| (?:\|\||\?\?) )["']"""
 _NEXT_ELEMENT = r":?</(?:key|name|t[dh]|dt)>\s*<(?:string|value|td|dd)"
@@ -28,16 +28,22 @@ _ELEMENT = rf"""(?:"|{_NEXT_ELEMENT})?(?: [\w:-]+="[^"<>\n]*")*>{_TEXT}"""
 _DEFAULT = rf":-{_BARE}\}}"
 _SPACE = rf"""[ \t]+["']?{_BARE}["']?;?(?:[\r\n]|$)"""
 _GAP = r"(?:  +|\t)[^\s=:#/]"
+_CELL = r"[*`]{0,2} *(?:\|\|?|│)"
+_PLURAL = r"""[sS]["']? ?[:=] ?(?:\[|\r?\n *- )"""
 _CAPITALISED = r"""(?:\[\s*)?["']?(?:[A-Z][^\sA-Z]|[^\x00-\x7f])"""
 
 _JOINT = re.compile(
     rf"(?P<name>.+?)(?:(?P<entry>{_ENTRY})|(?P<operator>{OPERATOR})|(?P<argument>{_ARGUMENT})"
-    rf"|(?P<element>{_ELEMENT})|(?P<default>{_DEFAULT})|(?P<space>{_SPACE})|(?P<gap>{_GAP}))"
+    rf"|(?P<element>{_ELEMENT})|(?P<default>{_DEFAULT})|(?P<space>{_SPACE})|(?P<gap>{_GAP})"
+    rf"|(?P<cell>{_CELL}))"
 )
 _DOUBTFUL_JOINT = re.compile(rf"(?P<name>.+?)(?:(?P<operator>{OPERATOR})|(?P<element>>))")
 _ELEMENT_TEXT = re.compile(r"[^>]*+(?:>\s*+<\w[^>]*+)?>(?:<!\[CDATA\[(.{1,400}?)\]\]>|([^<\n]++)</)")
 _WORD = re.compile(rf"""(?::-|[ \t]+["']?)({_BARE})""")
 _REST_OF_LINE = re.compile(r"[ \t]++\S++(?: \S++){0,12} *+(?![^\r\n])")
+_ROW_OPENS = re.compile(r" *+[|│]\|?(?P<cells>.*[|│])?[\w *`]*+")
+_NEXT_CELL = re.compile(r" *+`?([^\s|│`](?:[^\n|│`]{0,200}[^\s|│`])?)`? *+[|│](?P<last> *+(?![^\r\n]))?")
+_RULING = re.compile(r"\r?\n[ |:+]*+[-=]{2}")
 _SETTER = re.compile(r"(?:^|\.)(?:[sS]et|[wW]ith)[A-Z_]\w*$")
 _CALL_ENDS = re.compile(r"""["'] ?[)\]]""")
 
@@ -48,8 +54,9 @@ class PairReader:
     def __init__(self, table: FieldNames, *, personal: bool) -> None:
         """Without `personal` it reads credentials only."""
         self._names, self._personal = table, personal
-        joints = f"{_ENTRY}|{_ELEMENT}|{OPERATOR}|{_ARGUMENT}"  # the first that matches is taken
-        patterns = [f"(?:{table.credentials})(?:{_DEFAULT}|{joints}|{_SPACE})|{names.HEADERS}(?:{_ENTRY})"]
+        joints = f"{_ENTRY}|{_ELEMENT}|{OPERATOR}|{_ARGUMENT}|{_CELL}"  # the first that matches is taken
+        after_a_credential = f"{_DEFAULT}|{joints}|{_SPACE}|{_PLURAL}"
+        patterns = [f"(?:{table.credentials})(?:{after_a_credential})|{names.HEADERS}(?:{_ENTRY})"]
         if personal:
             doubtful = f"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}"
             patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
@@ -84,6 +91,8 @@ class PairReader:
         kind = self._names.kind_of(name)
         if kind is None and (kind := self._names.kind_of(name.rpartition(".")[2])):
             name = name.rpartition(".")[2]
+        if kind is None and joint.lastgroup == "operator":
+            yield from self._under_a_plural(plain, joint, prefix, name)
         if kind is None or not (self._personal or kind in CREDENTIALS):
             return
         is_secret = kind in CREDENTIALS
@@ -99,10 +108,29 @@ class PairReader:
                 yield Field(name, *value, Form.QUOTED if is_set else Form.BESIDE)
         elif joint.lastgroup == "element":
             yield from _element(plain.syntax_at(joint.end() - 1), at, prefix, name)
+        elif joint.lastgroup == "cell":
+            yield from self._next_cell(text, joint.end(), prefix, name, is_secret=is_secret)
         elif is_secret and (word := _WORD.match(plain.sealed(), at)):
             yield Field(name, *word.span(1), Form.BESIDE)
         elif not is_secret and not prefix.strip() and (rest := _REST_OF_LINE.match(text, at)):
             yield Field(name, *trimmed(text, *rest.span()), Form.BESIDE)
+
+    def _under_a_plural(self, plain: PlainText, joint: re.Match[str], prefix: str, name: str) -> list[Field]:
+        """Only a list counts: `max_tokens` is a number, and `secrets` often a section."""
+        kind = self._names.kind_of(name[:-1]) if name[-1] in "sS" else None
+        if kind is None or kind not in CREDENTIALS:
+            return []
+        items = Assignment(plain, joint.end(), prefix, name, joint["operator"], kind).items()
+        return [item._replace(name=name[:-1]) for item in items]
+
+    def _next_cell(self, text: str, at: int, prefix: str, name: str, *, is_secret: bool) -> Iterator[Field]:
+        """In a row that is quoted without its table. In a header, the next cell is another name."""
+        row, cell = _ROW_OPENS.fullmatch(prefix), _NEXT_CELL.match(text, at)
+        if row and cell and not self._names.kind_of(cell[1]):
+            if not row["cells"] and cell["last"] is not None and not _RULING.match(text, cell.end()):
+                yield Field(name, *cell.span(1), Form.LISTED)
+            elif is_secret:
+                yield Field(name, *cell.span(1), Form.BESIDE)
 
 
 def _element(syntax: str, at: int, prefix: str, name: str) -> Iterator[Field]:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from agentctl.base import re2_patterns
-from agentctl.detect.fields import aligned, delimited, formats, markup, objects, tuples
+from agentctl.detect.fields import aligned, delimited, formats, markup, objects, stacked, tuples
 from agentctl.detect.fields.names import FieldNames, Kind, folded
 from agentctl.detect.fields.records import Column, Extent, Field, Form, Table
 from agentctl.detect.plaintext.decode import PlainText
@@ -17,7 +17,11 @@ from agentctl.detect.triggers import BLOCK, Triggers
 _FIRST_LINES = f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"
 _TRIGGERS = Triggers(
     (trigger, trigger)
-    for trigger in (_FIRST_LINES, tuples.TRIGGER, markup.TRIGGER, objects.TRIGGER, *formats.READERS.values())
+    for trigger in (
+        _FIRST_LINES,
+        *(module.TRIGGER for module in (tuples, stacked, markup, objects)),
+        *formats.READERS.values(),
+    )
 )
 _NEXT_LINES = re.compile(r"(?:.*+\s*+){0,4}")
 """As many as a trigger may span."""
@@ -87,6 +91,8 @@ def _tables(document: _Document, names: FieldNames) -> Iterator[Table]:
                 break
     if tuples.TRIGGER in document.blocks:
         yield from tuples.tables(text, names, partial(document.find, tuples.TRIGGER))
+    if stacked.TRIGGER in document.blocks:
+        yield from stacked.tables(text, partial(document.find, stacked.TRIGGER))
     for module in (markup, objects):
         if module.TRIGGER in document.blocks:
             yield from module.tables(text, names)

@@ -26,6 +26,8 @@ class Form(Enum):
     """The text of an XML element."""
     ENTRY = auto()
     """The `value` that goes with a `name`."""
+    LISTED = auto()
+    """In a list under the name, or in the only other cell of its row: a value, or else a name or a type."""
     BESIDE = auto()
     """Next to the name with no operator, as the next item of a list of names would be."""
 

@@ -83,10 +83,10 @@ def _finding(kind: Kind) -> Span:
     return Span(0, 0, PERSONAL[kind].label, "rule", PERSONAL[kind].rule)
 
 
-def _holds(column: JudgedColumn, sample: Sequence[str], personal: set[str]) -> bool:
+def _holds(column: JudgedColumn, sample: Sequence[str], personal: set[str], emails: str) -> bool:
     """Whether the cells bear the heading out. A table of a schema or of options has the same headings.
 
-    `personal` holds the labels of the table's other personal columns.
+    `personal` holds the labels of the table's other personal columns, and `emails` a sample of its addresses.
     """
     kind, name = column.kind, column.name
     if kind is None or kind is Kind.NEITHER:
@@ -96,8 +96,9 @@ def _holds(column: JudgedColumn, sample: Sequence[str], personal: set[str]) -> b
     if kind in (Kind.ROLE, Kind.NAME):
         if kind is Kind.ROLE and _most(sample, lambda value: named_values.is_proper_name(value, 2)):
             return True
-        # A package has a name and an email address too, and is one word in lower case.
-        is_package = personal == {"private_email"} and _most(sample, re.compile(r"[a-z-]+").fullmatch)
+        # A package has a name and an email address too: one word in lower case, which is not the mailbox's.
+        is_package = personal == {"private_email"} and all(map(re.compile(r"[\da-z_.-]+").fullmatch, sample))
+        is_package = is_package and not _most(sample, set(re.findall(r"[a-z]+(?=\S*@)", emails)).__contains__)
         return bool(personal) and not is_package and _most(sample, _may_be_name)
     if kind is Kind.PERSON:
         return _most(sample, lambda value: PERSONAL[kind].fits(value) and not values.is_code_word(value))
@@ -150,11 +151,11 @@ class Columns:
     def judge_by_headings(self, is_on: Callable[[Span], bool]) -> None:
         for table in self.tables:
             for _ in range(2):  # `name` is a person's once another column has shown whom the table is about
-                personal = _personal_labels(table)
+                personal, emails = _personal_labels(table), _sample_emails(self._text, table)
                 for column in table:
                     if column.is_open and column.kind and is_on(finding := _finding(column.kind)):
                         sample = _sample_values(self._text, column)
-                        column.finding = finding if _holds(column, sample, personal) else None
+                        column.finding = finding if _holds(column, sample, personal, emails) else None
 
     def judge_by_rules(self, find: Callable[[str], Iterable[Span]]) -> None:
         """A rule that finds most of a sample, each cell read after its heading, finds the column."""
@@ -254,6 +255,11 @@ class Columns:
 
 def _personal_labels(table: Iterable[JudgedColumn]) -> set[str]:
     return {column.finding.label for column in table if column.finding} & _IDENTIFYING
+
+
+def _sample_emails(text: str, table: Iterable[JudgedColumn]) -> str:
+    columns = (column for column in table if column.finding and column.kind is Kind.EMAIL)
+    return " ".join(value[:80] for column in columns for value in _sample_values(text, column))
 
 
 def _labelled(name: str, sample: Sequence[str]) -> tuple[str, set[Extent]]:

@@ -21,7 +21,7 @@ from agentctl.detect.rules.logins import is_personal_login, is_shared_account
 from agentctl.detect.rules.names import is_name_word, is_particle
 from agentctl.detect.rules.rule import Rule, digits
 from agentctl.detect.spans import Span
-from agentctl.detect.vocabulary import JARGON, ORDINARY, TOOLS
+from agentctl.detect.vocabulary import JARGON, ORDINARY, TOOLS, common_words
 
 RULES = [
     Rule("credential.element", "secret", "sensitive XML element", "", layer="credential"),
@@ -31,6 +31,7 @@ RULES = [
 _CREDENTIAL_RULES = {
     Form.ELEMENT: "credential.element",
     Form.ENTRY: "credential.name-value",
+    Form.LISTED: "credential.name-value",
     Form.BESIDE: "credential.name-value",
 }
 
@@ -45,6 +46,7 @@ _DAY = re.compile(
     rf"(?:{DATE}|(?:19|20)\d\d[01]\d[0-3]\d|\d\d?-[A-Za-z]{{3}}-\d{{2,4}})(?:[T ]?\d\d:?\d\d[\d:.+Z-]*)?"
 )
 _NUMBER = re.compile(r"[A-Z\d+(][A-Z\d ()./x-]{4,40}")
+_PIN = re.compile(r"\d{4,12}")
 _EPOCH = re.compile(r"-?[1-9]\d{7,12}")
 _EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 _ACCOUNT = re.compile(r"[^\W\d][\w.'-]{2,63}(?:@[\w.-]+)?")
@@ -53,6 +55,9 @@ _SCHEME = re.compile(r"[A-Za-z-]+ +(?=\S+$)")
 _IDENTIFIER = re.compile(r"[A-Z][A-Z0-9_]*|[A-Za-z]\w*_\w+|[\d.:-]+")
 _ABOUT_A_PERSON = re.compile(
     r"(?i)e-?mail|phone|mobile|birth|\bdob\b|\bssn\b|surname|given|gender|\bsn:|inetOrgPerson|\w@[\w-]+\.[a-z]"
+)
+_OTHER_HALF_OF_A_NAME = re.compile(
+    r"""(?i)(?:surname|vorname|pr[eé]nom|apellidos?|cognome|sobrenome|фамилия)["']? ?: ?["']?[^\W\d]"""
 )
 _NUMERIC = (Kind.BIRTH, Kind.PHONE, Kind.NUMBER)
 _VALUE_ENDS = re.compile(r"""["'<&]| *(?:[\r\n]|$)""")
@@ -149,11 +154,14 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
     if kind is Kind.ROLE:
         return is_proper_name(value, 2)
     if kind is Kind.NAME:
+        around = text[max(0, start - _NEAR) : end + _NEAR]
+        if form is not Form.BARE and is_proper_name(value) and _OTHER_HALF_OF_A_NAME.search(around):
+            return not values.is_code_word(value)
         is_part = name.lower() in ("given", "family", "first", "last")
         # Only names are written with two capitals in Cyrillic or Greek.
         is_foreign = value[0] >= "\u0370" and value.istitle() and form is not Form.BESIDE
         return is_proper_name(value, 1 if is_part else 2) and bool(
-            is_foreign or _ABOUT_A_PERSON.search(text, max(0, start - _NEAR), end + _NEAR)
+            is_foreign or _ABOUT_A_PERSON.search(around)
         )
     if kind is Kind.PERSON:
         return _is_person(value, form)
@@ -169,7 +177,7 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
 
 
 def _is_person(value: str, form: Form) -> bool:
-    if form in (Form.BARE, Form.BESIDE):
+    if form in (Form.BARE, Form.LISTED, Form.BESIDE):
         return is_proper_name(value) and not values.is_code_word(value)
     if form is Form.CELL or " " not in value:
         return _is_name(value) and len(value) > value.isascii() and not values.is_code_word(value)
@@ -181,10 +189,14 @@ def is_credential(value: str, name: str, kind: Kind, form: Form, before: str = "
     """`before` is the character before the value."""
     if kind is Kind.AUTHORIZATION:
         return any(values.looks_generated(part.rstrip("=").rpartition("=")[2]) for part in value.split(";"))
-    if form is Form.BESIDE or is_about_a_secret(name):
+    if kind is Kind.PIN:
+        return _PIN.fullmatch(value) is not None
+    if form is Form.LISTED and not is_about_a_secret(name) and _is_no_term(value, kind):
+        return True
+    if form in (Form.LISTED, Form.BESIDE) or is_about_a_secret(name):
         return _is_random(value) or (kind is Kind.PASSWORD and _is_password(value, name, before))
     if form is Form.SETTING:
-        is_word = re.fullmatch(r"[^_. \n]{6,}", value) and "=" in before
+        is_word = re.fullmatch(r"[^_. \n]{6,}", value) and ("=" in before or name.isupper())
         return kind is not Kind.TOKEN or bool(is_word) or values.looks_generated(value.split()[0])
     if form is Form.PHRASE:
         words = value.split()
@@ -195,6 +207,15 @@ def is_credential(value: str, name: str, kind: Kind, form: Form, before: str = "
     if form in (Form.WORD, Form.BARE):
         return values.is_bare_secret(value, kind, word_is_value=form is Form.WORD)
     return values.is_quoted_secret(value, name, kind)
+
+
+def _is_no_term(value: str, kind: Kind) -> bool:
+    """Whether a short value is neither a type nor the name of a secret."""
+    if not value.isalnum() or values.is_code_word(value):
+        return False
+    if kind is Kind.PASSWORD:
+        return len(value) >= 6 and value.isalpha() and value.islower() and value not in common_words()
+    return values.looks_generated(value) and not (values.is_wordy(value) or value.isdigit())
 
 
 def _is_random(value: str) -> bool:

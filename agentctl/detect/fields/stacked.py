@@ -1,0 +1,46 @@
+"""Rows printed one field a line and lined up, as by `sqlite3 -line`, psql's `\\x` and MySQL's `\\G`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from agentctl.detect.fields.records import Column, Extent, Table
+
+TRIGGER = r"(?m)(?i:name|nome?|naam|nombre)(?: = | *: | +\| )[a-z?][a-z? '-]*\r?$"
+"""A name in lower case, which a lone pair cannot tell from a variable. Other values need no table."""
+_LINE = re.compile(r"( *+)(\w++)( = |: | ++[|:] ?)([^\r\n]*+)\r?(?:\n|\Z)")
+_BETWEEN_ROWS = re.compile(r"(?:(?:-\[ RECORD .*+|\*++ \d++\. row \*++)?\r?\n)*+")
+
+
+def tables(text: str, find: Callable[[int], Extent | None]) -> Iterator[Table]:
+    """`find` gives the next match of `TRIGGER` from an offset."""
+    done = 0
+    while found := find(done):
+        line = _LINE.match(text, max(done, text.rfind("\n", done, found[0]) + 1))
+        lines = _lined_up_with(line, done) if line else []
+        done = lines[-1].end() if lines else found[1]
+        if len({len(each[2]) for each in lines}) > 1:
+            cells: dict[str, list[Extent]] = defaultdict(list)
+            for each in lines:
+                cells[each[2]].append(each.span(4))
+            yield [Column(name, extents) for name, extents in cells.items()]
+
+
+def _layout(line: re.Match[str]) -> tuple[str, int]:
+    """The separator, and its column."""
+    return line[3].strip(), len((line[1] + line[2] + line[3]).rstrip())
+
+
+def _lined_up_with(line: re.Match[str], earliest: int) -> list[re.Match[str]]:
+    """The lines of its own row, and of the rows after it."""
+    text, layout, at = line.string, _layout(line), line.start()
+    while at > earliest:
+        above = _LINE.match(text, max(earliest, text.rfind("\n", earliest, at - 1) + 1))
+        if not above or _layout(above) != layout:
+            break
+        at = above.start()
+    lines = []
+    while (below := _LINE.match(text, at)) and _layout(below) == layout:
+        lines.append(below)
+        at = next(_BETWEEN_ROWS.finditer(text, below.end())).end()
+    return lines
