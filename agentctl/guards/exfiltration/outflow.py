@@ -11,7 +11,7 @@ from agentctl.guards.exfiltration.addresses import UNKNOWN, URL, remote
 from agentctl.guards.exfiltration.routes import EgressRoute, Payload
 from agentctl.guards.exfiltration.shell.payloads import payload_of, text_of
 from agentctl.guards.exfiltration.shell.trace import TracedCommand, trace
-from agentctl.guards.exfiltration.shell.tree import Unparsable
+from agentctl.guards.exfiltration.shell.tree import Unparsable, with_plain_globs
 from agentctl.guards.verdicts import CallContext
 
 REMOTE_TOOL = re.compile(r"(?i:mcp|web|fetch|http|remote|upload)|^(?:PushNotification|Artifact)$")
@@ -90,7 +90,14 @@ def _steps(line: str, context: CallContext) -> list[TracedCommand]:
         text = context.read(path) if given else None
         return text if text and "\0" not in text and context.hidden.values_in(text) else None
 
-    return trace(line, context.read, script)
+    try:
+        return trace(line, context.read, script)
+    except Unparsable:
+        # The grammar has no extglob. A plain glob names other files, so it serves only if none can leave.
+        steps = trace(with_plain_globs(line), context.read, script)
+        if any(step.routes for step in steps):
+            raise
+        return steps
 
 
 def _direct(call: ToolCall) -> tuple[EgressRoute | None, Payload]:

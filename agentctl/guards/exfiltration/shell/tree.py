@@ -23,6 +23,7 @@ _MAX_REPAIRS = 4
 _CHUNK = 4096
 _BASH = Language(tree_sitter_bash.language())
 _HEREDOC = re.compile(r"""(?<!<)<<(-?)[ \t]*+((?:'[^'\n]*'|"[^"\n]*"|[\w.@%!+:\\-])+)""")
+_EXTGLOB = re.compile(r"[?*+@!]\(([^()\s;&<>`'\"\\]++)\)")
 
 
 class Unparsable(Exception):
@@ -59,6 +60,13 @@ def build(line: str) -> Tree:
             return Tree(root, data, documents)
         mistaken.update(stray)
     raise Unparsable("its here-documents cannot be told from its quoted text")
+
+
+def with_plain_globs(line: str) -> str:
+    """`line` with `*a,b*` for each pattern such as `!(a|b)`."""
+    for _ in range(_MAX_REPAIRS):
+        line = _EXTGLOB.sub(lambda group: f"*{group[1].replace('|', ',')}*", line)
+    return line
 
 
 def parse_bytes(data: bytes) -> Node:
