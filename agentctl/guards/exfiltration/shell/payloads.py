@@ -124,6 +124,8 @@ class _Line:
 
     def files_sent(self, step: TracedCommand, folder: str) -> Payload:
         command, own = step.command, self.reach_of(step)
+        if own is None and self._reach is not Reach.LINE and command.captured and self._only_prints(command):
+            return Payload()  # its pipe ends at the terminal, as in `cat .env | wc -l`
         files = _files_read(step, relayed=self._relayed, onward=self._sent_on(step))
         # A `cd` may have failed, or have ended with its subshell.
         anywhere = [*files, *(posixpath.join(folder, file) for file in files if folder)]
