@@ -109,5 +109,6 @@ def _has_own_destination(route: EgressRoute, call: ToolCall) -> bool:
     return (
         route.via in programs.SERVICES
         or route.via in programs.VERBS
+        or (route.via in programs.CLIENTS and programs.CLIENTS[route.via].operands == "remotes")
         or route.via == call.tool != "powershell"
     )

@@ -118,6 +118,9 @@ def _client_addresses(client: programs.NetworkClient, arguments: list[Argument])
         return addresses + _urls(arguments) + [h for name in names for h in _CONNECTION_HOST.findall(name)]
     if client.operands == "paths":
         return addresses + _remote_paths(given)
+    if client.operands == "remotes":
+        paths = _remote_paths([word.removeprefix(":") for word in given])  # `:s3:bucket` names a backend
+        return addresses + [path if URL.match(path) else UNKNOWN for path in paths]
     hosts = [re.sub(r"^:(?=\d*(/|$))", "localhost:", word.removeprefix("@")) for word in given]
     hosts = [host for host in hosts if not _NOT_A_HOST.fullmatch(host)] or hosts
     listens = any(option.startswith(("-l", "--listen")) for option, _ in arguments)

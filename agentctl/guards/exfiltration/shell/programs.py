@@ -10,8 +10,9 @@ def _set(names: str) -> frozenset[str]:
 class NetworkClient(NamedTuple):
     """A program whose job is to talk to the addresses that it is given."""
 
-    operands: Literal["all", "first", "paths", "urls"]
-    """Which operands are addresses. With `paths` (`host:path`) and `urls`, none means this machine."""
+    operands: Literal["all", "first", "paths", "remotes", "urls"]
+    """Which operands are addresses. With `paths` (`host:path`), `remotes` (`name:path`, where the
+    program's own settings give the name a host) and `urls`, none means this machine."""
     valued: frozenset[str] = frozenset()
     """Options that take a value, other than those below."""
     addressing: frozenset[str] = frozenset()
@@ -84,7 +85,7 @@ CLIENTS: dict[str, NetworkClient] = {
     "curl": _CURL,
     "wget": _WGET,
     "rsync": _RSYNC,
-    "rclone": _RSYNC,
+    "rclone": _RSYNC._replace(operands="remotes"),
     "scp": _COPY,
     "sftp": _COPY._replace(operands="first"),
     **dict.fromkeys(_set("http https xh xhs"), _HTTPIE),
