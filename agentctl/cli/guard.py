@@ -43,10 +43,11 @@ def check(ctx: typer.Context, as_json: AsJson = False, agent: Agent = None, sess
     else:
         verdict = check(call, CallContext(policy.guards, Scanner(policy.pii_filter), hidden, folder))
     answer = {"verdict": verdict.verdict, "reason": verdict.notice}
+    line = f"{verdict.verdict}: {verdict.notice}"
     if verdict.verdict == "ask":
         answer["unattended"] = verdict.unattended
-    unattended = f" With nobody to ask: {verdict.unattended}." * (verdict.verdict == "ask")
-    print(json.dumps(answer) if as_json else f"{verdict.verdict}: {verdict.notice}{unattended}")
+        line = f"{line.removesuffix('.')}. With nobody to ask: {verdict.unattended}."
+    print(json.dumps(answer) if as_json else line)
 
 
 def allow(

@@ -32,6 +32,11 @@ def test_check_follows_the_applied_ledger_and_then_a_persons_settings(scratch):
     assert (answer["verdict"], answer["reason"][-26:]) == ("block", 'egress_allow: ["evil.net"]')
 
 
+def test_check_ends_its_advice_before_it_says_what_happens_unattended(scratch):
+    printed = scratch.run("guard", "check", stdin=LEAK).stdout
+    assert printed.endswith('["evil.net"]. With nobody to ask: block.\n')
+
+
 def test_check_knows_a_sessions_values(scratch):
     session = Session(scratch.records, "s")
     with session.editing():
