@@ -176,6 +176,11 @@ class CallRestorer:
             )
         if (in_url := url_escape(match.string, *match.span())) and "_URL_" not in token:
             value = real if "%" in real and self._shown.was_in_url(token) else in_url(value)
+        if _doubles_again(value, place) and self._shown.has_line(match[0], match[0], place.file):
+            raise Unwritable(
+                "It may be escaped already where it was read. Keep that line as it is, or use a command "
+                "that takes it from that file."
+            )
         return _escaped(value, place.escapes)
 
     def _was_read(self, match: re.Match[str], path: str, old: str | None) -> bool:
@@ -226,6 +231,16 @@ def _escaped(value: str, escapes: Iterable[Escape]) -> str:
     for escape in escapes:
         value = escape(value)
     return value
+
+
+def _doubles_again(value: str, place: Place) -> bool:
+    """Whether the file's syntax doubles a mark that `value` holds only in pairs, as in `a%%b`."""
+    return any(
+        mark in value
+        and mark not in value.replace(mark * 2, "")
+        and _escaped(value, place.escapes[: place.in_file]).count(mark) > value.count(mark)
+        for mark in "$%{}"
+    )
 
 
 def _property(schema: Mapping[str, Any], name: str) -> Any:

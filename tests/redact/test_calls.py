@@ -63,6 +63,8 @@ def query(text):
 @settings(max_examples=40)
 @given(value=st.text(PUNCTUATION + "an1é\n\t", min_size=1, max_size=12))
 @example(value=EVERYTHING)
+@example(value=":1")
+@example(value="a?1")
 def test_a_files_own_parser_reads_the_value(path, content, read, value):
     assert read(written(path, content, value)) == value
 
@@ -380,3 +382,13 @@ def test_a_template_with_no_certain_escape_stops_the_call(content, stopped, reme
     assert written("a.py", content, "a$&b") == content.replace("§", "a$&b")
     with pytest.raises(Stopped, match=remedy):
         written("a.py", content, stopped)
+
+
+@pytest.mark.parametrize(
+    ("path", "read", "new", "value"),
+    [("a.py", "'§ %d' % n", "'§ %s' % n", "a%%b"), ("Makefile", "A := §", "B := §", "a$$b")],
+)
+def test_a_value_that_may_be_escaped_already_is_not_doubled_again(path, read, new, value):
+    assert written(path, read, value, shown=read_of(path, read)) == read.replace("§", value)
+    with pytest.raises(Stopped, match="escaped already"):
+        written(path, new, value, shown=read_of(path, read))

@@ -86,7 +86,7 @@ def yaml(text: str, shell: Reader, *in_values: Escape) -> list[Place]:
         places += _yaml_scalar(key.rstrip().removesuffix(":"), each)
         if value.startswith(("[", "{")):
             places += read_matches(
-                value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], plain, r"|[,\[\]{}]"), each
+                value, _YAML_FLOW, lambda m: _yaml_scalar(m[0], plain, r"|[,?\[\]{}]|^:"), each
             )
         else:
             places += _yaml_scalar(value, read)
