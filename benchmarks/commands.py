@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from unittest.mock import patch
 
 from agentctl import api
-from benchmarks.processes import prose, resident_mb
+from benchmarks.processes import resident_mb
 from benchmarks.report import Row, median_ms, show
+from benchmarks.samples import prose
 from tests.support.netns import loopback_only
 from tests.support.provider import StandIn
 from tests.support.scratch import Scratch
