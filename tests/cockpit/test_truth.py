@@ -8,7 +8,7 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.support.blind_detector import BlindDetector
-from tests.support.browsing import open_chat, say
+from tests.support.browsing import open_chat, reload_chat, say
 from tests.support.cockpit import EYE, Client, serve
 from tests.support.pictures import drawn, pictures_in, saved
 from tests.support.provider import StandIn
@@ -53,7 +53,7 @@ def assert_revealed(page, sent, notes):
         page.get_by_role("button", name="Reveal all").click()
         expect(page.locator(".user .note")).to_have_text(notes)
         expect(page.locator(".user .body")).to_have_text(sent)
-        page.reload()
+        reload_chat(page)
 
 
 def test_each_reveal_is_what_the_provider_got_over_repeats_an_outage_and_changes_of_mode(site, page):

@@ -15,6 +15,15 @@ AXE = TOOLS / "npm/node_modules/axe-core/axe.min.js"
 def open_chat(page, address, agent, session):
     page.goto(f"{address}#/chat/{agent}/{session}")
     expect(page.locator(f"a[href='#/chat/{agent}'] .aside")).not_to_have_text("unknown")
+    _wait_for_messages(page)
+
+
+def reload_chat(page):
+    page.reload()
+    _wait_for_messages(page)
+
+
+def _wait_for_messages(page):
     expect(page.get_by_role("region", name="Messages")).to_have_attribute("aria-busy", "false")
 
 
