@@ -22,7 +22,7 @@ HOSTILE = [
     ("", "1:a\n"),
     ("", "a.py:1:\n"), ("1:a\n", "2-\n"), ("BEGIN:VCARD\nN:", "\n a"), ("", "@@ -1 +1 @@\n"), ("", "QUFB"),
     ("", "QUFBQUFBQUFB "), ("", "QUFB" * 19 + "\n"), ("", "a=b+"), ("", "=?a?B?"), ("", "C:\\"),
-    ("", '"a\\n'),
+    ("", '"a\\n'), ("", "0000: 6140 622e 6368 2020  a@b.ch\n"), ("0000000", "   a"),
     ("", "\n"), ("", " "), ("", "\t"), ("", '"'), ("", "'"), ("", "\n "),
     # Fields and tables
     ("", "a,b\n"), ("", "a,b\nc,d,e,f,g\n"), ("", 'a,b\n"'), ("", "a|b\n\n"), ("dob,a\n", "\n"),
@@ -36,7 +36,8 @@ HOSTILE = [
     ("", "name: Aa "), ("a,b,c\n", ","), ("a,b,c\n" * 2000, ","), ("dn: a=b\n", "a;"), ("", "cn="),
     ("", "/home/"),
     ("", "sqlplus "), ("", "login: a "), ("", "password: |\n "), ("", 'password="""'), ("", "token>"),
-    ("", "市"),
+    ("", "市"), ("", "dob\n1\n"), ("kind: Secret", "\ndata:\n a: b"), ("kind: Secret\n", '"data":{'),
+    ("", "insert into a (b) values (?) "), ("", "dob{year:1 "), ("", 'password "'),
 ]  # fmt: skip
 
 

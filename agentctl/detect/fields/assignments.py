@@ -12,7 +12,9 @@ CONFIG_FILE = re.compile(r"(?i)(?:^|/)\.env(?:\.[\w.-]+)?$|\.(?:env|ini|properti
 """Files in which a value runs to the end of its line."""
 
 _TYPE = r"(?:: ?&?(?:str|[sS]tring|bytes|SecretStr|Final(?:\[str\])?|Optional\[str\]|str \| None)| string)?"
-OPERATOR = rf"""["'`]?(?:\[\d*\]|\])?(?:\*\*)?{_TYPE}[ \t]*(?::=|=>|\?=|:\*\*|[:=])[ \t]*"""
+_BRACKETS = r"(?:\[\d*\]|\]|(?: \[(?:active|ref=\w+)\])+)?"
+"""An index, or what a browser's accessibility snapshot says of a text box."""
+OPERATOR = rf"""["'`]?{_BRACKETS}(?:\*\*)?{_TYPE}[ \t]*(?::=|=>|\?=|:\*\*|<- |[:=])[ \t]*"""
 
 _BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*)")
 _NEXT_LINE = re.compile(r"""\r?\n[ \t]++(?=(["'`])[^\r\n]*\1[,;]?\r?$|([^\s"'#=:(),]++)\r?$)""", re.MULTILINE)
@@ -21,6 +23,7 @@ _OPENING = re.compile(r"""[bruN@]?["'`“‘]""")
 _QUOTED = re.compile(
     r"""("{3}|'{3})\s*+(?P<long>(?s:.){1,4096}?)\s*\1|(["'`“‘])(?P<plain>(?:(?!\3)[^\r\n”]|''(?=\w))*)"""
 )
+_CHANGES_TO = re.compile(r"""["'] (?:[-=]>|→) """)
 _ITEM = re.compile(r"""\s*+(?:"?\d+"?: ?)?(?:(?=["'])|(?:null|None),)""")
 _BARE_ITEM = re.compile(r"""\s*+([^\s"',\[\]{}()]++)(?=,|\s*+\])""")
 _DASHED_ITEM = re.compile(
@@ -78,6 +81,9 @@ class Assignment:
         elif value := quoted_value(self.plain, self.at):
             if not self._closes_a_string(value):
                 yield Field(self.name, *value, Form.QUOTED)
+                changed = _CHANGES_TO.match(text, value[1])
+                if changed and (value := quoted_value(self.plain, changed.end())):
+                    yield Field(self.name, *value, Form.QUOTED)
         elif items := self.items():
             yield from items
         elif self.kind in CREDENTIALS and (below := _NEXT_LINE.match(text, self.at)):

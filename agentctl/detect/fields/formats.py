@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from agentctl.detect.fields.records import Field, Form, trimmed
 
@@ -48,6 +49,13 @@ _RESOURCE = re.compile(r'"type": ?"(\w+)",\s*+"name"')
 _SENSITIVE_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value": ?"(\w+)"')
 _SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s*+"sensitive": ?true')
 _ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value"|"(\w+)": ?"([^"\n]++)"')
+
+_MANIFEST = re.compile(r'\n---|- apiVersion:|"apiVersion"')
+_KIND_SECRET = r"""\bkind"?: ?["']?Secret\b"""
+_SECRET_DATA = re.compile(
+    r'(?m)^( *+)(?:data|stringData): *+\r?((?:\n\1 .*+)++)|"(?:data|stringData)": ?\{([^{}]*+)'
+)
+_DATUM = re.compile(r""": *+["']?([^\s"'|>{][^\r\n"']*+)""")
 
 _SETS = r"\b(?:set(?: --?[a-zA-Z]+)+|setenv|setx) "
 _VARIABLE = re.compile(
@@ -128,6 +136,15 @@ def _terraform(text: str) -> Iterator[Field]:
                 yield Field("password", *attribute.span(2), Form.ENTRY)
 
 
+def _kubernetes(text: str) -> Iterator[Field]:
+    """All of a Secret's data is secret, whatever its keys are called."""
+    for start, end in pairwise([0, *(found.start() for found in _MANIFEST.finditer(text)), len(text)]):
+        is_secret = re.search(_KIND_SECRET, text[start:end])
+        for data in _SECRET_DATA.finditer(text, start, end) if is_secret else ():
+            values = _DATUM.finditer(text, *data.span(data.lastindex or 0))
+            yield from (Field("password", *value.span(1), Form.ENTRY) for value in values)
+
+
 def _shell_variables(text: str) -> Iterator[Field]:
     """fish, csh and Windows set them with no `=`."""
     for found in _VARIABLE.finditer(text):
@@ -143,5 +160,6 @@ READERS = {
     _hl7: r"(?:PID|NK1|GT1|IN1|PV1)\|",
     _cookies: r'\t(?:TRUE|FALSE)\t/|"cookies"',
     _terraform: r'"sensitive|"random_password"',
+    _kubernetes: _KIND_SECRET,
 }
 """Each reader, with RE2 for what a text of its format holds."""

@@ -39,7 +39,9 @@ CREDENTIALS = frozenset({Kind.PASSWORD, Kind.KEY, Kind.TOKEN, Kind.PIN, Kind.AUT
 # In these lists a space stands for any separator, or none.
 PASSWORDS = (
     "password|passwd|passphrase|passcode|passwort|kennwort|wachtwoord|contraseña|senha|mot[_ ]?de[_ ]?passe"
-    "|hasło|lösenord|salasana|пароль|密码|パスワード|비밀번호"
+    "|contrasena|contrasenya|contrasinal|palavra-passe|has[łl]o|heslo|geslo|lozinka|jelszó|lösenord|passord"
+    "|adgangskode|kodeord|lykilorð|salasana|parool|slaptažodis|[şŞs]ifre|pasahitza|cyfrinair|wagwoord|nenosiri"
+    "|kata[_ ]?(?:sandi|laluan)|mật khẩu|пароль|лозинка|密[码碼]|パスワード|비밀번호"
 )
 PASSPORT = r"passports?|reisepass(?:nummer)?|passnummer|passeport|pass?aport[eo]|paspoort(?:nummer)?"
 LICENCE = (
@@ -115,7 +117,7 @@ _NEITHER = (
     r"|registration|subscription|order|ordered|invoice|due"
     r"|expires|expiry|issued|last login|last seen)(?: at| on| date| time)?"
     r"|(?:customer|member) since|date joined|timestamp"
-    r"|город|страна|сумма|статус|miasto|城市|国家|金额|状态|都市|도시"
+    r"|stad|kaupunki|město|város|oraș|şehir|город|страна|сумма|статус|miasto|城市|国家|金额|状态|都市|도시"
     r"|company|organi[sz]ation|firma"
 )
 _QUALIFIERS = (
@@ -128,7 +130,7 @@ QUALIFIER = rf"(?i:[ _-]?(?:{_QUALIFIERS}))?"
 _SECRET_ENDINGS = (
     rf"(?i:{PASSWORDS}|secret|token|credentials?|pwd|key[_-]?(?:id|base|data)|[_.-]key"
     r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key|api[_-]?keys|sess(?:ion)?id"
-    r"|(?:\b|_)(?:pass|auth|pw)|_salt|dockerconfigjson)"
+    r"|(?:\b|_)(?:pass|auth|pw|clave|mdp|parola)|_salt|dockerconfigjson)"
     r"|[a-z](?:Key|Pass)|(?:GH|GITHUB|GITLAB|DEVOPS|EXT)_PAT"
 )
 _SECRET_QUALIFIER = (

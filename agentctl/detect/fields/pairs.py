@@ -22,7 +22,7 @@ _ENTRY = (
     r"""["']?(?:,?\s+|,|: ?\{\s*(?:"sensitive": ?true,\s*)?)["']?(?:(?:Parameter)?[Vv]alue|S)["']?[:=] *"""
     r"""|" content=|"\]=>\s*string\(\d+\) |";s:\d+:"""  # a `meta` tag, PHP's `var_dump` and `serialize`
 )
-_ARGUMENT = r"""(?:["'], ?|\(| (?:\|\||\?\?) )["']"""
+_ARGUMENT = r"""(?:["'], ?|(?:["']\)\.(?:fill|type|sendKeys|send_keys))?\(| (?:\|\| |\?\? )?)["']"""
 _NEXT_ELEMENT = r":?</(?:key|name|t[dh]|dt)>\s*<(?:string|value|td|dd)"
 _ELEMENT = rf"""(?:"|{_NEXT_ELEMENT})?(?: [\w:-]+="[^"<>\n]*")*>{_TEXT}"""
 _DEFAULT = rf":-{_BARE}\}}"
@@ -44,7 +44,10 @@ _REST_OF_LINE = re.compile(r"[ \t]++\S++(?: \S++){0,12} *+(?![^\r\n])")
 _ROW_OPENS = re.compile(r" *+[|│]\|?(?P<cells>.*[|│])?[\w *`]*+")
 _NEXT_CELL = re.compile(r" *+`?([^\s|│`](?:[^\n|│`]{0,200}[^\s|│`])?)`? *+[|│](?P<last> *+(?![^\r\n]))?")
 _RULING = re.compile(r"\r?\n[ |:+]*+[-=]{2}")
-_SETTER = re.compile(r"(?:^|\.)(?:[sS]et|[wW]ith)[A-Z_]\w*$")
+_SETS = re.compile(
+    r"(?:\b(?:[sS]et|[wW]ith)[A-Z_]\w*|\)\.\w+)\($"  # a setter, or typing into a form
+    r"|(?:[\s{(]:[\w-]+|(?:^\s*|\(\w+ )[a-z]+[A-Z_-][\w-]+) $"  # a keyword, directive or definition
+)
 _CALL_ENDS = re.compile(r"""["'] ?[)\]]""")
 
 
@@ -104,7 +107,7 @@ class PairReader:
         elif joint.lastgroup == "argument":
             value = quoted_value(plain, joint.end() - 1)
             if value and (text[at] == " " or _CALL_ENDS.match(text, value[1])):
-                is_set = text[at] == "(" and _SETTER.search(name)
+                is_set = _SETS.search(f"{prefix}{name}{joint['argument'][:-1]}")
                 yield Field(name, *value, Form.QUOTED if is_set else Form.BESIDE)
         elif joint.lastgroup == "element":
             yield from _element(plain.syntax_at(joint.end() - 1), at, prefix, name)

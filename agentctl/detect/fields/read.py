@@ -78,7 +78,7 @@ def read_records(plain: PlainText, names: FieldNames) -> Records:
 
 def _tables(document: _Document, names: FieldNames) -> Iterator[Table]:
     text, at = document.text, 0
-    if table := aligned.single_column(text, names):
+    if table := stacked.alternating(text, names) or aligned.single_column(text, names):
         yield table
     while found := document.find(_FIRST_LINES, at):
         start = found[0]

@@ -1,15 +1,38 @@
-"""Rows printed one field a line and lined up, as by `sqlite3 -line`, psql's `\\x` and MySQL's `\\G`."""
+"""Rows printed one field a line, as by `sqlite3 -line`, psql's `\\x`, MySQL's `\\G` and `redis-cli`."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.records import Column, Extent, Table
 
 TRIGGER = r"(?m)(?i:name|nome?|naam|nombre)(?: = | *: | +\| )[a-z?][a-z? '-]*\r?$"
 """A name in lower case, which a lone pair cannot tell from a variable. Other values need no table."""
 _LINE = re.compile(r"( *+)(\w++)( = |: | ++[|:] ?)([^\r\n]*+)\r?(?:\n|\Z)")
 _BETWEEN_ROWS = re.compile(r"(?:(?:-\[ RECORD .*+|\*++ \d++\. row \*++)?\r?\n)*+")
+_NUMBER = r"(?: *+\d++\) )?"
+_NAME_ABOVE_VALUE = re.compile(
+    rf'{_NUMBER}"?(?P<name>[\w.:-]{{1,64}}+)"?\r?\n{_NUMBER}("?)(?P<value>[^\r\n]*?)\2\r?(?:\n|\Z)'
+)
+
+
+def alternating(text: str, names: FieldNames) -> Table | None:
+    """A text with a name on one line and its value on the next. A list of names has them on both."""
+    pairs, at = [], 0
+    while pair := _NAME_ABOVE_VALUE.match(text, at):
+        pairs.append(pair)
+        at = pair.end()
+    above = sum(names.kind_of(pair["name"]) is not None for pair in pairs)
+    below = sum(names.kind_of(pair["value"]) is not None for pair in pairs if not pair["value"].istitle())
+    return _table((pair["name"], pair.span("value")) for pair in pairs) if above > 1 + 2 * below else None
+
+
+def _table(fields: Iterable[tuple[str, Extent]]) -> Table:
+    cells: dict[str, list[Extent]] = defaultdict(list)
+    for name, cell in fields:
+        cells[name].append(cell)
+    return [Column(name, extents) for name, extents in cells.items()]
 
 
 def tables(text: str, find: Callable[[int], Extent | None]) -> Iterator[Table]:
@@ -20,10 +43,7 @@ def tables(text: str, find: Callable[[int], Extent | None]) -> Iterator[Table]:
         lines = _lined_up_with(line, done) if line else []
         done = lines[-1].end() if lines else found[1]
         if len({len(each[2]) for each in lines}) > 1:
-            cells: dict[str, list[Extent]] = defaultdict(list)
-            for each in lines:
-                cells[each[2]].append(each.span(4))
-            yield [Column(name, extents) for name, extents in cells.items()]
+            yield _table((each[2], each.span(4)) for each in lines)
 
 
 def _layout(line: re.Match[str]) -> tuple[str, int]:

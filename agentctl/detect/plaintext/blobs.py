@@ -62,7 +62,7 @@ def blobs(text: str) -> Iterator[Step]:
             decoded = _decoded("".join(lines[:-1]))  # the last line was something else
         if decoded:
             name = None if "\n" in decoded.rstrip() else _NAME.search(text, max(0, first - 48), first)
-            notes.append(Note(f"{name[1]}: {decoded}" if name else decoded, [(first, done)], False))
+            notes.append(Note.of_run(f"{name[1]}: {decoded}" if name else decoded, (first, done)))
     if notes:
         yield Notes(notes)
 

@@ -75,9 +75,9 @@ def grep_prefixes(text: str) -> Iterator[Step]:
     places = defaultdict(list)
     for prefix in found:
         if prefix[1]:
-            places[prefix[1]].append((prefix.start(), prefix.end(1) - 1))
+            places[prefix[1]].append(prefix.start())
     if places:
-        yield Notes([Note(name, where, True) for name, where in places.items()])
+        yield Notes([Note.verbatim(name, starts) for name, starts in places.items()])
     yield from remove(text, ((prefix.start(), prefix.end() - 1) for prefix in found))
 
 

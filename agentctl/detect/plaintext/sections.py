@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from agentctl.base import re2_patterns
-from agentctl.detect.plaintext import blobs, characters, escapes, folds, prefixes
+from agentctl.detect.plaintext import blobs, characters, dumps, escapes, folds, prefixes
 from agentctl.detect.plaintext.steps import Extent, Notes, Rewrite, Step
 from agentctl.detect.triggers import Triggers
 
@@ -25,6 +25,7 @@ _DECODERS: dict[Decoder, str] = {
     prefixes.line_numbers: r"(?m)^ *\d+[\t→]",
     prefixes.diff_markers: r"@@ -\d",
     prefixes.grep_prefixes: r"(?m)^(?:\d+:|[\w./~@+-]*(?:\.[\w.]+:|[\w-]:\d+:))",
+    dumps.dumps: dumps.FIRST_LINE,
     folds.folded_lines: r"(?m)^[A-Za-z][\w.-]*[;:].*\n[ \t]\S|^(?:From|To|B?[Cc]c|Subject): |BEGIN:V",
     folds.continued_lines: r"(?:[^\s\\]|[=:] |--[\w-]+ )\\\r?\n",
     folds.soft_breaks: r"[^=]=\r?\n",

@@ -89,9 +89,17 @@ class Note(NamedTuple):
     """A text that is read apart from the places where it stands."""
 
     text: str
-    places: Sequence[Extent]
-    verbatim: bool
-    """Whether it stands there as it is. If not, any finding in it covers the whole of each place."""
+    back: Callable[[int, int], Iterable[Extent]]
+    """Gives the places for which an extent of the note stands."""
+
+    @classmethod
+    def verbatim(cls, text: str, starts: Sequence[int]) -> "Note":
+        return cls(text, lambda low, high: ((start + low, start + high) for start in starts))
+
+    @classmethod
+    def of_run(cls, text: str, run: Extent) -> "Note":
+        """Any finding in it covers the whole run."""
+        return cls(text, lambda _low, _high: [run])
 
 
 class Notes:
@@ -108,7 +116,7 @@ class Notes:
             note, offset = self._notes[index], self._starts[index]
             low, high = max(0, start - offset), min(len(note.text), end - offset)
             if low < high:
-                yield from ((at + low, at + high) if note.verbatim else (at, to) for at, to in note.places)
+                yield from note.back(low, high)
 
 
 Step = Rewrite | Notes

@@ -277,7 +277,8 @@ def _covering(spans: Sequence[Span], cell: Extent) -> Span | None:
 
 def _adopt(column: JudgedColumn, found: Sequence[Span], cells: int) -> None:
     for label, count in Counter(span.label for span in found).most_common(1):
-        if count >= max(2, 0.6 * cells):
+        is_expected = label == "private_person" and column.kind in (Kind.NAME, Kind.ROLE)
+        if count >= max(2, (0.4 if is_expected else 0.6) * cells):
             findings = Counter(span._replace(start=0, end=0) for span in found if span.label == label)
             column.finding = findings.most_common(1)[0][0]
 

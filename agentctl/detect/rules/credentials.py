@@ -37,7 +37,7 @@ _PASSWORD = rf"\b(?i:{PASSWORDS})"
 _PASSWORD_IS = r"(?:is|was|to|ist|lautet|est|es|era|è|é|luidt):? "
 _SPOKEN = r"""["'`“„«]?(?P<secret>[^\s"'`“”»]{4,}[^\s"'`“”».,;:)?])"""
 _SECRET_NAME = rf"(?i:{PASSWORDS}|secret|api_?key)"
-_BEFORE_A_LITERAL = r"""(?:\(\s*|\bor |default=|\) \{ |[=!]==? |<- | r#|\? = )"""
+_BEFORE_A_LITERAL = r"""(?:\(\s*|\bor |default=|\) \{ |[=!]==? | r#|\? = )"""
 _DATABASE_URL = r"\b(?:postgres|mysql|mariadb|mongodb|redis|amqp)[\w+]*://"
 _OPEN_QUOTE = re.compile(r"""(["'])(?:[\w.@-]*:)?$""")
 _TO_CLOSING_QUOTE = {quote: re.compile(rf"[^{quote}\r\n]{{1,200}}+(?={quote}(?!\w))") for quote in "\"'"}

@@ -1,7 +1,10 @@
 """Dates of birth. Other dates about people are left to the model."""
 
+import re
+from collections.abc import Iterator
+
 from agentctl.detect.fields.names import BIRTH_FIELDS
-from agentctl.detect.rules.rule import Rule, standing_alone
+from agentctl.detect.rules.rule import Extent, Rule, any_word, standing_alone
 
 MONTH = (
     r"(?i:january|february|march|april|may|june|july|august|september|october|november|december"
@@ -19,6 +22,14 @@ DATE = (
     r"|\d{4}[年년] ?\d\d?[月월] ?\d\d?[日일]"
 )
 _BORN = r"born|geboren|geb|née? le|nacid[oa]|nació|nat[oa] il|nascid[oa]|nasceu"
+_BIRTH_FIELD = any_word(BIRTH_FIELDS)
+_PART = r"""[\s,"']*(?:year|month|day)["']? ?[:=] ?["']?\d+"""
+
+
+def _parts(text: str, start: int, end: int) -> Iterator[Extent]:
+    """The numbers of an object with a year, a month and a day."""
+    return (number.span() for number in re.compile(r"\d+").finditer(text, start, end))
+
 
 RULES = [
     Rule(
@@ -33,8 +44,16 @@ RULES = [
         "DATE_OF_BIRTH",
         "private_date",
         "",
-        r"(?i:date(?:time)?|of)\((?P<secret>\d{4}, ?\d\d?, ?\d\d?)\b",
+        r"(?:(?i:date(?:time)?|of)\(|\[)(?P<secret>\d{4}, ?\d\d?, ?\d\d?)\b",
         BIRTH_FIELDS,
+    ),
+    Rule(
+        "DATE_OF_BIRTH",
+        "private_date",
+        "",
+        rf"""{_BIRTH_FIELD}["']?[ :=]*\{{(?:{_PART}){{3}}""",
+        locate=_parts,
+        cue=_BIRTH_FIELD,
     ),
     Rule("DATE_TIME", "private_date", "any date", rf"\b(?:{DATE})\b", default=False),
 ]

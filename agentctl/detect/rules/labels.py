@@ -6,11 +6,8 @@ from agentctl.detect.fields.names import PASSWORDS, Kind, kind_of
 
 _SECRET_WORDS = re.compile(
     rf"(?i)\b(?:{PASSWORDS}|api|token|jeton|se[ck]ret[oa]?|segre[dt]o|geheim\w*|hemlig\w*|key|cl[eé]f?|clave|chiave"
-    r"|chave|\w*schlüssel|\w*sleutel|klucz|klíč|\w*nyckel|\w*nøgle|\w*nøkkel|\w*avain|kulcs|anahtar\w*|hasł[ao]"
-    r"|heslo|geslo|lozinka|jelszó|parol[aăe]?|parool|slaptažodis|şifre\w*|adgangskode|kodeord|passord|lykilorð"
-    r"|contrasenya|contrasinal|pasahitza|cyfrinair|wagwoord|nenosiri"
-    r"|palavra-passe|kata (?:sandi|laluan)|mật khẩu"
-    r"|парол\w*|лозинка|ключ|секрет\w*|токен|κωδικός|κλειδί)\b"
+    r"|chave|\w*schlüssel|\w*sleutel|klucz|klíč|\w*nyckel|\w*nøgle|\w*nøkkel|\w*avain|kulcs|anahtar\w*|hasła"
+    r"|parol[aăe]?|şifre\w*|парол\w*|ключ|секрет\w*|токен|κωδικός|κλειδί)\b"
 )
 _NAME_WORDS = re.compile(
     r"(?i)\b(?:names?|nom|nombres?|nome|naam|namn|navn|nimi|jméno|meno|ime|prezime|nume|prenume|\w+név|adı|nama"

@@ -2,6 +2,7 @@ import base64
 import html
 import json
 import quopri
+import subprocess
 from email.header import Header
 from urllib.parse import quote, quote_plus
 
@@ -95,6 +96,20 @@ def test_a_finding_in_wrapped_base64_covers_the_whole_run():
 
 
 @pytest.mark.parametrize(
+    ("options", "pieces"),
+    [
+        ("-c", ["J 303 274   r   g   e   n", "K"]),
+        ("-Ax -tx1z", ["4a c3 bc 72 67 65 6e 20", "J..rgen", "4b", "K"]),
+        ("-x", ["c34a 72bc 6567 206e", "4b"]),
+    ],
+)
+def test_a_finding_in_a_dump_covers_its_own_bytes(options, pieces):
+    data = "\x89to\0\0\n\t Jürgen K.\n".encode()[1:]
+    dump = subprocess.check_output(["od", *options.split()], input=data, env={"LC_ALL": "C"}).decode()
+    assert [piece.strip() for piece in written(dump, "Jürgen K") if piece.strip()] == pieces
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "12:00:01 up\n12:00:02 down",
@@ -151,6 +166,11 @@ PIECES = [
         "\ufffd",
     ),
     *("\n  1\t", "\n2\t", "\n3:", "\n4-", "\na.py:5:", "\na.py-6-", "\n@@ -1 +1 @@", "\n+", "BEGIN:VCARD\n"),
+    *(
+        "\n0000000   a  \\n 303 274   b   c   d    ",
+        "\n00000010: 6162 6320 2020 2020 2020  abc ",
+        "\n0020 61",
+    ),
     *("N:", "To: ", "\\ud83d", "\\U000fffff", "C:\\", "&#0;", "&#x1;", html.escape("<'"), "a=b+c", ":: "),
 ]
 
