@@ -16,19 +16,22 @@ from tests.support.places import TOOLS
 
 FITTED = {
     "pypi": "django==5.1.4 flask==3.1.0 rich==13.9.4 celery==5.4.0 networkx==3.4.2 sphinx==8.1.3 "
-    "ansible-core==2.18.1 reportlab==4.2.5 sympy==1.13.3 kombu==5.4.2",
+    "ansible-core==2.18.1 reportlab==4.2.5 sympy==1.13.3 kombu==5.4.2 scrapy==2.12.0 sqlalchemy==2.0.36 "
+    "tornado==6.4.2 mkdocs==1.6.1 seaborn==0.13.2 docker==7.1.0 starlette==0.45.2",
     "npm": "express@4.21.2 bootstrap@5.3.3 webpack@5.97.1 fastify@5.2.0 rxjs@7.8.1 highlight.js@11.11.1 "
-    "pino@9.6.0 reveal.js@5.1.0",
+    "pino@9.6.0 reveal.js@5.1.0 axios@1.7.9 eslint@9.17.0 mocha@11.0.1 bulma@1.0.3 mongoose@8.9.3",
     "debian": "golang-github-spf13-cobra-dev golang-github-gin-gonic-gin-dev librust-clap-dev "
-    "librust-regex-dev ruby-sinatra ruby-rack php-monolog libuv1-dev",
+    "librust-regex-dev ruby-sinatra ruby-rack php-monolog libuv1-dev golang-github-sirupsen-logrus-dev "
+    "golang-github-go-chi-chi-dev librust-reqwest-dev librust-serde-json-dev ruby-faraday php-twig",
 }
 """The decoder is fitted on these, and faults were looked for in them."""
 HELD_OUT = {
-    "pypi": "scrapy==2.12.0 sqlalchemy==2.0.36 tornado==6.4.2 mkdocs==1.6.1 seaborn==0.13.2 "
-    "docker==7.1.0 starlette==0.45.2",
-    "npm": "axios@1.7.9 eslint@9.17.0 mocha@11.0.1 bulma@1.0.3 mongoose@8.9.3 avvio@9.1.0",
-    "debian": "golang-github-sirupsen-logrus-dev golang-github-go-chi-chi-dev librust-reqwest-dev "
-    "librust-serde-json-dev ruby-faraday php-twig nlohmann-json3-dev",
+    "pypi": "alembic==1.14.0 pylint==3.3.3 boto3==1.35.90 textual==1.0.0 xarray==2024.11.0 "
+    "werkzeug==3.1.3 dask==2024.12.1",
+    "npm": "knex@3.1.0 prosemirror-view@1.37.1 postcss@8.4.49 undici@7.2.0 foundation-sites@6.9.0 "
+    "sequelize@6.37.5",
+    "debian": "golang-github-prometheus-client-golang-dev golang-github-gorilla-websocket-dev "
+    "librust-tokio-dev librust-rayon-dev ruby-sequel php-symfony-console libspdlog-dev",
 }
 """These are only scored."""
 

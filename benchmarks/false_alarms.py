@@ -1,12 +1,13 @@
 """How many real source files have something ordinary hidden, in packages that the decoder was not fitted on.
 
 `python -m benchmarks.false_alarms [MODE...]` also lists each finding on stderr.
-Findings on lines that give credit do not count, since those name real people.
+Findings on lines that give credit name real people, so neither they nor their other spellings count.
 """
 
 import sys
 from collections.abc import Iterator
 
+from agentctl.redact.spellings.folding import fold
 from benchmarks.corpus import HELD_OUT, credits_in, source_files
 from benchmarks.report import Row, show
 from benchmarks.scores import scanned
@@ -17,8 +18,8 @@ _FILES_OF_A_PACKAGE = 15
 
 def _false_alarms(text, found):
     credited = credits_in(text)
-    real = [text[start:end] for start, end in found if any(first <= start < last for first, last in credited)]
-    return [(start, end) for start, end in found if not any(text[start:end] in value for value in real)]
+    real = [fold(text[start:end]) for start, end in found if any(a <= start < b for a, b in credited)]
+    return [(start, end) for start, end in found if not any(fold(text[start:end]) in value for value in real)]
 
 
 def run(modes=MODES, listing=None) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from agentctl.detect import vocabulary
+from agentctl.detect.decoder import spelling
 from agentctl.detect.decoder.excerpt import Excerpt
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.bert import Rampart
@@ -23,11 +24,12 @@ from fitting.common_words import common_words
 from fitting.examples import all_examples
 from fitting.names import fit_names
 from fitting.regression import ridge
+from fitting.spelling import fit_spelling, half_of_the_fillers
 from tests.support.weights import compiled
 
 _MODELS = {model.name: model for model in (PRIVACY_FILTER, RAMPART)}
 _ESTIMATOR_PENALTY = 10
-_MISS_COSTS = {PRIVACY_FILTER: 1.65, RAMPART: 2.2}
+_MISS_COSTS = {PRIVACY_FILTER: 1.9, RAMPART: 2.2}
 """These set each model's threshold. They are chosen, not fitted."""
 
 
@@ -66,10 +68,12 @@ def main():
     if not any(options.records.glob("*.jsonl")):
         parser.error(f"{options.records} holds no JSON Lines files")
     (vocabulary.FOLDER / "common.txt").write_text("\n".join(common_words()) + "\n")
+    np.save(spelling.TABLE, fit_spelling(left_out=half_of_the_fillers()))
     pairs = [(example, Excerpt(example.text, 0)) for example in all_examples(options.records)]
     examples, excerpts = zip(*(pair for pair in pairs if pair[1].text), strict=True)
     for name in options.model or _MODELS:
         _fit(_MODELS[name], examples, excerpts)
+    np.save(spelling.TABLE, fit_spelling())
 
 
 if __name__ == "__main__":

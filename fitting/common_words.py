@@ -7,7 +7,7 @@ import regex
 from benchmarks.corpus import FITTED, source_files
 from fitting.examples import invented_values
 
-_PACKAGES = 2
+_PACKAGES = 3
 """How many must use a word."""
 _WORD = regex.compile(r"(?<![\p{L}@./\\])\p{Ll}{2,24}(?![\p{L}@])")
 

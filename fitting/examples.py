@@ -1,6 +1,7 @@
 """The labelled texts that the decoder is fitted on. None of them is among the scored records."""
 
 import json
+import os
 import random
 import re
 import subprocess
@@ -22,7 +23,9 @@ _UNLISTED = 5
 _FILES_OF_A_PACKAGE = 14
 _TRANSLATED = ("de", "fr", "es", "it", "nl", "pt", "pl", "tr", "sv", "ru", "ja", "ko", "zh_Hans", "ar")
 _MESSAGES_OF_A_LANGUAGE = 60
-_PLANTED, _LINES_AROUND = 360, 2
+_MESSAGE = re.compile(r'(?m)^msgstr "([^%\\<]{4,80})"$')
+_PLANTED, _LINES_AROUND = 480, 2
+_SUMMARIES = 600
 _FULL_NAME = regex.compile(r"(?=\b(\p{Lu}\p{Ll}+)(?: \p{Lu}\.?)? (\p{Lu}\p{Ll}+)\b)")
 _LABELS = {
     **dict.fromkeys(("name", "first", "last", "lower", "lowerlast", "upper"), "person"),
@@ -35,6 +38,7 @@ _RESPELT = {
     "lowerlast": ("last", str.lower),
     "upper": ("name", str.upper),
     "lowertool": ("tool", str.lower),
+    "Host": ("host", str.title),
 }
 
 
@@ -66,6 +70,14 @@ def source_code():
     return [Example("code", name.partition("/")[0], text, _maybe_names(text)) for name, text in files]
 
 
+def summaries():
+    """What Debian says of its packages, in a line each: software's names, with no sign of code about them."""
+    listed = subprocess.check_output(["apt-cache", "dumpavail"], text=True)
+    lines = sorted(set(re.findall(r"(?m)^Description: (.* [A-Z][a-z]{3}.*)", listed)))
+    chosen = random.Random(0).sample(lines, _SUMMARIES)
+    return [Example("summaries", line, line, _maybe_names(line)) for line in chosen]
+
+
 def planted_in(code, filled):
     """Templates between lines of real code, lest the fit learn that code holds no names."""
     draw, examples = random.Random(0), []
@@ -86,17 +98,21 @@ def planted_in(code, filled):
     return examples
 
 
-def translated_messages():
-    """Django's own messages: ordinary words of other languages, many of them capitalised."""
-    home, examples = unpacked("pypi", FITTED["pypi"].split()[0]), []
+def translations():
+    """Django's own messages by language: ordinary words, many of them capitalised."""
+    home, found = unpacked("pypi", FITTED["pypi"].split()[0]), {}
     for language in _TRANSLATED:
-        files = sorted(home.glob(f"**/locale/{language}/LC_MESSAGES/django.po"))
-        messages = {
-            m for file in files for m in re.findall(r'(?m)^msgstr "([^%\\<]{4,80})"$', file.read_text())
-        }
-        chosen = random.Random(language).sample(sorted(messages), _MESSAGES_OF_A_LANGUAGE)
-        examples += [Example("messages", text, text, []) for text in chosen]
-    return examples
+        texts = (file.read_text() for file in home.glob(f"**/locale/{language}/LC_MESSAGES/django.po"))
+        found[language] = sorted({message for text in texts for message in _MESSAGE.findall(text)})
+    return found
+
+
+def translated_messages():
+    return [
+        Example("messages", text, text, [])
+        for language, messages in translations().items()
+        for text in random.Random(language).sample(messages, _MESSAGES_OF_A_LANGUAGE)
+    ]
 
 
 def with_other_names(records):
@@ -126,14 +142,23 @@ def templates():
 
 
 @cache
+def from_faker(*arguments):
+    python = peer_python("faker", "faker==40.83.0")
+    env = os.environ | {"PYTHONHASHSEED": "0"}  # some of Faker's lists are sets
+    return json.loads(subprocess.check_output([python, "-P", _HERE / "faker_values.py", *arguments], env=env))
+
+
 def invented_values():
     """For each language, rows of Faker's values by slot."""
-    languages = sorted({language for language, _ in templates()})
-    python = peer_python("faker", "faker==40.83.0")
-    return json.loads(subprocess.check_output([python, "-P", _HERE / "faker_values.py", *languages]))
+    return from_faker(*_languages())
 
 
-def _lookalikes():
+@cache
+def _languages():
+    return sorted({language for language, _ in templates()})
+
+
+def lookalikes():
     lines = (line for line in (_HERE / "lookalikes.txt").read_text().splitlines() if line[:2] != "##")
     found = {slot: words.split(", ") for slot, _, words in (line.partition(": ") for line in lines)}
     # Most must be unlisted, or the fit would learn no more than the list.
@@ -142,7 +167,7 @@ def _lookalikes():
 
 
 def filled_templates():
-    lookalikes, examples = _lookalikes(), []
+    fillers, examples = lookalikes(), []
     for language, template in templates():
         draw = random.Random(template)
         for _ in range(_COPIES if "«" in template else 1):
@@ -151,7 +176,7 @@ def filled_templates():
                 text += before
                 if slot:
                     kind, respell = _RESPELT.get(slot, (slot, str))
-                    values = lookalikes.get(kind) or [row[kind] for row in invented_values()[language]]
+                    values = fillers.get(kind) or [row[kind] for row in invented_values()[language]]
                     start, text = len(text), text + respell(draw.choice(values))
                     if slot in _LABELS:
                         spans.append({"start": start, "end": len(text), "label": _LABELS[slot]})
@@ -162,4 +187,4 @@ def filled_templates():
 def all_examples(folder):
     records, filled, code = public_records(folder), filled_templates(), source_code()
     derived = [*with_other_names(records), *planted_in(code, filled)]
-    return [*records, *filled, *code, *translated_messages(), *derived]
+    return [*records, *filled, *code, *summaries(), *translated_messages(), *derived]

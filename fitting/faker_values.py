@@ -1,10 +1,14 @@
-"""Prints invented values for each language that is named, as JSON. It runs in Faker's own environment."""
+"""Prints JSON: invented values for each language that is named, or with `--names` the names of all.
+
+It runs in Faker's own environment.
+"""
 
 import json
 import sys
 from datetime import date
 
 from faker import Faker
+from faker.config import AVAILABLE_LOCALES
 
 LOCALES = {
     "en": "en_US en_GB en_IN en_IE en_NG en_US de_DE es_MX fr_FR pl_PL tr_TR sv_SE cs_CZ fi_FI it_IT id_ID",
@@ -18,6 +22,7 @@ LOCALES = {
     "hi": "hi_IN",
 }
 COUNT = 1600
+_DEPRECATED = {"fr_QC"}
 
 
 def values(fake, language):
@@ -41,15 +46,20 @@ def values(fake, language):
     }
 
 
-def main(languages):
-    Faker.seed(0)
+def names():
+    fakes = [Faker(locale, use_weighting=False) for locale in sorted({*AVAILABLE_LOCALES} - _DEPRECATED)]
+    return sorted({draw() for fake in fakes for draw in (fake.first_name, fake.last_name) * 4000})
+
+
+def by_language(languages):
     found = {}
     for language in languages:
         fakes = [Faker(each) for each in LOCALES.get(language, f"{language}_{language.upper()}").split()]
         count = COUNT if language == "en" else COUNT // 8
         found[language] = [values(fakes[n % len(fakes)], language) for n in range(count)]
-    json.dump(found, sys.stdout)
+    return found
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    Faker.seed(0)
+    json.dump(names() if sys.argv[1:] == ["--names"] else by_language(sys.argv[1:]), sys.stdout)

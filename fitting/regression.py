@@ -1,4 +1,4 @@
-"""The two kinds of linear fit."""
+"""The kinds of linear fit."""
 
 import numpy as np
 
@@ -27,4 +27,16 @@ def logistic(inputs, truth, importance, penalties, offset=0, start=None):
         weights -= (step / max(1, np.abs(step).max() / 2)).astype(np.float32)
         if np.abs(step).max() < 1e-3:
             break
+    return weights
+
+
+def sparse_logistic(rows, truth, importance, penalty, size):
+    """Weights for rows that list the inputs which are 1, by gradient descent with a step for each weight."""
+    row_of, inputs = np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(rows)
+    curvature = np.bincount(inputs, importance[row_of], size) * len(inputs) / len(rows) / 16 + penalty
+    weights, speed = np.zeros(size), 0
+    for _ in range(200):
+        errors = (sigmoid(np.bincount(row_of, weights[inputs])) - truth) * importance
+        speed = 0.95 * speed - (np.bincount(inputs, errors[row_of], size) + penalty * weights) / curvature
+        weights += speed
     return weights

@@ -17,6 +17,11 @@ DEFAULTS = (
     *("1.1.1.1", "1.0.0.1", "2606:4700:4700::1111", "2606:4700:4700::1001"),
     *("9.9.9.9", "149.112.112.112", "2620:fe::fe", "208.67.222.222", "208.67.220.220"),
     *("94.140.14.14", "94.140.15.15", "223.5.5.5", "223.6.6.6", "1.1.1.2", "1.1.1.3"),
+    "1.2.3.4",  # the usual sample
+)
+_LICENSOR = re.compile(
+    r"Foundation,?\W++(?:Inc\.,?\W++)?(?:51 Franklin|59 Temple|675 Mass|31 Milk)(?s:.){0,64}?\b02\d{3}"
+    r"(?:-\d{4})?(?:\W{1,8}USA)?"
 )
 
 _DOMAIN = re.compile(r"@[\w.-]+|[\w-]+(?:\.[\w-]+)+")
@@ -29,6 +34,11 @@ _HOST = re.compile(
 def digest_entry(value: str) -> str:
     """An entry that allows `value` without giving it away."""
     return f"sha256:{hashlib.sha256(value.lower().encode(errors='replace')).hexdigest()}"
+
+
+def licence_addresses(text: str) -> list[Span]:
+    """The Free Software Foundation's postal addresses, which head every file under its licences."""
+    return [Span(*found.span(), "") for found in _LICENSOR.finditer(text)]
 
 
 class Allowlist:

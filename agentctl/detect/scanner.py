@@ -89,6 +89,7 @@ class Scanner:
         self.rules = RuleSet(credentials + personal_rules(settings), patterns, names)
         self._credentials = RuleSet(credentials, [p for p in patterns if layer_of(p) == "credential"], names)
         self._exceptions = {(entry.rule, entry.value) for entry in settings.exceptions}
+        self._has_defaults = settings.allow_defaults
         self._listed = allowlist.Allowlist(settings.allow)
         self._allowed = allowlist.Allowlist(
             settings.allow + (allowlist.DEFAULTS if settings.allow_defaults else ())
@@ -124,6 +125,8 @@ class Scanner:
 
     def sift(self, text: str, spans: Iterable[Span]) -> Findings:
         findings, phrases = Findings([], []), self._listed.phrases_in(text)
+        if self._has_defaults:
+            phrases = merge(text, phrases + allowlist.licence_addresses(text))
         for span in spans:
             is_allowed = self._allows(span, text[span.start : span.end])
             if phrases and span.layer != "credential" and not is_allowed:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from agentctl.detect.decoder.software import in_prose
+from agentctl.detect.decoder.software import in_comment, in_prose, is_source_code
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.rules.dates import DATE, MONTH, ORDINAL
 from agentctl.detect.rules.rule import Extent, digits, line_before, preceded_by
@@ -35,11 +35,18 @@ _FIELD = regex.compile(r"""([\w-]+)["']? *(?:[:=>]|<<|[-+*/%&|^]) *[\[(]?$""")
 _PERSONAL_FIELD = regex.compile(
     r"(?i)(?:num|no|nr|number|nummer|acc\w*|card|phone|tel|mobile|fax|konto|pin)$"
 )
-_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|,\d{1,20},|[$€£#]|= -)")
-_BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\d+,|\*\w| [*/%] \w")
+_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|\d,\n\s{1,32}-?|,\d{1,20},|[$€£#]|= -)")
+_BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\r?\n +-?\d+,\r?\n|,\d+,|\*\w| [*/%] \w")
 
 
-def dates(words: Words, bias: float) -> Iterator[Extent]:
+def dates(words: Words, bias: float) -> list[Extent]:
+    found = list(_dates(words, bias))
+    if found and is_source_code(words.text):  # its comments date changes, and rules know a birth date
+        return [date for date in found if not in_comment(words.text, date[0])]
+    return found
+
+
+def _dates(words: Words, bias: float) -> Iterator[Extent]:
     """`bias` counts in prose. A date in code or a log must convince the model itself."""
     odds = words.odds("date")
     for shape, trust in ((_DATE, bias), (_YEAR, bias / 2), (_OTHER_DATE, 0)):

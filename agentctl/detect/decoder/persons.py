@@ -6,17 +6,17 @@ from itertools import chain, pairwise
 import numpy as np
 import regex
 
-from agentctl.detect.decoder.software import is_source_code, modules_in, word_after
+from agentctl.detect.decoder.software import is_eponym, is_source_code, modules_in
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.spans import DOUBTFUL, Span
-from agentctl.detect.vocabulary import NAMED_THINGS, PARTICLES, common_words
+from agentctl.detect.vocabulary import PARTICLES, common_words
 
 _LARGEST_LEAD = 6
-_SUREST = 8
-"""Odds above this say no more: the model is as sure of its mistakes."""
+_LEAST_SURE, _SUREST = -12, 8
+"""Odds beyond these say no more: the model is as sure of its mistakes."""
 _BEYOND_DOUBT = 1.5
 """How far above the threshold a name must score, for its other mentions to be hidden too."""
 _MOST_FROM_TRAITS = 8
@@ -67,15 +67,20 @@ def _people_in_code(code: str, names: list[Span]) -> Iterator[Span]:
         words = code[name.start : name.end].lower().split()
         is_quoted = code[name.start - 1 : name.start] == code[name.end : name.end + 1] in ('"', "'")
         is_module = words[0] in modules and common_words().issuperset(words[1:])
-        is_eponym = word_after(code, name.end).lower() in NAMED_THINGS
-        if is_quoted or not (is_module or (len(words) == 1 and (name.is_doubtful or is_eponym))):
+        is_thing = len(words) == 1 and (name.is_doubtful or is_eponym(code, name.start, name.end))
+        if is_quoted or not (is_module or is_thing):
             yield name
 
 
 def measures(words: Words) -> dict[str, Floats]:
     """The evidence that every word has, as a number."""
     odds = np.minimum(words.odds("person"), _SUREST)
+    follows_its_like, beside = words.follow_their_like(), np.maximum(odds, _LEAST_SURE)
     return {
+        "after a word of its case": follows_its_like,
+        "before a word of its case": np.roll(follows_its_like, -1),
+        "odds of the word before": np.roll(beside, 1) * follows_its_like,
+        "odds of the word after": np.roll(beside * follows_its_like, -1),
         "constant": np.ones(len(words.pieces), np.float32),
         "odds": odds,
         "odds of a likely name": np.maximum(odds, 0),

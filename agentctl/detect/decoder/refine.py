@@ -13,7 +13,7 @@ from agentctl.detect.merge import merge, outside, overlapping
 from agentctl.detect.rules.names import TITLES, is_name_word, is_particle
 from agentctl.detect.rules.places import address_end
 from agentctl.detect.rules.rule import digits, preceded_by
-from agentctl.detect.spans import Span
+from agentctl.detect.spans import DOUBTFUL, Span
 from agentctl.detect.vocabulary import common_words
 
 PERSON, ADDRESS = "private_person", "private_address"
@@ -126,20 +126,21 @@ def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
 def other_mentions(text: str, spans: Sequence[Span], rest: str) -> Iterator[Span]:
     """Each further mention of a name in the merged `spans`, whole or by an uncommon word of it.
 
+    A doubtful name is sought only whole, and if it has two uncommon words.
     They are sought in `rest`: the text, in which what is hidden already may be blank.
     """
-    people = (span for span in spans if span.label == PERSON and not span.is_doubtful)
-    names = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-    for name in {text[span.start : span.end] for span in people if span.end - span.start <= _LONGEST_NAME}:
+    people = (span for span in spans if span.label == PERSON and span.end - span.start <= _LONGEST_NAME)
+    names = ahocorasick.Automaton()
+    for name, is_doubtful in {(text[span.start : span.end], span.is_doubtful) for span in people}:
         words = (word for word in name.split() if is_name_word(word) and not is_particle(word))
         parts = [word for word in words if word.lower() not in common_words()]
-        for form in (name, name.upper(), *parts):
+        for form in [name] * (len(parts) > 1) if is_doubtful else (name, name.upper(), *parts):
             if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle()):
-                names.add_word(form)
+                names.add_word(form, (len(form), is_doubtful and names.get(form, (0, True))[1]))
     if not len(names):
         return
     names.make_automaton()
-    for last, length in names.iter(rest):
-        mention = Span(last + 1 - length, last + 1, PERSON, "known")
+    for last, (length, is_doubtful) in names.iter(rest):
+        mention = Span(last + 1 - length, last + 1, PERSON, "known", DOUBTFUL * is_doubtful)
         if _on_words(text, mention) == mention and not any(overlapping(mention, spans)):
             yield mention

@@ -2,8 +2,8 @@
 
 import re
 
-from agentctl.detect.rules.rule import line_before
-from agentctl.detect.vocabulary import JARGON, TOOLS, TOOLS_OR_PEOPLE
+from agentctl.detect.rules.rule import line_before, preceded_by
+from agentctl.detect.vocabulary import JARGON, NAMED_THINGS, TOOLS, TOOLS_OR_PEOPLE
 
 _SYNTAX = re.compile(r"[`{}=]|[a-z]_[a-z]|\w\(\S|//\s|\*\*|\s--\w|\w {3,}\w")
 _BRACKETS = re.compile(r"[=_{}\[\]<>`→]|\w\(")
@@ -12,14 +12,16 @@ _ADDRESSED = re.compile(r"(?i)\b(?:tell|told|call|email|thanks?|hi|dear|cc|ping)
 _CLAUDES = TOOLS | {"code", "agent"}
 _ACTS = re.compile(r" (?:said|says|asked|wrote|wants|thinks|told|owns)\b")
 _NEXT_WORD = re.compile(r"(?:[-–][A-Z]\w+){0,2}(?:['’]s)? ([^\W\d_]+)")
-_FONTS = re.compile(r"(?i)font(?:[-_]?(?:family|name|face)[\w-]*)?[\"']?\s*[:=][^;:=<>{}()]*$")
+_FONTS = re.compile(r"(?i)font(?:[-_]?(?:family|name|face)[\w-]*)?[\"']?\s*[:=][^;:=<>{}()]*$|\?family=\S*$")
 _REACH = 120
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//|/?\*)")
 _STATEMENT = re.compile(
-    r"(?m)^[ \t]*(?:#|//|/?\*|(?:def|import|from|return|class|func|type|const|let|pub|use) |}"
+    r"(?m)^[ \t]*(?:#include |#define |/\*|(?:def|import|from|return|class|func|type|const|let|pub|use) |}"
     r"|[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
 )
 _MODULE = re.compile(r"(?m)(?:^[ \t]*(?:import|from|use) |github\.com/[\w-]{1,39}/)(\w+)")
 _FEWEST_LINES = 20
+_CREDITS = "by|from|thanks|ask|asked|cc|todo|fixme|authors?|copyright|contact"
 
 
 def is_product(name: str) -> bool:
@@ -48,9 +50,21 @@ def word_after(text: str, end: int) -> str:
 
 
 def is_source_code(text: str) -> bool:
-    """A file's worth of lines, of which a quarter begin as statements or comments do."""
-    lines = text.count("\n")
-    return lines >= _FEWEST_LINES and 4 * sum(1 for _ in _STATEMENT.finditer(text)) >= lines
+    """A file's worth of lines, of which a quarter are statements or comments, and some statements."""
+    if (lines := text.count("\n")) < _FEWEST_LINES:
+        return False
+    statements = len(_STATEMENT.findall(text))
+    return 20 * statements >= lines and 4 * (statements + len(_COMMENT.findall(text))) >= lines
+
+
+def in_comment(code: str, position: int) -> bool:
+    return _COMMENT.match(line_before(code, position)) is not None
+
+
+def is_eponym(code: str, start: int, end: int) -> bool:
+    """For a name with no space: `Euler's formula`, or `Diffie-Hellman` where nobody is being credited."""
+    is_joined = "-" in code[start:end] and not preceded_by(_CREDITS, code, start, 24)
+    return is_joined or word_after(code, end).lower() in NAMED_THINGS
 
 
 def modules_in(code: str) -> set[str]:

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 import regex
 
 from agentctl.detect.decoder.software import technicality, word_after
+from agentctl.detect.decoder.spelling import likeness
 from agentctl.detect.rules.dates import MONTH
-from agentctl.detect.rules.names import is_name_word
+from agentctl.detect.rules.names import is_name_word, is_ordinary
 from agentctl.detect.vocabulary import JARGON, NAMED_THINGS, TOOLS, common_words
 
 Rank = Callable[[str], int | None]
 
 _FREQUENT = 30_000
 _REACH = 60
+_SPELLING = (-6, -4, -2, -1, 0, 1, 2, 4)
 
 CAPITALISED = r"(?:Ma?c|De|Di|Le|La|Van)?\p{Lu}[\p{Ll}\p{M}]{1,30}"
 _CAPITALISED = regex.compile(CAPITALISED)
@@ -28,6 +30,7 @@ _CODE_BEFORE = regex.compile(
     r"(?<=\w\.|[/\\_`<$~]|\(\*|\b(?:class|def|import|struct|type|new) |::|--|->|\d )"
 )
 _CODE_AFTER = regex.compile(r"[(/_`>=\[]|\.[a-z]|::|-[a-z\d]| v?\d+\.\d| =| \w+[.\[(]\w")
+_DOCUMENT = regex.compile(r"[\w-]{0,60}\.(?:pdf|docx?|xlsx?|od[ts]|jpe?g|png|vcf|eml)\b")
 _MACHINE_TEXT = regex.compile(r"\p{Lu}\p{Ll}|[=_{}\[\]<>`]|  |\w\(| --?\w")
 _SPEAKS = regex.compile(
     r" ?['’] ?s\b|,? (?:who|\d\d,)"
@@ -46,6 +49,7 @@ def _neighbour(shape: str) -> regex.Pattern[str]:
 
 
 _BESIDE_CAPITALISED, _BESIDE_CAPITALS = _neighbour(CAPITALISED), _neighbour(r"\p{Lu}{3,30}")
+_BESIDE_LOWER_CASE = _neighbour(r"\p{Ll}{3,30}")
 
 
 def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
@@ -55,6 +59,7 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
         yield "no case"
         return
     yield from _familiarity(word, rank)
+    yield from _spelling(word)
     if word.lower() in common_words():
         yield "common in code"
     if word.lower() in TOOLS:
@@ -70,6 +75,11 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
         is_chat = word.islower() and around.count(" ") >= 3 and not _MACHINE_TEXT.search(around)
         yield "in lower-case chat" if is_chat else "lower case"
         like = None
+    if (beside := _BESIDE_LOWER_CASE.match(text, start) if word.islower() else like) and not is_ordinary(
+        beside["word"]
+    ):
+        yield "beside another word"
+        yield from (f"beside one {trait}" for trait in _spelling(beside["word"]))
     if like and is_name_word(like["word"]) and like["word"].lower() not in TOOLS:
         yield "beside its like"
     else:
@@ -85,9 +95,15 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
         yield "speaks or owns"
 
 
+def _spelling(word: str) -> Iterator[str]:
+    return (f"spelt like a name, by odds above {odds}" for odds in _SPELLING if likeness(word) > odds)
+
+
 def _of_setting(text: str, start: int, end: int) -> Iterator[str]:
     is_bare_value = end - start == len(text) and text.islower()
-    if is_bare_value or _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
+    if _DOCUMENT.match(text, end):
+        yield "in a document's name"
+    elif is_bare_value or _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
         yield "in code"
     yield from ("about software", "much about software")[: technicality(text, start, end)]
     if (following := word_after(text, end)) in JARGON or following.lower() in NAMED_THINGS:

@@ -80,6 +80,14 @@ class Words:
         """For each word, how far `kinds` are ahead of all other kinds."""
         return self.odds(*kinds) - self.odds(*(kind for kind in _TAGS if kind not in kinds))
 
+    def follow_their_like(self) -> Floats:
+        """For each word, 1 if it follows one of the same case, as the parts of a name do. Else 0."""
+        gaps = zip(self.ends[:-1].tolist(), self.starts[1:].tolist(), strict=True)
+        follows = np.zeros(len(self.starts), np.float32)
+        follows[1:] = [self.text[start:end] in (" ", "-", "_") for start, end in gaps]
+        follows[1:] *= self.capitalised[1:] == self.capitalised[:-1]
+        return follows
+
     def extent(self, index: int) -> Extent:
         return int(self.starts[index]), int(self.ends[index])
 

@@ -175,7 +175,7 @@ def _personal_names() -> list[tuple[Kind, re.Pattern[str]]]:
     ending = rf"(?: (?:{_QUALIFIERS}))*$"
     sources = [
         *((kind, rf"^(?:{names})$") for kind, names in _WHOLE_NAMES.items() if kind is Kind.AUTHORIZATION),
-        (Kind.NEITHER, r"\blast login$"),
+        (Kind.NEITHER, r"\b(?:last login|m(?:ax|in) l(?:at|on|ng|atitude|ongitude))$"),
         *((kind, rf"\b(?:{names}){ending}") for kind, names in _ENDINGS.items()),
         *((kind, rf"^(?:{names})(?: \d)?$") for kind, names in _WHOLE_NAMES.items()),
         (Kind.NEITHER, rf"\b(?:{_NEITHER})(?: name| code)?$"),

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from agentctl.detect.rules.names import TITLES, name_end, name_start
-from agentctl.detect.rules.rule import Extent, Locate, Rule
+from agentctl.detect.rules.rule import Extent, Locate, Rule, line_before
+from agentctl.detect.vocabulary import common_words
 
 _GREETINGS = (
     "Dear|Hi|Hello|Hey|Thanks|Hallo|Lieber?|Moin|Bonjour|Salut|Cher|Chère|Hola|Estimad[oa]|Querid[oa]|[Cc]iao"
@@ -19,6 +20,7 @@ _INTRODUCTIONS = (
     "|meu nome é|mijn naam is|ik heet"
 )
 _PAUSE = re.compile(r"""[,!:\r\n"]|$""")
+_IN_LOWER_CASE = re.compile(r"""(?:^ *|[\t"]|[:,] )([^\W\dA-Z_]+(?:[ -][^\W\dA-Z_]+){1,3})$""")
 _HEADERS = r"(?:-[Bb]y|Author|Committer|Maintainer|Attn):|@author"
 
 
@@ -29,17 +31,24 @@ def _following(text: str, _start: int, end: int) -> Iterator[Extent]:
 
 def _set_apart(text: str, start: int, end: int) -> Iterator[Extent]:
     """A name, and then a comma or the line's end, as after a greeting."""
-    yield from (name for name in _following(text, start, end) if _PAUSE.match(text, name[1]))
+    yield from (
+        name for name in _following(text, start, end) if name[1] > end + 1 and _PAUSE.match(text, name[1])
+    )
 
 
 def _whole(text: str, start: int, end: int) -> Iterator[Extent]:
     yield from (name for name in _following(text, start, end) if " " in text[name[0] : name[1]])
 
 
-def _before_address(text: str, start: int, _end: int) -> Iterator[Extent]:
+def _before_address(text: str, start: int, end: int) -> Iterator[Extent]:
+    """In lower case, it is all that stands before the address, and a word of it is in the mailbox."""
     first = name_start(text, start)
     if " " in (name := text[first:start].rstrip()):
         yield first, first + len(name)
+    elif plain := _IN_LOWER_CASE.search(line_before(text, start, 64)):
+        mailbox, words = text[start:end].partition("@")[0].lower(), plain[1].split()
+        if words[0] not in common_words() and any(len(word) > 3 and word in mailbox for word in words):
+            yield start - len(plain[1]), start
 
 
 def _rule(pattern: str, locate: Locate, about: str = "", cue: str = "") -> Rule:

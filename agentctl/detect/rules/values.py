@@ -22,7 +22,7 @@ _KEYWORD = re.compile(
     r"|(?:\S*[_-])?placeholder|change[_-]?(?:me|it|this)|example|dummy|todo|tbd|n/a|not set|unset"
     r"|true|false|yes|no|on|off|null|nil|none|undefined|empty|required|optional|default|auto|(?:en|dis)abled?"
     r"|include|omit|same-origin|inherit|read|write|bearer|basic|pass(?:w(?:or)?d|phrase)?|pwd?|secret|tokens?"
-    r"|apikey|0x\w\w|str|string|bytes|int|number|bool|boolean|any|text",
+    r"|apikey|0x(?:\w\w|0000\w{4})|str|string|bytes|int|number|bool|boolean|any|text",
     re.IGNORECASE,
 )
 _SECRET_WORD = re.compile(r"pass(?:w|code|phrase|$)|pwd?$|secret|token|key|cred|auth", re.IGNORECASE)
@@ -41,7 +41,8 @@ _BRACKET_IN_PASSWORD = re.compile(
 )
 _MEMBER = re.compile(r"[A-Za-z_$@][\w$]*+(?:(?:\??\.\#?|::|->)[A-Za-z_]\w*+)+!?")
 _VARIABLE = re.compile(
-    r"value|val|data|args?|input|line|result|user|unknown|[A-Za-z][\w.]{2,60}[a-z\d](?:Token|Credentials?|Key)"
+    r"value|val|data|args?|input|line|result|user|unknown|@[a-z_]*(?:secret|password|token|key)"
+    r"|[A-Za-z][\w.]{2,60}[a-z\d](?:Token|Credentials?|Key)"
 )
 _CODE_WORD = re.compile(
     r"(?i:n?(?:var)?char|asc|desc|first|last|given|family|keyword|object|unknown|exact|i?contains|nullable)"
