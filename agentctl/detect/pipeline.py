@@ -113,7 +113,7 @@ class Pipeline:
         cells = sift(text, columns.spans())
         spans = merge(text, hidden + cells.spans + (self._entities.find(text) if self._entities else []))
         mentions = columns.confined(other_mentions(text, spans, columns.unsettled_text()))
-        spans += sift(text, self._believable(text, mentions)).spans
+        spans += sift(text, list(self._believable(text, mentions))).spans
         spans, allowed = self.scanner.in_original(reading, Findings(spans, allowed + cells.allowed), rules)
         return Findings(spans, [span for span in allowed if not any(overlapping(span, spans))])
 

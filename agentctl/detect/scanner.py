@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -53,8 +53,11 @@ class RuleSet:
         """Decodes `text`, reads its records, and judges its columns as far as rules can."""
         reading = read(text, self._names)
         reading.columns.judge_by_headings(self.is_on)
-        reading.columns.judge_by_rules(lambda sample: merge(sample, _ranked(find(sample, self._families))))
+        reading.columns.judge_by_rules(self._found_in)
         return reading
+
+    def _found_in(self, sample: str) -> list[Span]:
+        return merge(sample, _ranked(find(sample, self._families, blocks(sample))))
 
     def is_on(self, span: Span) -> bool:
         return span.rule in self._ids
@@ -62,13 +65,18 @@ class RuleSet:
     def matches(self, reading: Reading, *, in_config: bool = False) -> list[Span]:
         """Every match that a hidden column leaves to find, allowed or not, before the merge."""
         plain, text = reading.plain, reading.plain.text
+        whole, unsettled = blocks(text), reading.columns.unsettled_text()
         # The allowlist may yet free a hidden cell, but never a credential in it.
-        found = find(text, self._families[:1]) | find(reading.columns.unsettled_text(), self._families[1:])
-        if (sealed := plain.sealed()) != text:
-            encoded = (block for block in blocks(text) if sealed.count("%", *block) > text.count("%", *block))
-            in_urls = find(sealed, self._in_urls, encoded)
-            found |= {span for span in in_urls if "\\" not in sealed[span.start : span.end]}
-        for field in chain(reading.fields, self._pairs.read(plain, in_config=in_config)):
+        found = find(text, self._families[:1], whole)
+        found |= find(unsettled, self._families[1:], whole if unsettled is text else blocks(unsettled))
+        for start, sealed in plain.percent_encoded():
+            in_urls = find(sealed, self._in_urls, blocks(sealed))
+            found.update(
+                span._replace(start=start + span.start, end=start + span.end)
+                for span in in_urls
+                if "\\" not in sealed[span.start : span.end]
+            )
+        for field in chain(reading.fields, self._pairs.read(plain, whole, in_config=in_config)):
             kind = self._names.kind_of(field.name)
             if kind and (span := named_values.judge(text, field, kind)) and self.is_on(span):
                 found.add(span)
@@ -123,9 +131,9 @@ class Scanner:
             merge(text, plain.in_original(allowed) + encoded.allowed),
         )
 
-    def sift(self, text: str, spans: Iterable[Span]) -> Findings:
+    def sift(self, text: str, spans: Sequence[Span]) -> Findings:
         findings, phrases = Findings([], []), self._listed.phrases_in(text)
-        if self._has_defaults:
+        if self._has_defaults and any(span.label == "private_address" for span in spans):
             phrases = merge(text, phrases + allowlist.licence_addresses(text))
         for span in spans:
             is_allowed = self._allows(span, text[span.start : span.end])
@@ -153,7 +161,7 @@ def _by_kind_of_trigger(rules: list[Rule]) -> list[list[Rule]]:
     """First credentials with the few cues for names; then context words, other cues, and bare shapes."""
     groups: dict[str, list[Rule]] = defaultdict(list, credential=[])
     for rule in (rule for rule in rules if rule.pattern):
-        kind = "context" if rule.context else "shape" if not rule.cue else "cue"
+        kind = "cue" if rule.cue else "context" if rule.context else "shape"
         groups["credential" if rule.layer == "credential" or rule.id == "PERSON" else kind].append(rule)
     return list(groups.values())
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import re2
 
@@ -41,8 +41,20 @@ class Triggers(Generic[_T]):
         return [item for hit in sorted(hits)[:-1] for item in self._items[hit]] if len(hits) > 1 else []
 
 
-def blocks(text: str) -> Iterator[tuple[int, int]]:
-    """Overlapping extents that cover `text`, cut at line ends where lines are short."""
+class Block(NamedTuple):
+    """A piece of a text, encoded for RE2."""
+
+    start: int
+    end: int
+    data: bytes
+
+
+def blocks(text: str) -> list[Block]:
+    """They overlap and cover `text`, and are cut at line ends where lines are short."""
+    return [Block(start, end, re2_patterns.encoded(text[start:end])) for start, end in _extents(text)]
+
+
+def _extents(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     while (end := _cut(text, start + BLOCK)) < len(text):
         yield start, end

@@ -19,6 +19,8 @@ _LEAST_SURE, _SUREST = -12, 8
 """Odds beyond these say no more: the model is as sure of its mistakes."""
 _BEYOND_DOUBT = 1.5
 """How far above the threshold a name must score, for its other mentions to be hidden too."""
+_INITIALS_BIAS = 3
+"""Both models take most initials for abbreviations."""
 _MOST_FROM_TRAITS = 8
 """Traits cost time, so a word that is further short than this is not looked at."""
 
@@ -32,6 +34,7 @@ _PREFIX = regex.compile(
     r"(?<=(?<![\w.])((?:\p{Lu}\.[ -]?){1,3}|\p{Lu}['’]|(?i:[ae]l)-|(?:Van|Von|De|Di|Da|Du) (?:de[nr]? )?))"
 )
 _INITIALS = regex.compile(r"(?<![\w.])\p{Lu}(?:\.\p{Lu}){1,2}(?=\.)")
+_SECOND_HALF = regex.compile(r"-(\p{Ll}{2,20})\b(?![-.]\w)")
 _SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r|MD|PhD)\b| \p{Lu}(?=\.))?")
 
 
@@ -42,7 +45,7 @@ def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator
         chosen[index] |= scores[index] + weights.get(place, 0) > 0
     names = [name for run in words.runs(chosen, _JOINT) if (name := _name(words, scores, *run))]
     yield from _people_in_code(words.text, names) if names and is_source_code(words.text) else names
-    for found in words.matches(_INITIALS, words.odds("person"), bias):
+    for found in words.matches(_INITIALS, words.odds("person"), bias + _INITIALS_BIAS):
         yield Span(found.start(), found.end(), "private_person")
 
 
@@ -57,6 +60,8 @@ def _name(words: Words, scores: Floats, start: int, end: int) -> Span | None:
         return None
     is_sure = scores[words.within(start, end)].max() > _BEYOND_DOUBT and name.lower() not in common_words()
     start, end = prefix.start(1) if prefix else start, suffix.end() if suffix else end
+    if name.istitle() and (half := _SECOND_HALF.match(words.text, end)) and half[1] not in common_words():
+        end = half.end()
     return Span(start, end, "private_person", rule="" if is_sure else DOUBTFUL)
 
 

@@ -19,6 +19,7 @@ _USUAL, _RARE = "\t|;,", ":^~\x1f\x01 "
 """With a rare separator, only a header shows that the lines are a table."""
 _RULING = re.compile(r"[-+=|:─-╿ \t.,;]*+\r?(?:\n|$)")
 _JIRA_HEADER = re.compile(r" *+\|\|(?:[^|\n]++\|\|)++\s*+")
+_OPEN_CALL = re.compile(r"\w\([^(),;]*+[,;]")
 _COPY = re.compile(r"COPY \S+ \((.*)\) FROM stdin;\r?\n")
 _LINE = re.compile(r"([^\r\n]++)\r?\n?")
 _COPIED_CELL = re.compile(r"([^\t]*+)\t?")
@@ -99,8 +100,11 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
         first = first[::2]
     rows, end, odd, after_gap = [first], at, 0, False
     width, header = len(first), text[start:at]
-    is_tight = f"{mark} " not in header
-    while at < len(text) and odd < _MAX_ODD_LINES and width > 1:
+    is_tight, is_named = f"{mark} " not in header, known_headings(text, first, names) > 1
+    is_loose = not (is_tight or is_named) and mark in ",;"
+    if width < 2 or (is_loose and (width < 3 or _OPEN_CALL.search(header))):  # prose or code
+        return rows, end
+    while at < len(text) and odd < _MAX_ODD_LINES:
         if ruling := _RULING.match(text, at):
             at, after_gap = ruling.end(), after_gap or not ruling[0].strip()
             continue
@@ -109,7 +113,7 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
         if len(row) == width:
             fits = not (is_prose and after_gap)
         else:
-            fits = len(row) >= max(2, width / 2) and width > 2 and not (is_prose or after_gap)
+            fits = len(row) >= max(2, width / 2) and width > 2 and not (is_prose or after_gap or is_loose)
             fits = fits and (len(rows) > 1 or (abs(len(row) - width) == 1 and is_tight))
         is_header = (after_gap or odd or len(row) != width) and known_headings(text, row, names) > 1
         if is_header or text.startswith(header, at):
@@ -117,7 +121,7 @@ def _rows(text: str, start: int, mark: str, names: FieldNames) -> tuple[list[Row
         if fits:
             rows.append(row)
             end, odd, after_gap = following, 0, False
-        elif len(rows) == 1 and known_headings(text, first, names) < 2:
+        elif len(rows) == 1 and not is_named:
             break
         else:
             odd += 1

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache, lru_cache
 
+from agentctl.detect.word_patterns import any_word, anywhere
+
 
 class Kind(Enum):
     """What a field's name says about its value."""
@@ -94,8 +96,8 @@ _ENDINGS = {
         r"|indirizzo|morada|endere[cç]o|adres|straat|ulica|calle|\brue|адрес|地址|住所|주소"
     ),
     Kind.PHONE: (
-        r"(?:tele|cell|mobile|home|work)? phones?|tel|mobile?|fax|msisdn|handy|t[eé]l[eé](?:fon[oe]?|phone)"
-        r"|telefoon|celular|m[oó]vil|cellulare|contact (?:number|no)"
+        r"(?:tele|cell|mobile|home|work)? phones?|tel|mobile?|fax|msisdn|handy"
+        r"|t[eé]l[eé](?:fon[oe]?|phone)|telefoon|celular|m[oó]vil|cellulare|contact (?:number|no)"
         r"|телефон|电话|手机号?|電話(?:番号)?|전화번호|연락처"
     ),
     Kind.NUMBER: rf"{ID_WORDS}|(?:credit|debit) card|(?:card|cc|licen[cs]e) (?:number|num|no)|身份证号?",
@@ -105,8 +107,8 @@ _WHOLE_NAMES = {
     Kind.AUTHORIZATION: r"(?:proxy )?authorization|(?:set )?cookies?",
     Kind.ROLE: rf"(?:{_ROLES})(?: name)?|(?:assigned|bill|ship|sold) to",
     Kind.NAME: (
-        r"(?:display |real |common )?name|nom|nombre|nome|naam|namn|navn|jméno|имя|名前|이름|client|user"
-        r"|given|family|first|last"
+        r"(?:display |real |common )?name|nom|nombre|nome|naam|namn|navn|jméno|isim|имя|名前|이름"
+        r"|client|user|given|family|first|last"
     ),
 }
 _NEITHER = (
@@ -232,14 +234,10 @@ def kind_before(text: str, position: int) -> Kind | None:
     return kind_of(named[1]) if named and named[2] != " " else None
 
 
-def _spelled(names: Iterable[str]) -> str:
-    return f"(?i:{'|'.join(names).replace(' ', '[ _.-]?')})"
-
-
-PERSONAL = _spelled(names for kind, names in _ENDINGS.items() if kind is not Kind.EMAIL) + QUALIFIER
+PERSONAL = anywhere("|".join(names for kind, names in _ENDINGS.items() if kind is not Kind.EMAIL)) + QUALIFIER
 """RE2 for how a name of personal data ends. An email address needs no name to be found."""
-DOUBTFUL = _spelled(_WHOLE_NAMES[kind] for kind in (Kind.ROLE, Kind.NAME))
-HEADERS = _spelled([_WHOLE_NAMES[Kind.AUTHORIZATION]])
+DOUBTFUL = any_word("|".join(_WHOLE_NAMES[kind] for kind in (Kind.ROLE, Kind.NAME)), end="")
+HEADERS = anywhere(_WHOLE_NAMES[Kind.AUTHORIZATION])
 
 
 class FieldNames:

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agentctl.base import re2_patterns
 from agentctl.detect.fields import names
@@ -10,7 +10,7 @@ from agentctl.detect.fields.assignments import OPERATOR, Assignment, quoted_valu
 from agentctl.detect.fields.names import CREDENTIALS, FieldNames
 from agentctl.detect.fields.records import Extent, Field, Form, trimmed
 from agentctl.detect.plaintext.decode import PlainText
-from agentctl.detect.triggers import Triggers, blocks
+from agentctl.detect.triggers import Block, Triggers
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LONGEST_PREFIX = 200
@@ -65,10 +65,10 @@ class PairReader:
             patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
         self._triggers = Triggers((pattern, pattern) for pattern in patterns)
 
-    def read(self, plain: PlainText, *, in_config: bool = False) -> Iterator[Field]:
+    def read(self, plain: PlainText, blocks: Iterable[Block], *, in_config: bool = False) -> Iterator[Field]:
         """`in_config`: the text is a file in which a value runs to the end of its line."""
         text, covered = plain.text, 0
-        for start, end in sorted(set(self._joints(text))):
+        for start, end in sorted(set(self._joints(blocks))):
             # A value is not searched again, or `password=password=…` would take quadratic time.
             if end <= covered:
                 continue
@@ -77,10 +77,9 @@ class PairReader:
                 covered = field.end if field.end - field.start > _LONGEST_PREFIX else 0
                 yield field
 
-    def _joints(self, text: str) -> Iterator[Extent]:
+    def _joints(self, blocks: Iterable[Block]) -> Iterator[Extent]:
         """From the end of each name that matters to the start of its value."""
-        for offset, end in blocks(text):
-            data = re2_patterns.encoded(text[offset:end])
+        for offset, _, data in blocks:
             for pattern in self._triggers.triggered(data):
                 yield from (
                     (offset + low, offset + high) for low, high in re2_patterns.extents(pattern, data)

@@ -15,14 +15,9 @@ from agentctl.detect.plaintext.decode import PlainText
 from agentctl.detect.triggers import BLOCK, Triggers
 
 _FIRST_LINES = f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"
-_TRIGGERS = Triggers(
-    (trigger, trigger)
-    for trigger in (
-        _FIRST_LINES,
-        *(module.TRIGGER for module in (tuples, stacked, markup, objects)),
-        *formats.READERS.values(),
-    )
-)
+_OTHERS = (*(module.TRIGGER for module in (tuples, stacked, markup, objects)), *formats.READERS.values())
+# One automaton for both would need a state for each mix of a line's shape and a partly matched word.
+_TRIGGERS = [Triggers((trigger, trigger) for trigger in group) for group in ([_FIRST_LINES], _OTHERS)]
 _NEXT_LINES = re.compile(r"(?:.*+\s*+){0,4}")
 """As many as a trigger may span."""
 _DATUM = re.compile(r"\d[-/. \d]{5}\d|\w@\w")
@@ -49,7 +44,7 @@ class _Document:
         while start < len(text):
             cut = text.find("\n", start + BLOCK) + 1 or len(text)
             end = lines.end() if (lines := _NEXT_LINES.match(text, cut)) else cut
-            for trigger in _TRIGGERS.triggered(self.data[start:end]):
+            for trigger in (found for group in _TRIGGERS for found in group.triggered(self.data[start:end])):
                 self.blocks.setdefault(trigger, []).append((start, end))
             start = cut
 

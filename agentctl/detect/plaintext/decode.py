@@ -67,6 +67,14 @@ class PlainText:
     def _sealed_part(self, depth: int, start: int, end: int) -> str:
         return "".join(section.sealed(depth)[low:high] for section, low, high in self._parts(start, end))
 
+    def percent_encoded(self) -> Iterator[tuple[int, str]]:
+        """Each sealed section in which a delimiter is `%`, with its offset."""
+        for start, section in zip(self._starts, self._sections, strict=False):
+            if (sealed := section.sealed(0)) is not section.text and sealed.count("%") > section.text.count(
+                "%"
+            ):
+                yield start, sealed
+
     def syntax_at(self, position: int) -> str:
         """The sealed text of the nesting to which the delimiter at `position` belongs."""
         delimiter = self.text[position : position + 1]

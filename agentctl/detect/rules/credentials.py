@@ -187,7 +187,7 @@ RULES = [
         "generated text in an expression about a password",
         rf"""{_SECRET_NAME}[^\n,;]*?(?:, )?{_BEFORE_A_LITERAL}["'](?P<secret>[^\s"']*\d[^\s"']*)["']""",
         _scrambled_literal,
-        cue=rf"""{_SECRET_NAME}.*(?:["']|\(\r?\n)""",
+        cue=rf"""{_BEFORE_A_LITERAL}["'][^\s"']*\d""",
     ),
     _rule(
         "literal",

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from agentctl.detect.fields.names import BIRTH_FIELDS
-from agentctl.detect.rules.rule import Extent, Rule, any_word, standing_alone
+from agentctl.detect.rules.rule import Extent, Rule, standing_alone
+from agentctl.detect.word_patterns import any_word
 
 MONTH = (
     r"(?i:january|february|march|april|may|june|july|august|september|october|november|december"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from agentctl.base import re2_patterns
-from agentctl.detect.rules.rule import Extent, Rule
+from agentctl.detect.rules.rule import Rule
 from agentctl.detect.spans import Span
-from agentctl.detect.triggers import Triggers, blocks
+from agentctl.detect.triggers import Block, Triggers
 
 
 class Family(Triggers[Rule]):
@@ -15,11 +15,10 @@ class Family(Triggers[Rule]):
         super().__init__((rule.trigger, rule) for rule in rules)
 
 
-def find(text: str, families: Sequence[Family], within: Iterable[Extent] | None = None) -> set[Span]:
-    """`within`: only in these of the text's blocks."""
+def find(text: str, families: Sequence[Family], within: Iterable[Block]) -> set[Span]:
+    """`within` these of the text's blocks."""
     found: set[Span] = set()
-    for offset, end in blocks(text) if within is None else within:
-        data = re2_patterns.encoded(text[offset:end])
+    for offset, _, data in within:
         for family in families:
             for rule in family.triggered(data):
                 found.update(_confirmed(rule, text, offset, data))

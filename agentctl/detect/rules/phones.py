@@ -18,6 +18,8 @@ _VERBS = (
     r"call(?:ed|ing)?|dial|cell|sms|(?:reach|text|ring|contact) (?:me|him|her|us|them)|reached"
     r"|anrufen|erreichbar|portable|joignable|appele[rz]|llamar?|chiama(?:re)?|ligue|bel(?:len)?|bereikbaar"
 )
+_SEVEN_DIGITS = r"\d(?:[ ()./-]*\d){6}"
+"""In code, this is rarer than the word `call`."""
 _NOT_A_PHONE = re.compile(
     r"\d{4}[-/.]\d\d[-/.]\d\d\b.*|\d\d?[-/.]\d\d?[-/.]\d{4}\b.*|(?:19|20)\d\d-(?:19|20)\d\d"
     r"|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
@@ -50,8 +52,8 @@ def _plausible(value: str) -> bool:
     return 7 <= len(digits(value.partition("x")[0])) <= 15 and not _NOT_A_PHONE.fullmatch(value)
 
 
-def _rule(pattern: str, context: str = "") -> Rule:
-    return Rule("PHONE_NUMBER", "private_phone", "", pattern, context, standing_alone, _plausible)
+def _rule(pattern: str, context: str = "", cue: str = "") -> Rule:
+    return Rule("PHONE_NUMBER", "private_phone", "", pattern, context, standing_alone, _plausible, cue=cue)
 
 
 RULES = [
@@ -74,5 +76,5 @@ RULES = [
     ),
     _rule(r"\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d \d{3} \d\d \d\d)\b"),
     _rule(rf"(?:\+?\d\d|\+\d|\(\+?\d{{1,5}}\)|\b\d[ -]){_GROUPS}{_EXTENSION}", _NOUNS),
-    _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS),
+    _rule(rf"(?:\b0\d|\(\d{{1,5}}\)|\b\d{{2,4}}[ -]\d){_GROUPS}{_EXTENSION}", _VERBS, _SEVEN_DIGITS),
 ]

@@ -50,6 +50,7 @@ _FORMS = {
     rf"\b{_NUMBER},? {_ROMANCE} (?:{_LINKED} ){{0,2}}{_LINKED}": rf"\b{_ROMANCE} ",
     rf"(?i)\b(?:(?:psc|unit) \d+,? box \d+|us(?:s|ns|nv|cgc) \w+),?\s+{_FORCES}": _FORCES,
     _BOX: _BOX,
+    r"\b(?:Apt\.?|Apartment) #?\d{1,4}[A-Z]?\b": "Apt|Apartment",
 }
 _HAN, _HANGUL, _JAPANESE = "[一-鿿]", "[가-힣]", "[一-鿿ァ-ヶが]"
 _CHINESE_STREET = r"(?:路|街|道|巷|弄|胡同)(?:[一二三四五\d]段)? ?\d+ ?[号號弄巷]"

@@ -4,17 +4,16 @@ import importlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from agentctl.base import re2_patterns
 from agentctl.detect.fields.names import Kind, kind_before
 from agentctl.detect.spans import Span
+from agentctl.detect.word_patterns import any_word
 
 Extent = tuple[int, int]
 Locate = Callable[[str, int, int], Iterable[Extent]]
 
 CONTEXT_REACH = 56
-_ALTERNATIVE = re.compile(r"(?:\\.|\((?:[^()]|\([^()]*\))*\)|[^|])+")
 
 
 @dataclass(frozen=True)
@@ -35,14 +34,14 @@ class Rule:
     default: bool = True
     layer: str = "rule"
     cue: str = ""
-    """RE2 for words that every match holds. It stands in for the pattern when a text is first searched."""
+    """RE2 for what every match holds. A text is first searched for this alone."""
     in_urls: bool = False
     """Whether it also reads the sealed text, in which `%2F` does not end a part of a URL."""
 
     @property
     def trigger(self) -> str:
         """A text without this holds no match."""
-        return any_word(self.context) if self.context else self.cue or self.pattern
+        return self.cue or (any_word(self.context) if self.context else self.pattern)
 
     def confirm(self, text: str, start: int, end: int) -> Iterator[Span]:
         """The spans for a match of the pattern."""
@@ -53,17 +52,6 @@ class Rule:
         for first, last in self.locate(text, start, end) if self.locate else [(start, end)]:
             if self.check is None or self.check(text[first:last]):
                 yield Span(first, last, self.label, self.layer, self.id)
-
-
-@cache
-def any_word(words: str) -> str:
-    """A pattern for one of the alternatives `words`, in any case. `_` parts words, as in field names."""
-    alternatives = _ALTERNATIVE.findall(words.replace(" ", "[ _.-]?"))
-    # RE2 knows the edges of ASCII words only.
-    bounded = [word for word in alternatives if word[0].isascii() and word[-1].isascii()]
-    others = [word for word in alternatives if word not in bounded]
-    whole = [rf"(?:\b|_)(?:{'|'.join(bounded)})(?:\b|[_0-9])"] if bounded else []
-    return f"(?i:{'|'.join(whole + others)})"
 
 
 def preceded_by(words: str, text: str, position: int, reach: int = CONTEXT_REACH) -> bool:
