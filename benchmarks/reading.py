@@ -80,8 +80,14 @@ def isolated():
 
 
 def _medians(texts, *timers):
-    """Each text goes to every timer in turn."""
-    return map(statistics.median, zip(*([timer(text) for timer in timers] for text in texts), strict=True))
+    """Each text goes to every timer in turn, after a pause in which the last one's threads stop spinning."""
+
+    def timed(timer, text):
+        time.sleep(0.25)
+        return timer(text)
+
+    times = ([timed(timer, text) for timer in timers] for text in texts)
+    return map(statistics.median, zip(*times, strict=True))
 
 
 def source():
@@ -94,8 +100,8 @@ def source():
 def transformers():
     inputs = {
         "one sentence": [samples.sentence() for _ in range(15)],
-        "17 KB of prose": [samples.prose(SIZE) for _ in range(2)],
-        "17 KB of source": [samples.source(SIZE) for _ in range(2)],
+        "17 KB of prose": [samples.prose(SIZE) for _ in range(5)],
+        "17 KB of source": [samples.source(SIZE) for _ in range(5)],
     }
     with reference(window=512) as ask:
         ask(samples.prose(1500))

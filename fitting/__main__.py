@@ -29,7 +29,7 @@ from tests.support.weights import compiled
 
 _MODELS = {model.name: model for model in (PRIVACY_FILTER, RAMPART)}
 _ESTIMATOR_PENALTY = 10
-_MISS_COSTS = {PRIVACY_FILTER: 1.9, RAMPART: 2.2}
+_MISS_COSTS = {PRIVACY_FILTER: 1.9, RAMPART: 1.8}
 """These set each model's threshold. They are chosen, not fitted."""
 
 

@@ -17,7 +17,7 @@ _FOLDS = 4
 _STATE_PENALTY, _EVIDENCE_PENALTY = 350, 0.3
 _IMPORTANCE = {"code": 2, "names_human": 2}
 """By source, where it is not 1. One false alarm spoils a whole file, and few texts are labelled by people."""
-_HALF_NAME_COSTS = {"after one name": 8, "after a particle of a name": 10, "before one name": 3}
+_HALF_NAME_COSTS = {"after one name": 8, "after a particle of a name": 3}
 """How much worse a miss is beside a lone name: hiding half a name protects little."""
 
 

@@ -65,6 +65,7 @@ async def test_a_models_guesses_are_refined(case, guesses):
     ("case", "guess"),
     [
         ("⟦Marlin⟧ failed, so restart Marlin", Span(0, 6, PERSON, rule=DOUBTFUL)),
+        ("⟦Marlin Vask⟧, ⟦Marlin Vask⟧ and Marlin", Span(0, 11, PERSON, rule=DOUBTFUL)),
         ("⟦Marlin⟧ failed, so ask ⟦Marlin⟧", Span(0, 6, PERSON)),
         ("⟦Marlin License⟧: see the License, and ⟦Marlin⟧", Span(0, 14, PERSON)),
     ],

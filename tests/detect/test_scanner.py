@@ -42,6 +42,13 @@ def test_reserved_names_are_allowed_unless_the_defaults_are_off():
     assert len(check(plain(case)).allowed) == 5
 
 
+def test_a_licences_postal_address_is_allowed_only_there():
+    street = "⟦51 Franklin Street, Fifth Floor⟧"
+    header = f"# write to the Free Software Foundation, Inc.,\n# {street}\n# Boston, MA 02110-1301 USA."
+    check(f"{plain(header)}\nShe lives at {street}.")
+    check(header, allow_defaults=False)
+
+
 def test_an_allowed_domain_never_frees_a_credential():
     check("password=⟦x9@example.com⟧ PASSWORD=⟦noreply@2024⟧")
 

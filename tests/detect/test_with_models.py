@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from agentctl.detect.decoder.inference import Inference
+from agentctl.detect.decoder.software import is_source_code
 from agentctl.detect.models.runner import Runner, load_network
 from agentctl.detect.pipeline import Pipeline
 from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
@@ -40,8 +41,15 @@ def test_cases(find):
 def test_source_code_keeps_its_eponyms_and_loses_its_people(find):
     code = "    total = add(total, step)\n" * 30
     wanted = f"{code}# The Edmonds-Karp algorithm.\n{code}# Ask ⟦Mira Tolland⟧ first.\n{code}"
+    wanted += "# Rewritten on 12 March 2019 to use Diffie-Hellman, then with Douglas-Peucker.\n"
     wanted = f"import tolliver\n# Ported from Tolliver's router.\n{wanted}"
     assert marked(plain(wanted), *find([plain(wanted)])) == wanted
+
+
+def test_a_list_in_markdown_is_not_taken_for_code(find):
+    notes = "# Notes\n" + "* the build is green\n" * 30
+    wanted = f"{notes}* Ask ⟦Anne-Sophie⟧ and ⟦Jean-Luc⟧ to the review\n"
+    assert not is_source_code(wanted) and marked(plain(wanted), *find([plain(wanted)])) == wanted
 
 
 def test_texts_without_words(find):

@@ -1,9 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from agentctl.detect.decoder.persons import measures
+from agentctl.detect.decoder.spelling import likeness
 from agentctl.detect.decoder.traits import traits
 from agentctl.detect.decoder.words import Words
 from agentctl.detect.models.network import Scores
@@ -11,7 +13,7 @@ from agentctl.detect.weights import PRIVACY_FILTER, RAMPART
 from benchmarks.scores import read_sets
 from fitting.examples import Example, templates
 from fitting.names import fit_names
-from fitting.regression import logistic, ridge, sigmoid
+from fitting.regression import logistic, ridge, sigmoid, sparse_logistic
 from tests.support.networks import Neighbours
 from tests.support.places import shared
 
@@ -22,6 +24,25 @@ def test_both_fits_recover_the_weights_that_made_the_data():
     assert np.allclose(ridge(inputs, inputs @ weights + 3, 1), [*weights, 3], atol=0.01)
     truth = draw.random(len(inputs)) < sigmoid(inputs @ weights)
     assert np.allclose(logistic(inputs, truth, 1, np.ones(3)), weights, atol=0.1)
+
+
+def test_the_sparse_fit_agrees_with_the_dense_one():
+    draw = np.random.default_rng(0)
+    rows = [draw.choice(12, 4, replace=False) for _ in range(3000)]
+    inputs = np.array([np.bincount(row, minlength=12) for row in rows], np.float32)
+    truth = draw.random(len(rows)) < sigmoid(inputs @ draw.normal(size=12))
+    sparse = sparse_logistic(rows, truth, np.ones(len(rows)), 1, 12)
+    assert np.allclose(sparse, logistic(inputs, truth, 1, np.ones(12)), atol=0.05)
+
+
+def test_spelling_tells_names_from_other_words_in_records_that_it_has_not_seen():
+    scores = {True: set(), False: set()}
+    for record in read_sets(shared("eval/train")):
+        for word in re.finditer(r"\b[A-Z][a-z]{2,}\b", record.text):
+            labels = [span["label"] for span in record.spans if span["start"] <= word.start() < span["end"]]
+            scores[labels == ["person"]].add(word[0])
+    names, others = (np.array(list(map(likeness, scores[is_name]))) for is_name in (True, False))
+    assert (names[:, None] > others).mean() > 0.8
 
 
 def words_of(text, states=None):

@@ -35,7 +35,7 @@ _FIELD = regex.compile(r"""([\w-]+)["']? *(?:[:=>]|<<|[-+*/%&|^]) *[\[(]?$""")
 _PERSONAL_FIELD = regex.compile(
     r"(?i)(?:num|no|nr|number|nummer|acc\w*|card|phone|tel|mobile|fax|konto|pin)$"
 )
-_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|\d,\n\s{1,32}-?|,\d{1,20},|[$€£#]|= -)")
+_AFTER_FIGURES = regex.compile(r"(?<=\d,?\s{1,16}|\d,\n\s{1,32}|,\d{1,20},|[$€£#]|= -)")
 _BEFORE_FIGURES = regex.compile(r",?[ \t]+\d|,\r?\n +-?\d+,\r?\n|,\d+,|\*\w| [*/%] \w")
 
 
@@ -79,7 +79,7 @@ def _is_quantity(text: str, start: int, end: int) -> bool:
         return True
     if preceded_by(_COUNTED, text, start, 12):
         return True
-    if not regex.fullmatch(r"\(?[1-9]\d*", value):
+    if not regex.fullmatch(r"[(-]?[1-9]\d*", value):
         return False
     if field := _FIELD.search(line_before(text, start, 48)):
         return not _PERSONAL_FIELD.search(field[1])

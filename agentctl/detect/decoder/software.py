@@ -16,8 +16,8 @@ _FONTS = re.compile(r"(?i)font(?:[-_]?(?:family|name|face)[\w-]*)?[\"']?\s*[:=][
 _REACH = 120
 _COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//|/?\*)")
 _STATEMENT = re.compile(
-    r"(?m)^[ \t]*(?:#include |#define |/\*|(?:def|import|from|return|class|func|type|const|let|pub|use) |}"
-    r"|[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
+    r"(?m)^[ \t]*(?:#(?:include|define|undef|ifn?def) |/\*|}"
+    r"|(?:def|import|from|return|class|func|type|const|let|pub|use) |[\w.$-]+(?: :?= |\(|: [^\n]{0,80};))"
 )
 _MODULE = re.compile(r"(?m)(?:^[ \t]*(?:import|from|use) |github\.com/[\w-]{1,39}/)(\w+)")
 _FEWEST_LINES = 20
@@ -50,11 +50,11 @@ def word_after(text: str, end: int) -> str:
 
 
 def is_source_code(text: str) -> bool:
-    """A file's worth of lines, of which a quarter are statements or comments, and some statements."""
+    """A file's worth of lines, many of them statements. Comments alone would make Markdown code."""
     if (lines := text.count("\n")) < _FEWEST_LINES:
         return False
     statements = len(_STATEMENT.findall(text))
-    return 20 * statements >= lines and 4 * (statements + len(_COMMENT.findall(text))) >= lines
+    return 8 * (statements + min(statements, len(_COMMENT.findall(text)))) >= lines
 
 
 def in_comment(code: str, position: int) -> bool:

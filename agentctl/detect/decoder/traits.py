@@ -7,7 +7,7 @@ import regex
 from agentctl.detect.decoder.software import technicality, word_after
 from agentctl.detect.decoder.spelling import likeness
 from agentctl.detect.rules.dates import MONTH
-from agentctl.detect.rules.names import is_name_word, is_ordinary
+from agentctl.detect.rules.names import is_ordinary
 from agentctl.detect.vocabulary import JARGON, NAMED_THINGS, TOOLS, common_words
 
 Rank = Callable[[str], int | None]
@@ -41,15 +41,24 @@ _SPOKE = regex.compile(
 )
 
 
-def _neighbour(shape: str) -> regex.Pattern[str]:
-    gap = r"[ _-](?:\p{Lu}\.? )?"
-    return regex.compile(
-        rf"(?<=(?<!\p{{L}})(?P<word>{shape}){gap})|\p{{L}}+{gap}(?P<word>{shape})(?!\p{{L}})"
-    )
+class _Neighbours:
+    """Finds the words of one shape on either side of a word."""
+
+    def __init__(self, shape: str) -> None:
+        gap = r"[ _-](?:\p{Lu}\.? )?"
+        self._before = regex.compile(rf"(?<=(?<!\p{{L}})({shape}){gap})")
+        self._after = regex.compile(rf"{gap}({shape})(?!\p{{L}})")
+
+    def likeliest(self, text: str, start: int, end: int) -> str:
+        """The one that is spelt most like a name. Empty if neither could be part of one."""
+        found = (side[1] for side in (self._before.match(text, start), self._after.match(text, end)) if side)
+        words = (word for word in found if not is_ordinary(word) and word.lower() not in TOOLS)
+        return max(words, key=likeness, default="")
 
 
-_BESIDE_CAPITALISED, _BESIDE_CAPITALS = _neighbour(CAPITALISED), _neighbour(r"\p{Lu}{3,30}")
-_BESIDE_LOWER_CASE = _neighbour(r"\p{Ll}{3,30}")
+_BESIDE_CAPITALISED = _Neighbours(CAPITALISED)
+_BESIDE_CAPITALS = _Neighbours(rf"\p{{Lu}}{{3,30}}|{CAPITALISED}")
+_BESIDE_LOWER_CASE = _Neighbours(r"\p{Ll}{3,30}")
 
 
 def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
@@ -59,34 +68,34 @@ def traits(text: str, start: int, end: int, rank: Rank) -> Iterator[str]:
         yield "no case"
         return
     yield from _familiarity(word, rank)
-    yield from _spelling(word)
     if word.lower() in common_words():
         yield "common in code"
     if word.lower() in TOOLS:
         yield "a tool"
     if _CAPITALISED.fullmatch(word):
         yield from _of_capitalised(text, start, end)
-        like = _BESIDE_CAPITALISED.match(text, start)
+        beside = _BESIDE_CAPITALISED.likeliest(text, start, end)
     elif word.isupper():
         yield "all capitals"
-        like = _BESIDE_CAPITALS.match(text, start) or _BESIDE_CAPITALISED.match(text, start)
+        beside = _BESIDE_CAPITALS.likeliest(text, start, end)
     else:
         around = text[max(0, start - _REACH) : end + _REACH]
         is_chat = word.islower() and around.count(" ") >= 3 and not _MACHINE_TEXT.search(around)
         yield "in lower-case chat" if is_chat else "lower case"
-        like = None
-    if (beside := _BESIDE_LOWER_CASE.match(text, start) if word.islower() else like) and not is_ordinary(
-        beside["word"]
-    ):
+        beside = _BESIDE_LOWER_CASE.likeliest(text, start, end)
+    if beside:
         yield "beside another word"
-        yield from (f"beside one {trait}" for trait in _spelling(beside["word"]))
-    if like and is_name_word(like["word"]) and like["word"].lower() not in TOOLS:
+        yield from (f"beside one {trait}" for trait in _spelling(beside))
+    if like := beside[:1].isupper():
         yield "beside its like"
     else:
         yield from _of_setting(text, start, end)
-    if _ARTICLE.match(text, start):
-        is_noun = not like and _GERMAN_ARTICLE.match(text, start) and _GERMAN.search(text, end, end + _REACH)
-        yield "a German noun" if is_noun else "after article"
+    if not like and _GERMAN_ARTICLE.match(text, start) and _GERMAN.search(text, end, end + _REACH):
+        yield "a German noun"  # many are surnames too, so their spelling says nothing
+    else:
+        yield from _spelling(word)
+        if _ARTICLE.match(text, start):
+            yield "after article"
     if _PLACE_FOLLOWS.match(text, start):
         yield "where a place would be"
     if _MONTH.fullmatch(word):

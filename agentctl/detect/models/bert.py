@@ -26,7 +26,8 @@ class Rampart:
     window = 128
     """A quarter of what the model takes: it finds fewer names in longer rows."""
     context = 16
-    width = 384
+    width = 2 * 384
+    """The readout takes the states after the first layer and halfway up."""
 
     def __init__(self, folder: Path, readout: Floats) -> None:
         self._readout = readout

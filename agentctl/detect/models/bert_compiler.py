@@ -37,7 +37,7 @@ class _Bert:
         for number in range(_LAYERS):
             streams.append(self._layer(streams[-1], f"bert.encoder.layer.{number}"))
         logits = graph.op("Gemm", streams[-1], self._weight("classifier"), self._tensors["classifier.bias"])
-        graph.save(path, logits, streams[_LAYERS // 2])
+        graph.save(path, logits, graph.op("Concat", streams[1], streams[_LAYERS // 2], axis=1))
 
     def _embed(self) -> str:
         graph = self._graph

@@ -32,7 +32,7 @@ class Scores(NamedTuple):
     labels: Sequence[str]
     logits: Floats
     projections: Floats
-    """The hidden state halfway up the network, times its readout."""
+    """The hidden state in the lower half of the network, times its readout."""
     rank: Callable[[str], int | None]
 
 

@@ -92,7 +92,7 @@ RAMPART = Model(
         ),
         Pin("onnx/model_q4.onnx", "9f27d24949b0581701071ea5ef522d77ccd3f50c525cc91eac4d265b0fc2afe5"),
     ),
-    layout=3,
+    layout=4,
     download_bytes=16_000_000,
     compiled_bytes=21_000_000,
 )
