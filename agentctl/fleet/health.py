@@ -1,20 +1,26 @@
 """`status` on one host, with what only the agents' bridges can tell."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from agentctl.base.paths import Paths
-from agentctl.host.reporting.status import AgentStatus, HostStatus, read_status
+from agentctl.host.reporting.status import HostStatus, read_status
 from agentctl.ledger.applied import AgentSpec, Policy, load_agent, load_policy
 from agentctl.posture import coverage
 
 
-def bridge_answers(paths: Paths) -> Callable[[str], bool]:
-    def answers(agent: str) -> bool:
+class Bridges:
+    """Asks each agent's bridge for its status, and keeps what it said."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self.said: dict[str, Mapping[str, object]] = {}
+
+    def answers(self, agent: str) -> bool:
         from agentctl.bridge import client
 
-        return client.status(paths, agent) is not None
-
-    return answers
+        if (status := client.status(self._paths, agent)) is not None:
+            self.said[agent] = status
+        return status is not None
 
 
 def is_outdated(said: Mapping[str, object], policy: Policy, spec: AgentSpec) -> bool:
@@ -25,21 +31,17 @@ def is_outdated(said: Mapping[str, object], policy: Policy, spec: AgentSpec) -> 
 
 
 def host_status(paths: Paths, host: str) -> HostStatus:
-    found = read_status(paths, host, bridge_answers(paths))
+    bridges = Bridges(paths)
+    found = read_status(paths, host, bridges.answers)
     if paths.rooted:  # where `apply` restarts nothing
-        found.notes += _outdated_bridges(paths, found.agents)
+        found.notes += _outdated_bridges(paths, bridges)
     return found
 
 
-def _outdated_bridges(paths: Paths, agents: list[AgentStatus]) -> Iterator[str]:
-    from agentctl.bridge import client
-
+def _outdated_bridges(paths: Paths, bridges: Bridges) -> Iterator[str]:
     policy = load_policy(paths)
-    for agent in (agent for agent in agents if agent.state == "running"):
-        if (said := client.status(paths, agent.name)) and is_outdated(
-            said, policy, load_agent(paths, agent.name)
-        ):
-            earlier = (
-                f"the filter {said['mode']}" if said["mode"] != policy.pii_filter.mode else "earlier settings"
-            )
-            yield f"Agent {agent.name} still runs with {earlier}: start it again."
+    for agent, said in bridges.said.items():
+        if is_outdated(said, policy, load_agent(paths, agent)):
+            is_same_mode = said["mode"] == policy.pii_filter.mode
+            earlier = "earlier settings" if is_same_mode else f"the filter {said['mode']}"
+            yield f"Agent {agent} still runs with {earlier}: start it again."

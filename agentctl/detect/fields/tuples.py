@@ -1,4 +1,4 @@
-"""Rows in brackets: SQL's `INSERT` and its parameters, and lists of lists with their column names."""
+"""Rows in brackets: SQL's `INSERT`, and lists of lists in JSON or Python with their column names."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -27,12 +27,9 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?\d[\d.]*")
 _NEXT_ROW = re.compile(r"\s*+,\s*+(?=[(\[])")
-_PARAMETER = re.compile(r"\s*+(?:\?|%s|[$:]\d)")
-_ARGUMENTS = re.compile(r"""[(\[](?=\s*+(?:["']|\d++,))""")
-"""The values for a statement's parameters, in a call or in a log."""
 _COLUMN_NAME = re.compile(r"""["'](?:name|text|label|title|field)["']: ?["']([^"'\n]*)""")
 _NEAR = 400
-"""How far apart the rows and the names of their columns may be."""
+"""How far apart the rows and the list of their columns may be."""
 
 
 def _row(text: str, at: int) -> tuple[Row, int]:
@@ -99,13 +96,6 @@ class _Reader:
         table = _bare(insert[1])
         columns = list(map(_bare, insert[2].split(","))) if insert[2] else self._created.get(table, [])
         rows, last = _rows(text, insert.end())
-        items = text[insert.end() + 1 : last].split(",", len(columns))
-        bound = [name for name, item in zip(columns, items, strict=False) if _PARAMETER.match(item)]
-        if bound and (arguments := _ARGUMENTS.search(text, last, last + _NEAR)):
-            given, after = _rows(text, arguments.start())
-            if len(given[0]) == len(bound) and text[slice(*given[0][0])] not in bound:
-                self._inserted.setdefault((table, *bound), []).extend(given)
-                last = after
         self._inserted.setdefault((table, *columns), []).extend(rows)
         return last
 

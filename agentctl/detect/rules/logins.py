@@ -22,10 +22,7 @@ _INSIDE_A_PATH = re.compile(r"[\w.})\]@~](?<!/mnt/\w)(?<!^/\w)(?<! /\w)(?<!/expo
 _REALM = re.compile(
     r"@(?!(?:latest|next|beta|alpha|canary|main|master|npm|workspace)\b|v\d)[\w-]{2,}+(?:(?:\.[\w-]+)*\.(?i:local)\b|(?!\.\w))"
 )
-_SIGNS_IN = re.compile(r"""\b(?i:user(?:name)?|account|log[io]n|owner|for|as|by):? +["']?\w+\\$""")
-_FOLDER_BEFORE = re.compile(r"[\\%$]\w+\\$")
-_GOES_ON = re.compile(r"[\\{\[*+$]|\.\w")
-"""As a path, a pattern or a command of TeX does."""
+_SIGNS_IN = r"\b(?i:user(?:name)?|account|log[io]n|owner|for|as|by)"
 _TWO_WORDS = r"[A-Za-z][a-z-]+\.[A-Za-z][a-z-]+\d*"
 
 
@@ -70,14 +67,6 @@ def _at_a_realm(text: str, start: int, end: int) -> Iterator[Extent]:
         yield start, end
 
 
-def _in_a_domain(text: str, start: int, end: int) -> Iterator[Extent]:
-    """`CORP\\ovask`. A word counts only where the text says that it signs in."""
-    before, account = line_before(text, start, 32), text[start:end]
-    is_alone = not (_FOLDER_BEFORE.search(before) or _GOES_ON.match(text, end))
-    if _SIGNS_IN.search(before) or (is_alone and len(account) > 4 and account not in common_words()):
-        yield start, end
-
-
 RULES = [
     Rule(
         "HOME_FOLDER",
@@ -108,8 +97,7 @@ RULES = [
         "LOGIN_NAME",
         "private_person",
         "",
-        r"\b[A-Z]{3,15}\\(?P<secret>[a-z]{3,}\d*)\b",
-        locate=_in_a_domain,
+        rf"""{_SIGNS_IN}:? +["']?(?:[A-Z]{{3,15}}\\(?P<secret>[a-z]{{3,}}\d*))\b""",
         check=lambda account: not is_shared_account(account),
         cue=r"[A-Z]\\[A-Za-z]",
     ),
