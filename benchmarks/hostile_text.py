@@ -37,7 +37,8 @@ HOSTILE = [
     ("", "/home/"),
     ("", "sqlplus "), ("", "login: a "), ("", "password: |\n "), ("", 'password="""'), ("", "token>"),
     ("", "市"), ("", "dob\n1\n"), ("kind: Secret", "\ndata:\n a: b"), ("kind: Secret\n", '"data":{'),
-    ("", "insert into a (b) values (?) "), ("", "dob{year:1 "), ("", 'password "'),
+    ("", "insert into a (b) values (?) "), ("", 'insert into a (b) values (?) ("a", \n'), ("", "set a=? "),
+    ("", 'set a=?", ("a", '), ("", '1) "a"\n'), ("", "dob{year:1 "), ("", 'password "'),
 ]  # fmt: skip
 
 

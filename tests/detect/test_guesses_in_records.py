@@ -18,6 +18,7 @@ async def check(case, guesses):
     [
         ("who,town,sum\n⟦Oren⟧,Chur,120.50\n⟦Mira⟧,Bern,7", ["town", "Oren,Chur", "50\nMira"]),
         ("who,a,b\n⟦Oren⟧,1,2\n⟦Mira⟧,1,2\n⟦Vask⟧,1,2\n⟦will⟧,1,2", ["Oren", "Mira", "Vask"]),
+        ("id,name\n1,⟦hope baker⟧\n2,⟦will young⟧\n3,⟦ilka roe⟧\n4,⟦sky day⟧", ["hope baker", "young"]),
         ('{"city": "Chur", "note": "⟦Oren⟧", "surname": "Nachname"}', ["Chur", "Oren", "Nachname"]),
         ("⟦Ann⟧,⟦Price⟧,active\n⟦Oren⟧,⟦Vask⟧,active", ["Ann,Price", "Oren,Vask"]),
         ("Ask him, from the city\nHe said, ⟦Oren Vask⟧\n", ["Oren Vask"]),

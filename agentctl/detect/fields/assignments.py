@@ -16,7 +16,8 @@ _BRACKETS = r"(?:\[\d*\]|\]|(?: \[(?:active|ref=\w+)\])+)?"
 """An index, or what a browser's accessibility snapshot says of a text box."""
 OPERATOR = rf"""["'`]?{_BRACKETS}(?:\*\*)?{_TYPE}[ \t]*(?::=|=>|\?=|:\*\*|<- |[:=])[ \t]*"""
 
-_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*)")
+BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)(\S[^\r\n]*+(?:\r?\n\1[^\r\n]*+)*)")
+"""A block scalar of YAML."""
 _NEXT_LINE = re.compile(r"""\r?\n[ \t]++(?=(["'`])[^\r\n]*\1[,;]?\r?$|([^\s"'#=:(),]++)\r?$)""", re.MULTILINE)
 """A value that a formatter has moved to a line of its own."""
 _OPENING = re.compile(r"""[bruN@]?["'`“‘]""")
@@ -76,7 +77,7 @@ class Assignment:
 
     def fields(self, *, in_config: bool) -> Iterator[Field]:
         text = self.plain.text
-        if block := _BLOCK.match(text, self.at):
+        if block := BLOCK.match(text, self.at):
             yield Field(self.name, *block.span(2), Form.SETTING)
         elif value := quoted_value(self.plain, self.at):
             if not self._closes_a_string(value):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from agentctl.detect.fields.assignments import BLOCK
+from agentctl.detect.fields.names import kind_of
 from agentctl.detect.fields.records import Field, Form, trimmed
 
 _PROPERTY = re.compile(
@@ -42,20 +44,25 @@ _HL7_COMPONENTS = {
 
 _COOKIE_LINE = re.compile(r"\t(?:TRUE|FALSE)\t/[^\t\n]*+\t(?:TRUE|FALSE)\t\d++\t[^\t\n]++\t([^\s]++)")
 _COOKIE_LIST = re.compile(r'"cookies": ?\[[^\[\]]*+')
-_VALUE = re.compile(r'"value": ?"([^"\n]++)"')
-_NAME = re.compile(r'"(?:name|key)": ?"([^"\n]++)"')
+_VALUE = re.compile(r'"[Vv]alue": ?"([^"\n]++)"')
+_NAME = re.compile(r'"(?:[Nn]ame|[Kk]ey)": ?"([^"\n]++)"')
 _FLAT_OBJECT = re.compile(r"\{[^{}]*+\}")
 _RESOURCE = re.compile(r'"type": ?"(\w+)",\s*+"name"')
 _SENSITIVE_ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value": ?"(\w+)"')
 _SENSITIVE_OUTPUT = re.compile(r'"value": ?"([^"\n]++)",\s*+"type": ?"string",\s*+"sensitive": ?true')
 _ATTRIBUTE = re.compile(r'"type": ?"get_attr",\s*+"value"|"(\w+)": ?"([^"\n]++)"')
 
-_MANIFEST = re.compile(r'\n---|- apiVersion:|"apiVersion"')
+_MANIFEST = re.compile(r'\n---|- (?:apiVersion|kind):|(?:"kind": ?"\w+",\s*)?"apiVersion"')
 _KIND_SECRET = r"""\bkind"?: ?["']?Secret\b"""
 _SECRET_DATA = re.compile(
-    r'(?m)^( *+)(?:data|stringData): *+\r?((?:\n\1 .*+)++)|"(?:data|stringData)": ?\{([^{}]*+)'
+    r"(?m)^( *+)(?:data|stringData): *+(?:#.*+|\r?)((?:\n(?:\1 .*+| *+(?:#.*+|\r?$)))++)"
+    r'|(?:data|stringData)"?: ?\{([^{}]*+)'
 )
-_DATUM = re.compile(r""": *+["']?([^\s"'|>{][^\r\n"']*+)""")
+_DATUM = re.compile(rf"""(?m)^ *+#.*+|: *+(?:{BLOCK.pattern}|["']?([^\s"'|>{{][^\r\n"']*+))""")
+
+_FORM_PART = re.compile(r'form-data; name="([^"\n]++)"\r?\n\r?\n([^\r\n]++)')
+_KEY_DETAIL = re.compile(r"Key \(([^()\n]++)\)=\(([^()\n]++)\)")
+_REDIS_PAIR = re.compile(r'(?<!\d)\d*[13579]\) "([\w:.-]++)"\r?\n *+\d++\) "(.*)"')
 
 _SETS = r"\b(?:set(?: --?[a-zA-Z]+)+|setenv|setx) "
 _VARIABLE = re.compile(
@@ -115,7 +122,7 @@ def _cookies(text: str) -> Iterator[Field]:
 
 
 def _entries(text: str) -> Iterator[Field]:
-    """Objects in which the value comes before its name, or whose other keys show a cookie."""
+    """Objects in which the value does not directly follow its name, or whose other keys show a cookie."""
     for entry in _FLAT_OBJECT.finditer(text):
         name, value = (pattern.search(text, *entry.span()) for pattern in (_NAME, _VALUE))
         if name and value:
@@ -142,7 +149,25 @@ def _kubernetes(text: str) -> Iterator[Field]:
         is_secret = re.search(_KIND_SECRET, text[start:end])
         for data in _SECRET_DATA.finditer(text, start, end) if is_secret else ():
             values = _DATUM.finditer(text, *data.span(data.lastindex or 0))
-            yield from (Field("password", *value.span(1), Form.ENTRY) for value in values)
+            yield from (Field("password", *v.span(v.lastindex), Form.ENTRY) for v in values if v.lastindex)
+
+
+def _form_parts(text: str) -> Iterator[Field]:
+    yield from (Field(part[1], *part.span(2), Form.ENTRY) for part in _FORM_PART.finditer(text))
+
+
+def _violated_keys(text: str) -> Iterator[Field]:
+    """PostgreSQL names a constraint's columns and values in its error."""
+    for key in _KEY_DETAIL.finditer(text):
+        values = _parts(text, *key.span(2), ",")
+        yield from (Field(a, *b, Form.CELL) for a, b in zip(key[1].split(", "), values, strict=False))
+
+
+def _redis(text: str) -> Iterator[Field]:
+    """On a terminal it numbers a hash's names and values in turn. A list of keys has names only."""
+    for pair in _REDIS_PAIR.finditer(text):
+        if not (pair[2].islower() and kind_of(pair[2])):
+            yield Field(pair[1], *pair.span(2), Form.ENTRY)
 
 
 def _shell_variables(text: str) -> Iterator[Field]:
@@ -155,11 +180,14 @@ READERS = {
     _shell_variables: _SETS,
     _common_names: r";CN=|(?i),(?:ou|cn)=(?:people|users|staff)",
     _user_ids: r"uid=[\w.-]+,",
-    _entries: r'"value": ?"[^"\n]*",\s*"(?:name|key)"|"httpOnly"',
+    _entries: r'"value": ?"[^"\n]*",\s*"(?:name|key)"|"[Tt]ype": ?"\w+",\s*"[Vv]alue": ?"|"httpOnly"',
     _directory_entries: r"(?m)^(?:dn:|sn:|BEGIN:VCARD|(?:FN|N|ADR|TEL)[:;]\S)",
     _hl7: r"(?:PID|NK1|GT1|IN1|PV1)\|",
     _cookies: r'\t(?:TRUE|FALSE)\t/|"cookies"',
     _terraform: r'"sensitive|"random_password"',
+    _form_parts: "form-data; ",
+    _violated_keys: r"\)=\(",
     _kubernetes: _KIND_SECRET,
+    _redis: r'1\) "',
 }
 """Each reader, with RE2 for what a text of its format holds."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agentctl.detect.fields.names import FieldNames, Kind
 from agentctl.detect.fields.records import Extent
 
-_USUAL = ("id", "key", "value", "note", "notes", "description")
+_USUAL = ("id", "key", "value", "note", "notes", "description", "host", "site", "url")
 """Headings that say nothing of what their columns hold."""
 _DIGIT = re.compile(r"\d")
 _LABELS = 12

@@ -132,7 +132,8 @@ QUALIFIER = rf"(?i:[ _-]?(?:{_QUALIFIERS}))?"
 _SECRET_ENDINGS = (
     rf"(?i:{PASSWORDS}|secret|token|credentials?|pwd|key[_-]?(?:id|base|data)|[_.-]key"
     r"|(?:api|access|secret|private|auth|account|license|master)[ ]?key|api[_-]?keys|sess(?:ion)?id"
-    r"|(?:\b|_)(?:pass|auth|pw|clave|mdp|parola)|_salt|dockerconfigjson)"
+    r"|(?:\b|_)(?:pass|auth|pw|clave|mdp|parola)|_salt|dockerconfigjson"
+    r"|requirepass|secret_?(?:string|binary)|securestring)"
     r"|[a-z](?:Key|Pass)|(?:GH|GITHUB|GITLAB|DEVOPS|EXT)_PAT"
 )
 _SECRET_QUALIFIER = (
@@ -145,10 +146,11 @@ _ABOUT_A_SECRET = re.compile(r"_(?:IDS?|ARN|NAME|ADDRESS|HASH|VERSION|CHARS|ALPH
 _PIN = r"(?:(?:\b|_)(?i:pin|puk)|[a-z]P(?:in|IN))(?i:[_ -]?(?:code|number))?"
 _SECRET = re.compile(rf"(.*(?:{_SECRET_ENDINGS})){_SECRET_QUALIFIER}")
 _PASSWORD = re.compile(
-    rf"(?i:{PASSWORDS})$|(?i:\w[_.-]?pwd|(?:db|smtp|user|admin|mail)[_.-]?pass)$|_P(?:ASS|W)$|^[Pp]wd$"
+    rf"(?i:{PASSWORDS})$|(?i:\w[_.-]?pwd|(?:db|smtp|user|admin|mail|require)[_.-]?pass)$|_P(?:ASS|W)$|^[Pp]wd$"
 )
 _KEY = re.compile(
-    r"(?:secret|(?:api|access|secret|private|auth|account|license|master|encryption|signing)key(?:id|base)?"
+    r"(?:secret(?:string|binary)?|securestring"
+    r"|(?:api|access|secret|private|auth|account|license|master|encryption|signing)key(?:id|base)?"
     r"|(?:api|access|auth|refresh|bearer|session|bot|private|secret|security)token)$"
 )
 _NOT_SECRET = re.compile(

@@ -30,7 +30,7 @@ _SPACE = rf"""[ \t]+["']?{_BARE}["']?;?(?:[\r\n]|$)"""
 _GAP = r"(?:  +|\t)[^\s=:#/]"
 _CELL = r"[*`]{0,2} *(?:\|\|?|│)"
 _PLURAL = r"""[sS]["']? ?[:=] ?(?:\[|\r?\n *- )"""
-_CAPITALISED = r"""(?:\[\s*)?["']?(?:[A-Z][^\sA-Z]|[^\x00-\x7f])"""
+_LIKE_A_NAME = r"""(?:\[\s*)?["']?(?:[A-Z][^\sA-Z]|[^\x00-\x7f])|["'][a-z]+ [a-z]"""
 
 _JOINT = re.compile(
     rf"(?P<name>.+?)(?:(?P<entry>{_ENTRY})|(?P<operator>{OPERATOR})|(?P<argument>{_ARGUMENT})"
@@ -61,7 +61,7 @@ class PairReader:
         after_a_credential = f"{_DEFAULT}|{joints}|{_SPACE}|{_PLURAL}"
         patterns = [f"(?:{table.credentials})(?:{after_a_credential})|{names.HEADERS}(?:{_ENTRY})"]
         if personal:
-            doubtful = f"{names.DOUBTFUL}(?:{OPERATOR}|>){_CAPITALISED}"
+            doubtful = f"{names.DOUBTFUL}(?:{OPERATOR}|>)(?:{_LIKE_A_NAME})"
             patterns.append(f"{names.PERSONAL}(?:{joints}|{_GAP})|{doubtful}")
         self._triggers = Triggers((pattern, pattern) for pattern in patterns)
 

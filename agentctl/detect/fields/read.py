@@ -8,14 +8,17 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from agentctl.base import re2_patterns
-from agentctl.detect.fields import aligned, delimited, formats, markup, objects, stacked, tuples
+from agentctl.detect.fields import aligned, delimited, formats, markup, objects, parameters, stacked, tuples
 from agentctl.detect.fields.names import FieldNames, Kind, folded
 from agentctl.detect.fields.records import Column, Extent, Field, Form, Table
 from agentctl.detect.plaintext.decode import PlainText
 from agentctl.detect.triggers import BLOCK, Triggers
 
 _FIRST_LINES = f"{delimited.FIRST_LINES}|{aligned.FIRST_LINES}"
-_OTHERS = (*(module.TRIGGER for module in (tuples, stacked, markup, objects)), *formats.READERS.values())
+_OTHERS = (
+    *(module.TRIGGER for module in (tuples, stacked, parameters, markup, objects)),
+    *formats.READERS.values(),
+)
 # One automaton for both would need a state for each mix of a line's shape and a partly matched word.
 _TRIGGERS = [Triggers((trigger, trigger) for trigger in group) for group in ([_FIRST_LINES], _OTHERS)]
 _NEXT_LINES = re.compile(r"(?:.*+\s*+){0,4}")
@@ -86,8 +89,8 @@ def _tables(document: _Document, names: FieldNames) -> Iterator[Table]:
                 break
     if tuples.TRIGGER in document.blocks:
         yield from tuples.tables(text, names, partial(document.find, tuples.TRIGGER))
-    if stacked.TRIGGER in document.blocks:
-        yield from stacked.tables(text, partial(document.find, stacked.TRIGGER))
+    for seeker in (stacked, parameters):
+        yield from seeker.tables(text, partial(document.find, seeker.TRIGGER))
     for module in (markup, objects):
         if module.TRIGGER in document.blocks:
             yield from module.tables(text, names)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from agentctl.detect.fields.headings import known_headings
 from agentctl.detect.fields.names import FieldNames
 from agentctl.detect.fields.records import Column, Extent, Table
 
@@ -11,21 +12,21 @@ TRIGGER = r"(?m)(?i:name|nome?|naam|nombre)(?: = | *: | +\| )[a-z?][a-z? '-]*\r?
 """A name in lower case, which a lone pair cannot tell from a variable. Other values need no table."""
 _LINE = re.compile(r"( *+)(\w++)( = |: | ++[|:] ?)([^\r\n]*+)\r?(?:\n|\Z)")
 _BETWEEN_ROWS = re.compile(r"(?:(?:-\[ RECORD .*+|\*++ \d++\. row \*++)?\r?\n)*+")
-_NUMBER = r"(?: *+\d++\) )?"
-_NAME_ABOVE_VALUE = re.compile(
-    rf'{_NUMBER}"?(?P<name>[\w.:-]{{1,64}}+)"?\r?\n{_NUMBER}("?)(?P<value>[^\r\n]*?)\2\r?(?:\n|\Z)'
-)
+_NAME_ABOVE_VALUE = re.compile(r"(?P<name>[\w:-]{1,64}+)\r?\n(?P<value>[^\r\n]*+)\r?(?:\n|\Z)")
+_COMMAND = re.compile(r"(?:[^\n ]*+ .*+\n)?")
 
 
 def alternating(text: str, names: FieldNames) -> Table | None:
-    """A text with a name on one line and its value on the next. A list of names has them on both."""
-    pairs, at = [], 0
+    """A name on one line and its value on the next. A list of names has them on both, and `ls` sorts."""
+    pairs, at = [], next(_COMMAND.finditer(text)).end()
     while pair := _NAME_ABOVE_VALUE.match(text, at):
         pairs.append(pair)
         at = pair.end()
+    lines = [line.lower() for pair in pairs for line in pair.groups()]
     above = sum(names.kind_of(pair["name"]) is not None for pair in pairs)
-    below = sum(names.kind_of(pair["value"]) is not None for pair in pairs if not pair["value"].istitle())
-    return _table((pair["name"], pair.span("value")) for pair in pairs) if above > 1 + 2 * below else None
+    below = known_headings(text, [pair.span("value") for pair in pairs if pair["value"].islower()], names)
+    is_record = above > max(1, below) and lines != sorted(lines)
+    return _table((pair["name"], pair.span("value")) for pair in pairs) if is_record else None
 
 
 def _table(fields: Iterable[tuple[str, Extent]]) -> Table:

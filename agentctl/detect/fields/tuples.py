@@ -51,7 +51,8 @@ def _row(text: str, at: int) -> tuple[Row, int]:
     return [*row, value], len(text)  # the text was cut off
 
 
-def _rows(text: str, at: int) -> tuple[list[Row], int]:
+def rows_at(text: str, at: int) -> tuple[list[Row], int]:
+    """The bracket at `at` and those that follow it after commas, and where they end."""
     row, at = _row(text, at)
     rows = [row]
     while following := _NEXT_ROW.match(text, at):
@@ -78,7 +79,7 @@ class _Reader:
         """Reads what begins with `text[start:end]`, and says how far."""
         text, opening = self._text, self._text[start:end].lower()
         if opening.startswith("["):
-            rows, last = _rows(text, end - len(opening[1:].lstrip()))
+            rows, last = rows_at(text, end - len(opening[1:].lstrip()))
             self._lists.append((rows, start, last))
             return last
         if opening.endswith("["):
@@ -95,7 +96,7 @@ class _Reader:
             return end
         table = _bare(insert[1])
         columns = list(map(_bare, insert[2].split(","))) if insert[2] else self._created.get(table, [])
-        rows, last = _rows(text, insert.end())
+        rows, last = rows_at(text, insert.end())
         self._inserted.setdefault((table, *columns), []).extend(rows)
         return last
 

@@ -57,6 +57,10 @@ class JudgedColumn:
         return self.cells[:: -(-len(self.cells) // SAMPLE)]
 
     @property
+    def expects_names(self) -> bool:
+        return self.kind in (Kind.NAME, Kind.ROLE)
+
+    @property
     def is_open(self) -> bool:
         return self.finding is None and self.kind is not Kind.NEITHER
 
@@ -172,7 +176,9 @@ class Columns:
         """Likewise for the ordered `spans` that a model found in the cells that it read."""
         for column in self:
             if column.is_open and len(cells := list(_filled(self._text, cells_of(column)))) >= MIN_ROWS:
-                whole = [span for cell in cells if (span := _covering(spans, cell))]
+                # Under `name`, the last word of a cell stands for it.
+                parts = [(end - 1 if column.expects_names else start, end) for start, end in cells]
+                whole = [span for part in parts if (span := _covering(spans, part))]
                 if not any(span.label in ("private_date", "secret") for span in whole):
                     _adopt(column, whole, len(cells))
 
@@ -277,7 +283,7 @@ def _covering(spans: Sequence[Span], cell: Extent) -> Span | None:
 
 def _adopt(column: JudgedColumn, found: Sequence[Span], cells: int) -> None:
     for label, count in Counter(span.label for span in found).most_common(1):
-        is_expected = label == "private_person" and column.kind in (Kind.NAME, Kind.ROLE)
+        is_expected = label == "private_person" and column.expects_names
         if count >= max(2, (0.4 if is_expected else 0.6) * cells):
             findings = Counter(span._replace(start=0, end=0) for span in found if span.label == label)
             column.finding = findings.most_common(1)[0][0]

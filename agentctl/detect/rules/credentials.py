@@ -27,6 +27,7 @@ _URL_KEYS = (
     r"sig|sign|signature|x-(?:amz|goog)-signature|hmac|(?:app|w|ws)?key|ak|app_?id"
     r"|code|jwt|sid|j?session(?:id)?|ticket"
 )
+_ONE_TIME_LINK = r"[/_-](?:reset|password|verify|confirm|activate|invite|magic-link)(?:[_-]email)?/"
 _ORACLE = r"jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|sqlcl|rman|expdp|impdp)\b|\b(?i:conn|connect) "
 _ORACLE_USER = r"""(?: \S+)*? ?["']?(?:userid=)?\w+/"""
 _LOGIN_WORDS = r"\b(?i:login|log in|sign in|credentials|creds|account|user|zugang)(?::| as| with| is| are) "
@@ -131,6 +132,7 @@ RULES = [
         rf"[?&;](?i:{_URL_KEYS})=(?P<secret>[\w%+/=.~-]{{20,}})",
         _generated,
     ),
+    _rule("url-signature", "", rf"{_ONE_TIME_LINK}(?P<secret>[\w-]{{20,}})", _scrambled, cue=_ONE_TIME_LINK),
     _rule("webhook-url", "webhook address", rf"{_WEBHOOK}(?P<secret>[\w\\/@-]{{15,}}\w)"),
     _rule("webhook-url", "", r"https?://[\w.:/-]*hooks?/(?P<secret>[\w-]{16,})", _generated, cue=r"hooks?/"),
     _rule(
@@ -201,12 +203,6 @@ RULES = [
     ),
     _rule(
         "command-line", "", rf"ConvertTo-SecureString (?:-String )?{_ARGUMENT}", cue="ConvertTo-SecureString"
-    ),
-    _rule(
-        "form-part",
-        "password in a multipart form",
-        rf"""form-data; name="\w*(?i:{PASSWORDS}|secret)"\r?\n\r?\n(?P<secret>[^\r\n]{{4,}})""",
-        cue="form-data; ",
     ),
     _rule("directive", "", r"\bunicodePwd:: ?(?P<secret>[\w+/]{8,}=*)", cue="unicodePwd::"),
     _rule("directive", "", r"""\bpsk="(?P<secret>[^"\n]+)""", cue="psk="),

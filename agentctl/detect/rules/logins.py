@@ -22,7 +22,7 @@ _INSIDE_A_PATH = re.compile(r"[\w.})\]@~](?<!/mnt/\w)(?<!^/\w)(?<! /\w)(?<!/expo
 _REALM = re.compile(
     r"@(?!(?:latest|next|beta|alpha|canary|main|master|npm|workspace)\b|v\d)[\w-]{2,}+(?:(?:\.[\w-]+)*\.(?i:local)\b|(?!\.\w))"
 )
-_SIGNS_IN = r"\b(?i:user(?:name)?|account|log[io]n|owner|for|as|by)"
+_SIGNS_IN = r"\b(?i:user(?:name)?|account|log[io]n|locked(?: out)?|owner|for|as|by)"
 _TWO_WORDS = r"[A-Za-z][a-z-]+\.[A-Za-z][a-z-]+\d*"
 
 

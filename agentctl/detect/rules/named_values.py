@@ -157,6 +157,8 @@ def _is_personal(text: str, field: Field, kind: Kind) -> bool:
         around = text[max(0, start - _NEAR) : end + _NEAR]
         if form is not Form.BARE and is_proper_name(value) and _OTHER_HALF_OF_A_NAME.search(around):
             return not values.is_code_word(value)
+        if form is Form.QUOTED and value.islower() and common_words().isdisjoint(value.split()):
+            value = value.title()
         is_part = name.lower() in ("given", "family", "first", "last")
         # Only names are written with two capitals in Cyrillic or Greek.
         is_foreign = value[0] >= "\u0370" and value.istitle() and form is not Form.BESIDE

@@ -99,6 +99,8 @@ def test_a_finding_in_wrapped_base64_covers_the_whole_run():
     ("options", "pieces"),
     [
         ("-c", ["J 303 274   r   g   e   n", "K"]),
+        ("-An -c", ["J 303 274   r   g   e   n", "K"]),
+        ("-An -tx1", ["4a c3 bc 72 67 65 6e 20", "4b"]),
         ("-Ax -tx1z", ["4a c3 bc 72 67 65 6e 20", "J..rgen", "4b", "K"]),
         ("-x", ["c34a 72bc 6567 206e", "4b"]),
     ],
