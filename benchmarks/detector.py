@@ -69,9 +69,14 @@ def _short_beside_long(service):
     yield Row("detector service, 200 KB, meanwhile", long.result(), "ms")
 
 
+def largest_calls():
+    """32 texts, each with its parameters."""
+    return [(document(250_000), {"recall": 3}), (document(4_000_000), {"long_texts": True})] * 16
+
+
 def memory():
     """The kernel refuses the service more private memory than the unit's `MemoryMax`."""
-    callers = [(document(250_000), {"recall": 3}), (document(4_000_000), {"long_texts": True})] * 16
+    callers = largest_calls()
     with serving(PII_LOCAL_DEADLINE_S="12") as service:  # memory is level within seconds
         pid = service.process.pid
         resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_MAX, MEMORY_MAX))

@@ -102,8 +102,11 @@ def ssh_config(file):
 
 
 @contextmanager
-def booted(*, bare=False, share=(), prefix="t"):
-    """A new host, which sees this checkout and the cache read-only. A `bare` one sees only `share`."""
+def booted(*, bare=False, share=(), prefix="t", emulated=False):
+    """A new host, which sees this checkout and the cache read-only. A `bare` one sees only `share`.
+
+    Only an `emulated` one enforces a unit's limits, and it is very slow.
+    """
     if not REALLY_ROOT:
         pytest.skip("a throw-away host needs real root")
     fill_cache()
@@ -111,7 +114,8 @@ def booted(*, bare=False, share=(), prefix="t"):
     folders = {Path(folder) for folder in (*own, *share)} - {Path("/usr")}
     outermost = [folder for folder in folders if not folders & set(folder.parents)]
     host = Host(prefix + secrets.token_hex(4))
-    _script("up", host.name, *(word for folder in outermost for word in ("--share", folder)))
+    shares = (word for folder in outermost for word in ("--share", folder))
+    _script("up", host.name, *["--vm"] * emulated, *shares)
     try:
         if not bare:
             host.run("mkdir", FROZEN)
