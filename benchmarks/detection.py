@@ -96,9 +96,11 @@ def _credentials():
 
 def _rules():
     scanner = Scanner(PiiFilter())
-    inputs = {"a conversation": [conversation(MEGA) for _ in range(7)]}
-    inputs |= {"a conversation of 10 MB": [conversation(10 * MEGA)]}
-    inputs |= {
+    # RE2 builds its automata as it meets new text.
+    inputs = {
+        "a process's first seven conversations": [conversation(MEGA) for _ in range(7)],
+        "later conversations": [conversation(MEGA) for _ in range(15)],
+        "a conversation of 10 MB": [conversation(10 * MEGA)],
         "a table of 50,000 rows": [_table(50_000)],
         "nothing but IP addresses": ["1.1.1.7 " * (MEGA // 8)],
     }
