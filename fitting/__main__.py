@@ -68,7 +68,7 @@ def main():
     if not any(options.records.glob("*.jsonl")):
         parser.error(f"{options.records} holds no JSON Lines files")
     (vocabulary.FOLDER / "common.txt").write_text("\n".join(common_words()) + "\n")
-    np.save(spelling.TABLE, fit_spelling(left_out=half_of_the_fillers()))
+    np.save(spelling.TABLE, fit_spelling(left_out=half_of_the_fillers()))  # for the fit alone
     pairs = [(example, Excerpt(example.text, 0)) for example in all_examples(options.records)]
     examples, excerpts = zip(*(pair for pair in pairs if pair[1].text), strict=True)
     for name in options.model or _MODELS:

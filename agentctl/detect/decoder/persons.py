@@ -25,11 +25,11 @@ _MOST_FROM_TRAITS = 8
 """Traits cost time, so a word that is further short than this is not looked at."""
 
 _PARTICLE = "|".join(sorted(PARTICLES))
-_INITIAL = r"\p{Lu}\.?|\p{L}\.|[eiy]|(?<=\b\p{Ll}{2,30} )\p{Ll}"
+_MIDDLE_INITIAL = r"\p{Lu}\.?|\p{L}\.|[eiy]|(?<=\b\p{Ll}{2,30} )\p{Ll}"
 """Between capitalised words, another small letter is an article."""
 _JOINT = regex.compile(
     rf"[-'’_·・]?|(?:-\p{{Ll}}{{1,3}})?[ \xa0]"
-    rf"(?:(?:(?i:{_PARTICLE})|{_INITIAL}) ){{0,3}}(?:\p{{L}}['’]|(?i:[ae]l)-)?"
+    rf"(?:(?:(?i:{_PARTICLE})|{_MIDDLE_INITIAL}) ){{0,3}}(?:\p{{L}}['’]|(?i:[ae]l)-)?"
 )
 _LISTED = regex.compile(r",? (?:and|or|&|und|et|y|e|en) ")
 _PREFIX = regex.compile(

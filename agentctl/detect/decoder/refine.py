@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from operator import itemgetter
 
 import ahocorasick
 
@@ -126,21 +127,28 @@ def whole_addresses(text: str, spans: Sequence[Span]) -> Iterator[Span]:
 def other_mentions(text: str, spans: Sequence[Span], rest: str) -> Iterator[Span]:
     """Each further mention of a name in the merged `spans`, whole or by an uncommon word of it.
 
-    A doubtful name is sought only whole, and if it has two uncommon words.
     They are sought in `rest`: the text, in which what is hidden already may be blank.
     """
     people = (span for span in spans if span.label == PERSON and span.end - span.start <= _LONGEST_NAME)
+    found = {(text[span.start : span.end], span.is_doubtful) for span in people}
     names = ahocorasick.Automaton()
-    for name, is_doubtful in {(text[span.start : span.end], span.is_doubtful) for span in people}:
-        words = (word for word in name.split() if is_name_word(word) and not is_particle(word))
-        parts = [word for word in words if word.lower() not in common_words()]
-        for form in [name] * (len(parts) > 1) if is_doubtful else (name, name.upper(), *parts):
-            if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle()):
-                names.add_word(form, (len(form), is_doubtful and names.get(form, (0, True))[1]))
+    for name, is_doubtful in sorted(found, key=itemgetter(1), reverse=True):  # a sure one has the last word
+        for form in _forms(name, is_doubtful):
+            names.add_word(form, (len(form), DOUBTFUL if is_doubtful else ""))
     if not len(names):
         return
     names.make_automaton()
-    for last, (length, is_doubtful) in names.iter(rest):
-        mention = Span(last + 1 - length, last + 1, PERSON, "known", DOUBTFUL * is_doubtful)
+    for last, (length, rule) in names.iter(rest):
+        mention = Span(last + 1 - length, last + 1, PERSON, "known", rule)
         if _on_words(text, mention) == mention and not any(overlapping(mention, spans)):
             yield mention
+
+
+def _forms(name: str, is_doubtful: bool) -> list[str]:
+    """A doubtful name is sought only whole, and if it has two uncommon words."""
+    words = (word for word in name.split() if is_name_word(word) and not is_particle(word))
+    parts = [word for word in words if word.lower() not in common_words()]
+    if is_doubtful:
+        return [name] if len(parts) > 1 else []
+    forms = (name, name.upper(), *parts)
+    return [form for form in forms if len(form) >= 3 and (form == name or len(form) > 3 or form.istitle())]

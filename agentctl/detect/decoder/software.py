@@ -62,9 +62,9 @@ def in_comment(code: str, position: int) -> bool:
 
 
 def is_eponym(code: str, start: int, end: int) -> bool:
-    """For a name with no space: `Euler's formula`, or `Diffie-Hellman` where nobody is being credited."""
-    is_joined = "-" in code[start:end] and not preceded_by(_CREDITS, code, start, 24)
-    return is_joined or word_after(code, end).lower() in NAMED_THINGS
+    """For a name with no space: `Euler's formula`, or `Diffie-Hellman` where nobody acts or is credited."""
+    is_someone = preceded_by(_CREDITS, code, start, 24) or _ACTS.match(code, end)
+    return ("-" in code[start:end] and not is_someone) or word_after(code, end).lower() in NAMED_THINGS
 
 
 def modules_in(code: str) -> set[str]:

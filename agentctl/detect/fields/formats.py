@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from agentctl.detect.fields.assignments import BLOCK
-from agentctl.detect.fields.names import kind_of
+from agentctl.detect.fields.names import CREDENTIALS, kind_of
 from agentctl.detect.fields.records import Field, Form, trimmed
 
 _PROPERTY = re.compile(
@@ -56,7 +56,7 @@ _MANIFEST = re.compile(r'\n---|- (?:apiVersion|kind):|(?:"kind": ?"\w+",\s*)?"ap
 _KIND_SECRET = r"""\bkind"?: ?["']?Secret\b"""
 _SECRET_DATA = re.compile(
     r"(?m)^( *+)(?:data|stringData): *+(?:#.*+|\r?)((?:\n(?:\1 .*+| *+(?:#.*+|\r?$)))++)"
-    r'|(?:data|stringData)"?: ?\{([^{}]*+)'
+    r'|\b(?:data|stringData)"?: ?\{([^{}]*+)'
 )
 _DATUM = re.compile(rf"""(?m)^ *+#.*+|: *+(?:{BLOCK.pattern}|["']?([^\s"'|>{{][^\r\n"']*+))""")
 
@@ -166,7 +166,8 @@ def _violated_keys(text: str) -> Iterator[Field]:
 def _redis(text: str) -> Iterator[Field]:
     """On a terminal it numbers a hash's names and values in turn. A list of keys has names only."""
     for pair in _REDIS_PAIR.finditer(text):
-        if not (pair[2].islower() and kind_of(pair[2])):
+        kind = kind_of(pair[2]) if pair[2].islower() else None
+        if kind is None or (kind in CREDENTIALS and pair[2].isalnum()):  # as `supersecret` is
             yield Field(pair[1], *pair.span(2), Form.ENTRY)
 
 
