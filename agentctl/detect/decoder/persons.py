@@ -8,7 +8,7 @@ import regex
 
 from agentctl.detect.decoder.software import is_eponym, is_source_code, modules_in
 from agentctl.detect.decoder.traits import traits
-from agentctl.detect.decoder.words import Words
+from agentctl.detect.decoder.words import Choice, Words
 from agentctl.detect.models.network import Floats
 from agentctl.detect.rules.names import is_ordinary, is_particle
 from agentctl.detect.spans import DOUBTFUL, Span
@@ -19,6 +19,8 @@ _LEAST_SURE, _SUREST = -12, 8
 """Odds beyond these say no more: the model is as sure of its mistakes."""
 _BEYOND_DOUBT = 1.5
 """How far above the threshold a name must score, for its other mentions to be hidden too."""
+_FULL_NAME_BIAS = 1
+"""Sending a whole name does more harm than sending one word."""
 _INITIALS_BIAS = 3
 """Both models take most initials for abbreviations."""
 _MOST_FROM_TRAITS = 8
@@ -42,13 +44,22 @@ _SUFFIX = regex.compile(r"(?:-\p{Ll}{1,4}(?= \p{Lu})| (?:[IVX]{2,4}|[JS]r|MD|PhD
 
 def persons(words: Words, weights: Mapping[str, float], bias: float) -> Iterator[Span]:
     scores = _scores(words, weights, bias)
-    chosen = scores > 0
+    chosen = (scores > 0) | _full_names(words, scores + _FULL_NAME_BIAS > 0)
     for index, place in continuations(words, scores):
         chosen[index] |= scores[index] + weights.get(place, 0) > 0
     names = [name for run in words.runs(chosen, _JOINT) if (name := _name(words, scores, *run))]
     yield from _people_in_code(words.text, names) if names and is_source_code(words.text) else names
     for found in words.matches(_INITIALS, words.odds("person"), bias + _INITIALS_BIAS):
         yield Span(found.start(), found.end(), "private_person")
+
+
+def _full_names(words: Words, is_likely: Choice) -> Choice:
+    """Capitalised neighbours that are both likely, both uncommon, and names by the model's own odds."""
+    is_likely = is_likely & words.capitalised & (words.odds("person") > 0)
+    for index in np.flatnonzero(is_likely).tolist():
+        is_likely[index] = words.text[slice(*words.extent(index))].lower() not in common_words()
+    second = is_likely & np.roll(is_likely, 1) & (words.follow_their_like() > 0)
+    return np.asarray(second | np.roll(second, -1))
 
 
 def _name(words: Words, scores: Floats, start: int, end: int) -> Span | None:
