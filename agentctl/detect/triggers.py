@@ -45,13 +45,12 @@ class Block(NamedTuple):
     """A piece of a text, encoded for RE2."""
 
     start: int
-    end: int
     data: bytes
 
 
 def blocks(text: str) -> list[Block]:
     """They overlap and cover `text`, and are cut at line ends where lines are short."""
-    return [Block(start, end, re2_patterns.encoded(text[start:end])) for start, end in _extents(text)]
+    return [Block(start, re2_patterns.encoded(text[start:end])) for start, end in _extents(text)]
 
 
 def _extents(text: str) -> Iterator[tuple[int, int]]:

@@ -79,7 +79,7 @@ class PairReader:
 
     def _joints(self, blocks: Iterable[Block]) -> Iterator[Extent]:
         """From the end of each name that matters to the start of its value."""
-        for offset, _, data in blocks:
+        for offset, data in blocks:
             for pattern in self._triggers.triggered(data):
                 yield from (
                     (offset + low, offset + high) for low, high in re2_patterns.extents(pattern, data)

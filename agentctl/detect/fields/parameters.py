@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from agentctl.detect.fields.records import Extent, Table, table_of
-from agentctl.detect.fields.tuples import Row, rows_at
+from agentctl.detect.fields.tuples import Row, rows_at, unquoted
 
 _PARAMETER = r"(?:\?|%s|\$\d+)"
 TRIGGER = rf"(?i:\) values ?\((?:[^()]*, ?)?|\b(?:set|where) [\w.]+ ?= ?){_PARAMETER}"
@@ -43,7 +43,7 @@ def _columns(before: str, statement: str) -> list[str]:
         return _COMPARED.findall(statement)
     names, items = before.rpartition("(")[2].split(","), statement.partition("(")[2].split(",")
     pairs = zip(names, items, strict=False)
-    return [name.strip('"`[] \t\r\n') for name, item in pairs if re.match(_PARAMETER, item.lstrip())]
+    return [unquoted(name) for name, item in pairs if re.match(_PARAMETER, item.lstrip())]
 
 
 def _numbered(text: str, at: int) -> tuple[list[Row], int]:

@@ -1,5 +1,6 @@
 """What the readers return."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from itertools import chain, repeat, zip_longest
@@ -59,6 +60,14 @@ def table_of(names: Sequence[str], rows: Iterable[Sequence[Extent]]) -> Table:
     """A short row gets empty cells, so that the same index is the same row in every column."""
     columns = zip_longest(*(row[:MAX_COLUMNS] for row in rows), fillvalue=(0, 0))
     return [Column(names[index] if index < len(names) else "", cells) for index, cells in enumerate(columns)]
+
+
+def grouped_by_name(fields: Iterable[tuple[str, Extent]]) -> Table:
+    """A column for each name, in the order in which they first occur."""
+    cells: dict[str, list[Extent]] = defaultdict(list)
+    for name, cell in fields:
+        cells[name].append(cell)
+    return [Column(name, extents) for name, extents in cells.items()]
 
 
 def headed_table(text: str, rows: Sequence[Sequence[Extent]]) -> Table:

@@ -1,12 +1,11 @@
 """Rows printed one field a line, as by `sqlite3 -line`, psql's `\\x`, MySQL's `\\G` and `redis-cli`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from agentctl.detect.fields.headings import known_headings
 from agentctl.detect.fields.names import FieldNames
-from agentctl.detect.fields.records import Column, Extent, Table
+from agentctl.detect.fields.records import Extent, Table, grouped_by_name
 
 TRIGGER = r"(?m)(?i:name|nome?|naam|nombre)(?: = | *: | +\| )[a-z?][a-z? '-]*\r?$"
 """A name in lower case, which a lone pair cannot tell from a variable. Other values need no table."""
@@ -26,14 +25,7 @@ def alternating(text: str, names: FieldNames) -> Table | None:
     above = sum(names.kind_of(pair["name"]) is not None for pair in pairs)
     below = known_headings(text, [pair.span("value") for pair in pairs if pair["value"].islower()], names)
     is_record = above > max(1, below) and lines != sorted(lines)
-    return _table((pair["name"], pair.span("value")) for pair in pairs) if is_record else None
-
-
-def _table(fields: Iterable[tuple[str, Extent]]) -> Table:
-    cells: dict[str, list[Extent]] = defaultdict(list)
-    for name, cell in fields:
-        cells[name].append(cell)
-    return [Column(name, extents) for name, extents in cells.items()]
+    return grouped_by_name((pair["name"], pair.span("value")) for pair in pairs) if is_record else None
 
 
 def tables(text: str, find: Callable[[int], Extent | None]) -> Iterator[Table]:
@@ -44,7 +36,7 @@ def tables(text: str, find: Callable[[int], Extent | None]) -> Iterator[Table]:
         lines = _lined_up_with(line, done) if line else []
         done = lines[-1].end() if lines else found[1]
         if len({len(each[2]) for each in lines}) > 1:
-            yield _table((each[2], each.span(4)) for each in lines)
+            yield grouped_by_name((each[2], each.span(4)) for each in lines)
 
 
 def _layout(line: re.Match[str]) -> tuple[str, int]:

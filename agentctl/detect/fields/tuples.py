@@ -61,7 +61,7 @@ def rows_at(text: str, at: int) -> tuple[list[Row], int]:
     return [row for row in rows if len(row) <= len(rows[0]) < 2 * len(row) + 2], at
 
 
-def _bare(name: str) -> str:
+def unquoted(name: str) -> str:
     return name.strip("\"`[] \t\r\n'")
 
 
@@ -90,12 +90,12 @@ class _Reader:
         if opening.startswith("create") and (create := _CREATE.match(text, end)):
             _, last = _row(text, create.end())
             definitions = re.sub(r"\([^()]*\)|'[^']*'", "", text[create.end() + 1 : last - 1])
-            self._created[_bare(create[1])] = _DEFINED.findall(f"({definitions}")
+            self._created[unquoted(create[1])] = _DEFINED.findall(f"({definitions}")
             return last
         if not (insert := _INSERT.match(text, end)):
             return end
-        table = _bare(insert[1])
-        columns = list(map(_bare, insert[2].split(","))) if insert[2] else self._created.get(table, [])
+        table = unquoted(insert[1])
+        columns = list(map(unquoted, insert[2].split(","))) if insert[2] else self._created.get(table, [])
         rows, last = rows_at(text, insert.end())
         self._inserted.setdefault((table, *columns), []).extend(rows)
         return last

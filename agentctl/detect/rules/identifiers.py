@@ -8,6 +8,7 @@ from agentctl.detect.fields.names import ID_WORDS, names_no_secret
 from agentctl.detect.rules.national import PLATE
 from agentctl.detect.rules.rule import Extent, Rule, digits, line_before, standing_alone
 from agentctl.detect.rules.values import is_wordy, looks_generated
+from agentctl.detect.word_patterns import any_word
 
 _KEY_WORDS = r"(?:api|access|secret|licen[cs]e|auth) key|secret|(?:api|access|auth|session|security|my) token"
 _LINKING_WORD = r"\b(?i:number|nummer|numéro|número|no|nr|id|card|is|was|ist|lautet|est|es)\b"
@@ -39,7 +40,7 @@ def _named(
     id_: str, label: str, about: str, words: str, value: str, check: Callable[[str], bool] | None
 ) -> Rule:
     """A value that follows one of `words`, with at most a few linking words between."""
-    cue = rf"(?i:(?:\b|_)(?:{words.replace(' ', '[ _.-]?')}))"
+    cue = any_word(words, end="")
     return Rule(
         id_, label, about, f"{cue}{_LINK}(?P<secret>{value})", locate=standing_alone, check=check, cue=cue
     )

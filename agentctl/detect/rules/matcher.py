@@ -18,7 +18,7 @@ class Family(Triggers[Rule]):
 def find(text: str, families: Sequence[Family], within: Iterable[Block]) -> set[Span]:
     """`within` these of the text's blocks."""
     found: set[Span] = set()
-    for offset, _, data in within:
+    for offset, data in within:
         for family in families:
             for rule in family.triggered(data):
                 found.update(_confirmed(rule, text, offset, data))
